@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TypedDict
 
@@ -11,7 +11,7 @@ from iggp import files
 from iggp.dataset.layout import MANIFEST
 from iggp.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Unfired(TypedDict):
@@ -29,7 +29,7 @@ class Unfired(TypedDict):
 class Record:
     """What the manifest says of one game."""
 
-    settings: dict[str, int | str]
+    settings: dict[str, int | str | None]
     """The options that decide its bytes, with the seed among them."""
     inputs: str
     """The checksum of its rules, and of its types if they were given."""
@@ -43,6 +43,8 @@ class Record:
     """The SHA-256 of each of its files, by path inside the dataset."""
     unfired: list[Unfired] | None = None
     """With the covering sampler, the rules for which it has no example."""
+    gaps: list[str] = field(default_factory=list)
+    """Plain sentences on what its data cannot show."""
 
 
 def read_manifest(folder: Path) -> dict[str, Record]:
@@ -52,7 +54,7 @@ def read_manifest(folder: Path) -> dict[str, Record]:
         return {}
     try:
         content = json.loads(path.read_bytes())
-        if content["format"] != FORMAT:
+        if content["format"] not in (1, FORMAT):
             raise InputError(f"{path} has format {content['format']}, and this version reads format {FORMAT}")
         records = {game: Record(**record) for game, record in content["games"].items()}
         for record in records.values():
