@@ -5,12 +5,9 @@ table = iggp.evaluate("dataset", ["knn5", "popper:/opt/popper"], "results", iggp
 
 import platform
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import partial
 from importlib import metadata
-from itertools import product
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -24,28 +21,14 @@ from iggp.dataset.manifest import checksum, file_checksum
 from iggp.errors import InputError
 from iggp.ilp import registry
 from iggp.ilp.interface import Attempt, Learner, NotInstalledError
-from iggp.ilp.job import Conditions, Job, Result, do_jobs, result_of
+from iggp.ilp.job import Job, Result, do_jobs, result_of
 from iggp.ilp.limits import Status
-from iggp.ilp.problem import Sampling
+from iggp.ilp.plan import Plan as Plan
+from iggp.ilp.plan import in_batches, is_done
 from iggp.ilp.program import LANGUAGES
-from iggp.ilp.selection import Selection
 from iggp.ilp.store import Store
 
 _TABLE_SECONDS = 10  # between updates of results.csv
-
-
-@dataclass(frozen=True, kw_only=True)
-class Plan(Selection, Conditions):
-    """Which tasks to run, under what limits. There is a job for each seed, size and noise of each task."""
-
-    seeds: Sequence[int] = (0,)
-    examples: Sequence[int | None] = (None,)
-    """Sizes of training set. None stands for the whole file."""
-    noise: Sequence[float] = (0.0,)
-
-    def samplings(self) -> list[Sampling]:
-        choices = product(map(int, self.seeds), self.examples, map(float, self.noise))
-        return list(dict.fromkeys(Sampling(*choice) for choice in choices))
 
 
 def evaluate(
@@ -66,15 +49,14 @@ def evaluate(
     """
     data, plan, store = Dataset(Path(dataset).absolute()), plan or Plan(), Store(out)
     chosen = registry.learners(learners)
-    todo = [Job(each, *task, s) for each, task, s in product(chosen, plan.of(data), plan.samplings())]
-    if not todo:
-        raise InputError("there is nothing to run: give at least one learner, seed, size and noise")
+    todo = plan.jobs(data, chosen)
     record, missing = _describe(data, chosen, plan)
     with store.locked() as earlier:
         store.write_record(_reconcile(store, earlier, record, overwrite) if earlier else record)
         store.scratch.mkdir(exist_ok=True)
         rows = {store.job_folder(row): row for row in store.rows()}
-        batches = _batches(job for job in todo if not _is_done(rows.get(_place(store, job))))
+        places = [_place(store, job) for job in todo]
+        batches = in_batches(filter(None, map(plan.remaining, todo, map(rows.get, places), places)))
         absent = [job for batch in batches for job in batch if job.learner.name in missing]
         for job in absent:
             attempt = Attempt(Status.NOT_INSTALLED, note=missing[job.learner.name])
@@ -98,19 +80,6 @@ def evaluate(
 
 def _place(store: Store, job: Job) -> Path:
     return store.job_folder(result_of(job, Attempt(Status.FINISHED)).row)
-
-
-def _is_done(row: dict[str, Any] | None) -> bool:
-    return row is not None and row["status"] != Status.NOT_INSTALLED
-
-
-def _batches(todo: Iterable[Job]) -> list[list[Job]]:
-    """Each job alone, but a task's baselines together, since reading its files is most of their work."""
-    batches = defaultdict(list)
-    for number, job in enumerate(todo):
-        is_baseline = isinstance(job.learner, registry.Baseline)
-        batches[(job.game, job.target) if is_baseline else number].append(job)
-    return list(batches.values())
 
 
 def _keep(store: Store, result: Result, rows: dict[Path, dict[str, Any]]) -> None:
@@ -163,7 +132,7 @@ def _reconcile(
     store: Store, earlier: dict[str, Any], record: dict[str, Any], overwrite: bool
 ) -> dict[str, Any]:
     """The record of both runs together, once any results that would not be comparable are discarded."""
-    ran = {row["learner"] for row in store.rows() if _is_done(row)} if not overwrite else set()
+    ran = {row["learner"] for row in store.rows() if is_done(row)} if not overwrite else set()
     changed = next((f"another {key}" for key in ("dataset", "split") if earlier[key] != record[key]), None)
     if changed and ran:
         raise _conflict(store, changed)

@@ -8,7 +8,6 @@ running/                                       the files and live output of jobs
 
 import contextlib
 import json
-import math
 import shutil
 from collections.abc import Iterator, Sequence
 from os import PathLike
@@ -20,27 +19,9 @@ import pandas as pd
 from iggp import files
 from iggp.csv_files import csv_text
 from iggp.errors import InputError
+from iggp.ilp.table import COLUMNS, NEEDED, job_path, results_table
 
 FORMAT = 1
-COUNTS = ["tp", "fn", "tn", "fp"]
-COLUMNS = [
-    *[
-        "learner",
-        "game",
-        "target",
-        "seed",
-        "examples",
-        "noise",
-        "status",
-        *COUNTS,
-        "balanced_accuracy",
-        "solved",
-    ],
-    *["cpu_seconds", "degenerate", "verdict", "states_compared", "note", "version", "dataset"],
-]
-"""The columns of `results.csv`."""
-
-_NEEDED = [*COLUMNS[:7], "cpu_seconds", "note"]
 
 
 class Store:
@@ -73,9 +54,7 @@ class Store:
                 shutil.rmtree(self.scratch, ignore_errors=True)
 
     def job_folder(self, row: dict[str, Any]) -> Path:
-        name = f"seed{row['seed']}" + (f"-examples{row['examples']}" if row["examples"] else "")
-        name += f"-noise{row['noise']}" if row["noise"] else ""
-        return Path(self.folder, "jobs", row["learner"], f"{row['game']}_{row['target']}", name)
+        return self.folder / "jobs" / job_path(row)
 
     def keep(self, row: dict[str, Any], texts: dict[str, str]) -> None:
         """Store a job. Its row is written last, and marks it as done."""
@@ -87,7 +66,7 @@ class Store:
             shutil.rmtree(self.folder / "jobs" / learner)
 
     def rows(self) -> list[dict[str, Any]]:
-        return [_read(path, _NEEDED) for path in self.folder.glob("jobs/*/*/*/result.json")]
+        return [_read(path, NEEDED) for path in self.folder.glob("jobs/*/*/*/result.json")]
 
     def program(self, job_folder: Path) -> str:
         """The text of the program that a job learned, if any."""
@@ -95,27 +74,13 @@ class Store:
         return found[0].read_text(encoding="utf-8", errors="replace") if found else ""
 
     def table(self, rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
-        """Rows as a table, by learner in the order that they were added. An unscored job has no counts."""
-        record = self.record()
-        order = {name: place for place, name in enumerate(record["learners"])}
-        rows = sorted(rows, key=lambda row: [order.get(row["learner"], -1), *_sort_key(row)])
-        table = pd.DataFrame(rows).reindex(columns=COLUMNS)
-        table["folder"] = pd.Series(map(self.job_folder, rows), dtype=object)
-        table["version"] = [record["learners"].get(row["learner"], {}).get("version") for row in rows]
-        table["dataset"] = record["dataset"]["checksum"]
-        for column in "degenerate", "verdict", "explanation":
-            table[column] = [row.get(column, "") for row in rows]
-        kinds = dict.fromkeys([*COUNTS, "examples", "states_compared"], "Int64")
-        return table.astype(kinds | {"solved": "boolean", "noise": "float64", "balanced_accuracy": "float64"})
+        """Rows as a table, by learner in the order that they were added."""
+        return results_table(self.record(), rows, self.folder / "jobs")
 
     def write_table(self, rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
         table = self.table(rows)[COLUMNS]
         files.write(self.folder / "results.csv", csv_text(COLUMNS, table.itertuples(index=False)))
         return table
-
-
-def _sort_key(row: dict[str, Any]) -> list[Any]:
-    return [row["noise"], row["examples"] or math.inf, row["game"], row["target"], row["seed"]]
 
 
 def _read(path: Path, keys: list[str]) -> dict[str, Any]:
