@@ -5,7 +5,7 @@ result.totals["mislabelled"], [task.unfired for task in result.tasks]
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from os import PathLike
@@ -23,9 +23,16 @@ from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import SPLITS
 from iggp.dataset.manifest import Unfired
 from iggp.dataset.relabelling import Relabeller, Wrong
+from iggp.dataset.sets import AtomTable
 from iggp.dataset.signature import Signature
 from iggp.dataset.task import Task
 from iggp.errors import unknown
+
+_DEGENERACIES: dict[str, Callable[[AtomTable], bool]] = {
+    "no positives": lambda labels: not len(labels.indices),
+    "no negatives": lambda labels: len(labels.indices) == len(labels) * len(labels.spellings),
+    "labels never vary": lambda labels: len(labels.indices) == len(labels) * len(labels.used),
+}
 
 
 class Overlap(NamedTuple):
@@ -105,14 +112,16 @@ def audit(
 
 
 def degeneracy(train: Task, test: Task) -> str:
-    """Why a task says little about a learner, or nothing if it is sound."""
-    found = [len(task.positives.indices) for task in (train, test)]
-    if not all(found):
-        return "no positives" + (" in test" if found[0] else " in train" if found[1] else "")
-    full = [
-        len(task.positives.indices) == len(task) * len(task.positives.spellings) for task in (train, test)
-    ]
-    return "no negatives" + ("" if all(full) else " in train" if full[0] else " in test") if any(full) else ""
+    """Return why a task says little about a learner, or an empty string if it is sound.
+
+    A task is degenerate if its training or its test examples have no positives, have no negatives, or all have
+    the same labels. A program that ignores the background then gets that split right.
+    """
+    for fault, is_found in _DEGENERACIES.items():
+        splits = [split for split, task in (("train", train), ("test", test)) if is_found(task.positives)]
+        if splits:
+            return f"{fault} in {splits[0]}" if len(splits) == 1 else fault
+    return ""
 
 
 def _audit_game(data: Dataset, game: str) -> list[TaskAudit]:

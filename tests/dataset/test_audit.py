@@ -8,6 +8,8 @@ import gdl
 import iggp
 from iggp.cli import app
 from iggp.dataset import relabelling
+from iggp.dataset.audit import degeneracy
+from iggp.dataset.sets import AtomTable
 
 RULES = """(role r) (init (at 1)) (succ 1 2) (succ 2 3)
 (legal r go) (legal r stay)
@@ -89,3 +91,22 @@ def test_published_faults(reference):
     rows = [line.split(",") for line in (reference / "repaired/rule_coverage.csv").read_text().splitlines()]
     expected = {(row[0], row[1]): row[2:4] for row in rows}
     assert all([str(t.rules), str(len(t.unfired))] == expected[t.game, t.target] for t in tasks)
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "fault"),
+    [
+        ([[0, 2], [2, 0]], [[0, 2], [0, 2]], "labels never vary"),
+        ([[0], [0]], [[0], [1]], "labels never vary in train"),
+        ([[0], [0, 1]], [[1], [1]], "labels never vary in test"),
+        ([[0], []], [[0], [1]], ""),
+        ([[0], [1]], [[0, 1, 2]], "no negatives in test"),
+        ([[0], [1]], [], "no positives in test"),
+    ],
+)
+def test_a_task_whose_labels_never_vary_is_degenerate(train, test, fault):
+    def task(labels):
+        states = AtomTable.from_rows(["true_at(1)", "true_at(2)"], [[0], [1]][: len(labels)])
+        return iggp.Task((), states, AtomTable.from_rows(["goal(r, 0)", "goal(r, 9)", "goal(s, 0)"], labels))
+
+    assert degeneracy(task(train), task(test)) == fault
