@@ -5,6 +5,7 @@ is its heading, one atom a line, and `---`.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, pairwise
 from os import PathLike
 from pathlib import Path
@@ -17,6 +18,7 @@ from iggp import files
 from iggp.dataset.atoms import Atom
 from iggp.dataset.lines import Kind, Lines, split_lines
 from iggp.dataset.sets import AtomTable, Indices
+from iggp.dataset.splits import shared_facts
 from iggp.dataset.task import Task
 
 _HEAD = bytes([Kind.ATOMS, Kind.END, Kind.STATICS, Kind.END])
@@ -25,8 +27,24 @@ _BATCH = 512  # examples that are put into words at a time
 
 
 def read(path: str | PathLike[str]) -> Task:
-    """Read one `.dat` file. A truncated or malformed one is an error that gives the line."""
+    """Read the `.dat` file at `path`, and return its examples as a task.
+
+    The task's `facts` are those of all its splits, so that `to_numpy` gives each split the same columns. The
+    other splits are the files whose names differ only in `train`, `validate` or `test`, in the same folder or
+    in a dataset's layout. Their positives play no part.
+
+    A truncated or malformed file raises an `InputError` that gives the line.
+    """
     path = Path(path)
+    task = _read_alone(path)
+    facts = shared_facts(
+        path, task.backgrounds.spellings, lambda other: _read_alone(other).backgrounds.spellings
+    )
+    return replace(task, backgrounds=task.backgrounds.over(facts))
+
+
+def _read_alone(path: Path) -> Task:
+    """One file, over the facts of its own backgrounds."""
     lines = split_lines(path.read_bytes(), str(path))
     atom_lines = np.flatnonzero(lines.kinds == Kind.ATOM.value)
     sizes = _section_sizes(lines, atom_lines)

@@ -92,6 +92,11 @@ class AtomTable:
         """The example that each entry of `indices` belongs to."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
+    @property
+    def used(self) -> list[Atom]:
+        """The columns that at least one example holds, in order."""
+        return [Atom(self.spellings[column]) for column in np.flatnonzero(np.bincount(self.indices)).tolist()]
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -120,6 +125,8 @@ class AtomTable:
         places = np.full(len(self.spellings) + 1, -1, np.int32)  # the last takes the columns that are new
         places[np.fromiter(map(self.column_of.get, wanted, repeat(-1)), np.int64)] = np.arange(len(wanted))
         indices = places.take(self.indices)
+        if indices.min(initial=0) >= 0:
+            return AtomTable(wanted, self.offsets, indices)
         kept = np.flatnonzero(indices >= 0)
         return AtomTable(wanted, np.searchsorted(kept, self.offsets), indices[kept])
 

@@ -56,7 +56,7 @@ class Task(Sequence[Triple]):
 
     @property
     def facts(self) -> tuple[Atom, ...]:
-        """The `true` and `does` atoms that the file's backgrounds are made of."""
+        """The `true` and `does` atoms that backgrounds are made of. The splits of a task have the same ones."""
         return self.backgrounds.columns
 
     @property
@@ -117,7 +117,10 @@ class Task(Sequence[Triple]):
         return AtomTable.from_rows(self.positives.spellings, rows)
 
     def to_numpy(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """Boolean matrices of examples by `facts` and of examples by `atoms`, false for the negatives."""
+        """Return the backgrounds and the labels as Boolean matrices, with the same columns in every split.
+
+        Their shapes are (examples, `facts`) and (examples, `atoms`). A negative's label is false.
+        """
         return self.backgrounds.dense(), self.positives.dense()
 
     def to_pandas(self, negatives: int | None = None, seed: int = 0) -> "pd.DataFrame":

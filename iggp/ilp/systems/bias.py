@@ -69,8 +69,8 @@ class Bias:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         task = vocabulary.task
-        self._state = _grouped(task.facts[each].term for each in np.unique(task.backgrounds.indices))
-        self._targets = _grouped(task.atoms[each].term for each in np.unique(task.positives.indices))
+        self._state = _grouped(fact.term for fact in task.backgrounds.used)
+        self._targets = _grouped(atom.term for atom in task.positives.used)
         symbols = {*vocabulary.varying, *vocabulary.statics, *vocabulary.declared}
         self._arities = Counter(name for name, _ in symbols)
 
@@ -89,7 +89,7 @@ class Bias:
 
     def given(self, held_out: Vocabulary | None = None) -> list[Predicate]:
         """The predicates of states, moves and statics, with the facts of another split if one is given."""
-        state = _grouped(atom.term for atom in held_out.task.facts) if held_out else self._state
+        state = _grouped(atom.term for atom in held_out.task.backgrounds.used) if held_out else self._state
         varying = [Predicate(self.name(s), self._sorts_of(s), tuple(f), True) for s, f in state.items()]
         fixed = self.vocabulary.statics.items()
         return varying + [
