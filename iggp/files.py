@@ -1,5 +1,6 @@
 """Files that appear whole or not at all, folders that one run has to itself, and the user's cache folder."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from typing import BinaryIO
 import platformdirs
 
 from iggp.errors import InputError
+
+LOCK = ".iggp-lock"
 
 
 @contextmanager
@@ -38,15 +41,47 @@ def write(path: Path, content: str | bytes) -> None:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
+def checksum(path: Path) -> str:
+    """The SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def relative(name: str, origin: Path) -> str:
+    """`name`, if it is a path that stays inside a folder. Otherwise raises `InputError`, which names `origin`."""
+    if {"", ".", ".."} & set(name.replace(os.sep, "/").split("/")) or Path(name).anchor or "\0" in name:
+        raise InputError(f"{origin}: {name!r} is not a path inside the folder")
+    return name
+
+
+def inside(folder: Path, name: str) -> Path:
+    """The path of `name` in `folder`. Raises `InputError` if `..`, a link or a file is on the way to it."""
+    path = folder
+    for part in Path(relative(name, folder)).parts:
+        if path.is_file():
+            raise InputError(f"{path} is a file, not a folder")
+        if (path := path / part).is_symlink():
+            raise InputError(
+                f"{path} is a symbolic link, and iggp writes through none: choose another folder"
+            )
+    return path
+
+
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other runs out of a folder, which is made if need be. The lock ends with the process, however it ends."""
+def locked(folder: Path, name: str = LOCK) -> Iterator[None]:
+    """Keep other runs out of a folder, or raise `InputError` if one is there.
+
+    The lock is the file `name`, and ends with the process, however it ends. The folder is made if need be, and
+    removed again if it stays empty.
+    """
     import filelock
 
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, not a folder")
+    path = inside(folder, name)
+    if path.exists() and (not path.is_file() or path.stat().st_size):
+        raise InputError(f"{path} is in the way of a lock: move it, or choose another folder")
+    new = [each for each in (folder, *folder.parents) if not each.exists()]
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".iggp-lock", timeout=0)
+    lock = filelock.FileLock(path, timeout=0)
     try:
         lock.acquire()
     except filelock.Timeout:
@@ -57,8 +92,11 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         with suppress(OSError):
-            Path(lock.lock_file).unlink()
+            path.unlink()
         lock.release()
+        with suppress(OSError):
+            for each in new:
+                each.rmdir()
 
 
 def has_files(folder: Path) -> bool:

@@ -9,7 +9,7 @@ from typing import TypedDict
 
 from iggp import files
 from iggp.dataset.layout import MANIFEST
-from iggp.errors import InputError
+from iggp.runtime.records import read_record, record_text
 
 FORMAT = 2
 
@@ -29,7 +29,7 @@ class Unfired(TypedDict):
 class Record:
     """What the manifest says of one game."""
 
-    settings: dict[str, int | str | None]
+    settings: dict[str, bool | int | float | str | None]
     """The options that decide its bytes, with the seed among them."""
     inputs: str
     """The checksum of its rules, and of its types if they were given."""
@@ -47,33 +47,29 @@ class Record:
     """Plain sentences on what its data cannot show."""
 
 
+@dataclass(frozen=True)
+class _Manifest:
+    format: int
+    games: dict[str, Record]
+
+
 def read_manifest(folder: Path) -> dict[str, Record]:
-    """Each game's record. A folder with no manifest, such as the published one, has none."""
+    """Each game's record. A folder with no manifest, such as the published one, has none.
+
+    Raises `InputError` if the manifest is damaged, another tool's, or of a newer format.
+    """
     path = folder / MANIFEST
-    if not path.exists():
-        return {}
-    try:
-        content = json.loads(path.read_bytes())
-        if content["format"] not in (1, FORMAT):
-            raise InputError(f"{path} has format {content['format']}, and this version reads format {FORMAT}")
-        records = {game: Record(**record) for game, record in content["games"].items()}
-        for record in records.values():
-            parts = record.settings, record.checksums, *record.examples.values()
-            if not all(isinstance(part, dict) for part in parts):
-                raise TypeError("settings, checksums and examples must be objects")
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} is not the manifest of a dataset ({error!r})") from None
-    return records
+    return read_record(path, _Manifest, "the manifest of a dataset", FORMAT).games if path.exists() else {}
 
 
-def write_manifest(folder: Path, records: Mapping[str, Record]) -> None:
-    content = {"format": FORMAT, "games": {game: asdict(records[game]) for game in sorted(records)}}
-    files.write(folder / MANIFEST, json.dumps(content, indent=2) + "\n")
+def manifest_text(records: Mapping[str, Record]) -> str:
+    """The content of `manifest.json` for these games."""
+    return record_text(FORMAT, {"games": {game: asdict(records[game]) for game in sorted(records)}})
 
 
 def file_checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    """The SHA-256 of a file, as a record holds it."""
+    return files.checksum(path)
 
 
 def checksum(content: object) -> str:

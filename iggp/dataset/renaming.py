@@ -10,10 +10,14 @@ GDL's keywords and the numerals stay. Comments go, and the variables and the typ
 import hashlib
 import json
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import count
 from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import msgspec
 
 from gdl.parser import read_text
 from gdl.rules import KEYWORDS
@@ -28,6 +32,7 @@ from iggp.errors import InputError
 
 _LETTERS = "bcdfghjklmnpqrstvwxz"  # no vowels, so no words
 _LENGTH = 5
+_MadeUp: TypeAlias = Annotated[str, msgspec.Meta(pattern=rf"\A[{_LETTERS}]{{{_LENGTH}}}\Z")]
 _KEPT = {*KEYWORDS, "<=", "and", "or", "not"}
 _NUMERAL = re.compile(r"[-+]?[0-9]+")
 _NAME = re.compile(r"[^\s();]+")
@@ -92,18 +97,23 @@ def key_path(dataset: str | Path) -> Path:
 
 
 def read_key(dataset: str | Path) -> dict[str, dict[str, str]]:
-    """For each renamed game of a dataset, the old name of each new one."""
-    path = key_path(dataset)
-    try:
-        key = json.loads(read_text(path)) if path.exists() else {}
-    except ValueError:
-        key = None
-    if not isinstance(key, dict) or not all(isinstance(names, dict) for names in key.values()):
-        raise InputError(f"{path} is where the key of {dataset} belongs, but it holds something else")
-    return key
+    """For each renamed game of a dataset, the old name of each new one.
+
+    Raises `InputError` if the key's place is taken by anything but a key, which its made-up names give away.
+    """
+    path = files.inside(key_path(dataset).parent, key_path(dataset).name)
+    if not path.exists():
+        return {}
+    with suppress(msgspec.DecodeError, IsADirectoryError):
+        key = msgspec.json.decode(read_text(path), type=dict[str, dict[_MadeUp, str]])
+        if any(key.values()):
+            return key
+    raise InputError(f"{path} is where the key of {dataset} belongs, but it holds something else")
 
 
 def write_key(dataset: str | Path, key: dict[str, dict[str, str]]) -> None:
+    """Write a dataset's key. Raises `InputError` if something else is in its place."""
+    read_key(dataset)
     files.write(key_path(dataset), json.dumps(key, indent=2, sort_keys=True, ensure_ascii=False) + "\n")
 
 

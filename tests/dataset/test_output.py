@@ -24,13 +24,13 @@ def test_a_rerun_makes_only_what_is_missing(counter, out, monkeypatch):
     whole, made, draft = snapshot(out), [], generation._draft
     monkeypatch.setattr(generation, "_draft", lambda job: made.append(job.source.name) or draft(job))
     (out / "data/test/nim_goal_test.dat").unlink()
-    (out / ".iggp-drafts-killed").mkdir()
+    (out / ".iggp-generate-0123456789abcdef").mkdir()
     iggp.generate([counter, "nim"], out, workers=1)
     assert made == ["nim"]
     assert snapshot(out) == whole
 
 
-@pytest.mark.parametrize("renames", [3, 14, 15, 22])
+@pytest.mark.parametrize("renames", [3, 14, 15, 22, 26])
 def test_an_interrupted_overwrite_never_mixes_two_runs(counter, out, tmp_path, monkeypatch, renames):
     iggp.generate(counter, tmp_path / "new", seed=1)
     iggp.generate(counter, out)
@@ -44,7 +44,7 @@ def test_an_interrupted_overwrite_never_mixes_two_runs(counter, out, tmp_path, m
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Path, "replace", interrupt)
         iggp.generate(counter, out, seed=1, overwrite=True)
-    left = {path: data for path, data in snapshot(out).items() if path.name != "manifest.json"}
+    left = {path: data for path, data in snapshot(out).items() if ".json" not in path.suffix}
     assert left.items() <= old.items() or left.items() <= new.items()
     iggp.generate(counter, out, seed=1, overwrite=True)
     assert snapshot(out) == new
@@ -60,7 +60,6 @@ def append(path):
         (lambda out: None, {"seed": 1}, "other settings"),
         (lambda out: append(out.parent / "counter.gdl"), {}, "other rules"),
         (lambda out: append(out / "types/counter.typ"), {}, "has been changed"),
-        (lambda out: (out / "manifest.json").unlink(), {}, "in the way"),
     ],
 )
 def test_other_results_are_replaced_only_on_request(counter, out, tmp_path, change, options, message):
@@ -94,7 +93,8 @@ def test_a_users_own_rules_in_the_folder(counter, out):
 
 def test_a_second_run_on_one_folder_is_refused(counter, out):
     with claim(out, overwrite=False) as first:
+        drafts = first.drafts
         with pytest.raises(iggp.InputError, match="another run"):
             iggp.generate(counter, out)
-        assert first.drafts.is_dir()
+        assert drafts.is_dir()
     assert iggp.generate(counter, out).games == ["counter"]
