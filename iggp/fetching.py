@@ -104,7 +104,7 @@ def _store(copy: Path, origin: str, progress: Progress | None) -> Fetched:
     for path, content in _suite_files(copy, origin):
         seen.add(path)
         if published.digest(content) == hashes[path]:
-            files.write(published.folder() / path, content.replace(b"\r\n", b"\n"))
+            files.write(files.inside(published.folder(), path), content.replace(b"\r\n", b"\n"))
             verified.add(path)
         if progress:
             progress(len(seen), len(hashes))

@@ -99,11 +99,6 @@ def locked(folder: Path, name: str = LOCK) -> Iterator[None]:
                 each.rmdir()
 
 
-def has_files(folder: Path) -> bool:
-    """Whether a folder holds anything but hidden files, such as a lock or `.DS_Store`."""
-    return folder.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir())
-
-
 def cache_folder() -> Path:
     """`IGGP_CACHE`, or else the platform's cache folder."""
     return Path(os.environ.get("IGGP_CACHE") or platformdirs.user_cache_path("iggp"))

@@ -25,6 +25,9 @@ Jobs = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
 ]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Delete an earlier study's own files in DIR, and start again.")
+]
 Full = Annotated[bool, typer.Option("--full", help="Run at the size of the study's source.")]
 Game = Annotated[
     str | None,
@@ -62,6 +65,7 @@ def preferences(
     pairs: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="Learn from your own labelled pairs instead.")
     ] = None,
+    overwrite: Overwrite = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -72,7 +76,7 @@ def preferences(
         raise typer.BadParameter("--full and --model do not apply to --pairs, which come with their labels")
     seat = _seat(game, role, opponent)
     if pairs:
-        summary = study.learn_from(pairs, out, seed=seed, game=seat).tables["summary"]
+        summary = study.learn_from(pairs, out, seed=seed, game=seat, overwrite=overwrite).tables["summary"]
         values = summary["value"].round(3).map("{:.9g}".format).replace("nan", "undefined")
         print_table(["measure", "value"], zip(summary["measure"], values, strict=True))
         print(f"The learned table is {out / 'table.csv'}")
@@ -84,6 +88,7 @@ def preferences(
             seed=seed,
             game=seat,
             model=model or "regret",
+            overwrite=overwrite,
             workers=jobs,
             scheduler=scheduler,
             progress=progress,
@@ -136,6 +141,7 @@ def reward_access(
     ] = None,
     game_episodes: Annotated[int | None, _count("Episodes of GAME for each seed.")] = None,
     cheetah_episodes: Annotated[int | None, _count("Also run HalfCheetah, at 1,000 steps each.", 0)] = None,
+    overwrite: Overwrite = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -155,6 +161,7 @@ def reward_access(
             seed=seed,
             game=seat,
             tasks=tasks,
+            overwrite=overwrite,
             workers=jobs,
             scheduler=scheduler,
             progress=progress,
@@ -183,6 +190,7 @@ def batch(
     seeds: Annotated[int | None, _count("Seeds for each regime.")] = None,
     steps: Annotated[int | None, _count("Transitions in each batch.")] = None,
     updates: Annotated[int | None, _count("Updates of each learner.")] = None,
+    overwrite: Overwrite = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -204,6 +212,7 @@ def batch(
             seed=seed,
             game=chosen,
             env=env,
+            overwrite=overwrite,
             workers=jobs,
             scheduler=scheduler,
             progress=progress,
@@ -227,6 +236,7 @@ def learned_game(
     ] = None,
     trials: Annotated[int | None, _count("Datasets of each size and sampler.")] = None,
     mutants: Annotated[int | None, _count("The most mutants of one game's rules.", 0)] = None,
+    overwrite: Overwrite = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -240,6 +250,7 @@ def learned_game(
             seed=seed,
             game=_seat(game, role, opponent),
             programs=programs or (),
+            overwrite=overwrite,
             workers=jobs,
             scheduler=scheduler,
             progress=progress,

@@ -51,17 +51,17 @@ def evaluate(
     chosen = registry.learners(learners)
     todo = plan.jobs(data, chosen)
     record, missing = _describe(data, chosen, plan)
-    with store.locked() as earlier:
-        store.write_record(_reconcile(store, earlier, record, overwrite) if earlier else record)
-        store.scratch.mkdir(exist_ok=True)
-        rows = {store.job_folder(row): row for row in store.rows()}
+    with store.locked(overwrite) as folder:
         places = [_place(store, job) for job in todo]
+        record, discard = _reconcile(store, record, overwrite) if store.exists() else (record, [])
+        store.write_record(record, discard, places)
+        rows = {store.job_folder(row): row for row in store.rows()}
         batches = in_batches(filter(None, map(plan.remaining, todo, map(rows.get, places), places)))
         absent = [job for batch in batches for job in batch if job.learner.name in missing]
         for job in absent:
             attempt = Attempt(Status.NOT_INSTALLED, note=missing[job.learner.name])
             _keep(store, result_of(job, attempt), rows)
-        work = partial(do_jobs, data, plan, store.scratch)
+        work = partial(do_jobs, data, plan, folder.scratch)
         batches = [batch for batch in batches if batch[0].learner.name not in missing]
         written = time.monotonic()
         try:
@@ -128,10 +128,9 @@ def _identify(data: Dataset) -> dict[str, Any]:
     }
 
 
-def _reconcile(
-    store: Store, earlier: dict[str, Any], record: dict[str, Any], overwrite: bool
-) -> dict[str, Any]:
-    """The record of both runs together, once any results that would not be comparable are discarded."""
+def _reconcile(store: Store, record: dict[str, Any], overwrite: bool) -> tuple[dict[str, Any], list[str]]:
+    """The record of both runs together, and the learners whose results must go as they would not be comparable."""
+    earlier = store.record()
     ran = {row["learner"] for row in store.rows() if is_done(row)} if not overwrite else set()
     changed = next((f"another {key}" for key in ("dataset", "split") if earlier[key] != record[key]), None)
     if changed and ran:
@@ -140,10 +139,9 @@ def _reconcile(
         old, new = earlier["learners"].get(name, {}), record["learners"][name]
         for key in (key for key in old | new if old.get(key) != new.get(key)):
             raise _conflict(store, f"{name} with {key} {old.get(key)!r}, not {new.get(key)!r}")
-    for name in earlier["learners"]:
-        if changed or (name in record["learners"] and name not in ran):
-            store.discard(name)
-    return record | {"learners": ({} if changed else earlier["learners"]) | record["learners"]}
+    fresh = record["learners"].keys() - ran
+    discard = [name for name in earlier["learners"] if changed or name in fresh]
+    return record | {"learners": ({} if changed else earlier["learners"]) | record["learners"]}, discard
 
 
 def _conflict(store: Store, what: str) -> InputError:

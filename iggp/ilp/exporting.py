@@ -1,7 +1,6 @@
 """Writing a dataset in a system's own format: a folder for each split, game and sub-target."""
 
 import json
-import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -9,9 +8,14 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
+from gdl.rules import TARGETS
 from iggp import files, jobs
 from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import SPLITS, TaskFile
+from iggp.dataset.manifest import checksum
+from iggp.dataset.typ import format_types
 from iggp.errors import InputError, unknown
 from iggp.ilp import registry
 from iggp.ilp.interface import Learner
@@ -20,8 +24,27 @@ from iggp.ilp.selection import Selection, types_of
 from iggp.ilp.systems.sheet import Sheet
 from iggp.ilp.systems.system import System
 from iggp.ilp.vocabulary import Vocabulary
+from iggp.runtime.folder import Layout, RunFolder, checksums_of, open_folder
+from iggp.runtime.records import Checksum, code_version, read_fields, record_text
+
+FORMAT = 2
 
 _RECORD = "export.json"
+_FILES = {
+    "popper": ["bk.pl", "exs.pl", "bias.pl"],
+    "aleph": ["task.b", "task.f", "task.n", "learn.pl"],
+    "metagol": ["learn.pl"],
+    "ilasp": ["task.las"],
+}
+"""What a sub-target's folder holds, by which it is known in an export that has no journal."""
+
+
+class _Record(msgspec.Struct):
+    to: str
+    dataset: Checksum
+    seed: int
+    examples: int | None
+    noise: float
 
 
 class _Export(NamedTuple):
@@ -29,7 +52,6 @@ class _Export(NamedTuple):
     system: System
     sampling: Sampling
     splits: Sequence[str]
-    out: Path
 
 
 def export(
@@ -47,18 +69,34 @@ def export(
     """Write `out/<split>/<game>/<sub-target>/` for Popper, Aleph, Metagol or ILASP, and list those folders.
 
     `sampling` changes only the training examples, but its seed also draws the negatives of every split.
+    Tasks that `out` already holds are skipped. Raises `InputError` if it holds anything but an export, or one
+    with other settings. With `overwrite`, the files of such an export are deleted, and no others.
     """
     system = system_for(to) if isinstance(to, str) else to
     if not isinstance(system, System):
         raise unknown("system", system.name, registry.SYSTEMS)
     for split in set(splits) - set(SPLITS):
         raise unknown("split", split, SPLITS)
-    order = _Export(Dataset(dataset), system, sampling or Sampling(), splits, Path(out))
+    order = _Export(Dataset(dataset), system, sampling or Sampling(), splits)
     tasks = (selection or Selection()).of(order.dataset)
-    with files.locked(order.out):
-        _claim(order, overwrite)
-        done = dict(jobs.run(partial(_export_task, order), tasks, workers=workers, progress=progress))
-    return [folder for task in tasks for folder in done[task]]
+    record = {"to": type(system).__name__.lower(), **system.settings(), **asdict(order.sampling)}
+    record = json.loads(json.dumps(record | {"dataset": order.dataset.checksum()}))
+    with open_folder(_LAYOUT, out, overwrite) as folder:
+        is_other = (folder.path / _RECORD).exists() and _read_record(folder.path) != record
+        if is_other and not overwrite:
+            raise InputError(f"{out} holds an export with other settings: choose another, or --overwrite")
+        names = {task: None if overwrite else folder.finished(_job(order, task)) for task in tasks}
+        todo = [task for task in tasks if names[task] is None]
+        done: Iterable[tuple[tuple[str, str], list[str]]]
+        done = jobs.run(partial(_draft, order, folder.scratch), todo, workers=workers, progress=progress)
+        if is_other:  # the earlier export goes only once all of this one is made, and known to fit
+            done = list(done)
+            folder.check(name for _, drafts in done for name in drafts)
+        folder.write({_RECORD: record_text(FORMAT, record)}, remove=_exported(folder) if is_other else ())
+        for task, drafts in done:
+            folder.write({name: folder.scratch / name for name in drafts}, job=_job(order, task))
+            names[task] = drafts
+    return list(dict.fromkeys(Path(out, name).parent for task in tasks for name in names[task] or ()))
 
 
 def system_for(name: str, settings: Iterable[str] = ()) -> Learner:
@@ -68,34 +106,46 @@ def system_for(name: str, settings: Iterable[str] = ()) -> Learner:
     return registry.learners(name, settings)[0]
 
 
-def _claim(order: _Export, overwrite: bool) -> None:
-    """Make sure that the folder is new, or holds an export with the same settings, and record those."""
-    kind, path = type(order.system).__name__.lower(), order.out / _RECORD
-    record = {"to": kind, **order.system.settings(), **asdict(order.sampling)}
-    text = json.dumps(record | {"dataset": order.dataset.checksum()}, indent=2) + "\n"
-    if not path.exists() and files.has_files(order.out):
-        raise InputError(f"{order.out} holds files that are not an export's: choose an empty folder")
-    if path.exists() and path.read_bytes() != text.encode():
-        if not overwrite:
-            raise InputError(
-                f"{order.out} holds an export with other settings: choose another, or --overwrite"
-            )
-        for split in filter(Path.exists, map(order.out.joinpath, SPLITS)):
-            shutil.rmtree(split)
-    files.write(path, text)
+def _job(order: _Export, task: tuple[str, str]) -> str:
+    """A name for one task's export, which covers all that decides its files and is not in the record."""
+    types = format_types(types_of(order.dataset, task[0]))
+    return checksum([task, sorted(set(order.splits)), types, code_version()])
 
 
-def _export_task(order: _Export, task: tuple[str, str]) -> list[Path]:
+def _exported(folder: RunFolder) -> list[str]:
+    return [name for name in folder.names() if name != _RECORD]
+
+
+def _read_record(folder: Path) -> dict[str, object]:
+    return read_fields(folder / _RECORD, _Record, "the record of an `iggp export`", FORMAT)
+
+
+def _recognise(folder: Path) -> dict[str, str]:
+    """The record, and the system's files in each sub-target's folder that has them all."""
+    names, found = _FILES.get(str(_read_record(folder)["to"]), []), [folder / _RECORD]
+    for place in (place for split in SPLITS for place in folder.glob(f"{split}/*/*")):
+        if any(target in place.name.lower() for target in TARGETS) and all(
+            (place / name).is_file() for name in names
+        ):
+            found += [place / name for name in names]
+    return checksums_of(folder, found)
+
+
+_LAYOUT = Layout("export", _recognise, record=_RECORD)
+
+
+def _draft(order: _Export, scratch: Path, task: tuple[str, str]) -> list[str]:
+    """Write one task's files under `scratch`, and list their paths there."""
     dataset, sampling, types = order.dataset, order.sampling, types_of(order.dataset, task[0])
     present = [split for split in SPLITS if TaskFile(*task, split) in dataset.files]
     basis = sampling.draw(dataset.read(*task, present[0]))  # the bias is from train, or else the next split
     first = Sheet.of(Problem(basis, types, sampling.seed, noise=sampling.noise))
-    folders = []
+    names = []
     for split in filter(order.splits.__contains__, present):
         held_out = None if split == "train" else Vocabulary(dataset.read(*task, split), types)
         sheet = Sheet(first.problem, first.bias, held_out, split) if held_out else first
         for symbol in sheet.vocabulary.sub_targets:
-            folders.append(order.out / split / task[0] / sheet.bias.name(symbol))
             for name, text in order.system.files(sheet, symbol).items():
-                files.write(folders[-1] / name, text)
-    return folders
+                names.append(f"{split}/{task[0]}/{sheet.bias.name(symbol)}/{name}")
+                files.write(scratch / names[-1], text)
+    return names

@@ -8,69 +8,122 @@ running/                                       the files and live output of jobs
 
 import contextlib
 import json
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pandas as pd
 
-from iggp import files
 from iggp.csv_files import csv_text
 from iggp.errors import InputError
-from iggp.ilp.table import COLUMNS, NEEDED, job_path, results_table
+from iggp.ilp.program import LANGUAGES
+from iggp.ilp.table import COLUMNS, job_path, results_table
+from iggp.runtime.folder import Layout, RunFolder, checksums_of, open_folder, starts_with
+from iggp.runtime.records import read_fields, record_text
 
 FORMAT = 1
 
+_RECORD, _TABLE, _ROW = "run.json", "results.csv", "result.json"
+_PROGRAMS = [f"program{suffixes[0]}" for suffixes in LANGUAGES.values()]
+_JOB_FILES = [_ROW, "log.txt", *_PROGRAMS]
+
+
+class _Dataset(msgspec.Struct):
+    checksum: str
+    tasks: int
+    published: bool
+
+
+class _Run(msgspec.Struct):
+    dataset: _Dataset
+    split: str
+    versions: dict[str, str]
+    learners: dict[str, dict[str, Any]]
+
+
+class _Row(msgspec.Struct):
+    learner: str
+    game: str
+    target: str
+    seed: int
+    examples: int | None
+    noise: float
+    status: str
+    cpu_seconds: float | None
+    note: str
+
 
 class Store:
-    """Reads and writes one run's folder."""
+    """Reads and writes one run's folder. Its methods raise `InputError` if the folder is not a run's."""
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder).absolute()
-        self.scratch = self.folder / "running"
+        self._is_locked = False
+
+    @cached_property
+    def _files(self) -> RunFolder:
+        return RunFolder(_LAYOUT, self.folder, overwrite=None)
+
+    @contextlib.contextmanager
+    def locked(self, overwrite: bool = False) -> Iterator[RunFolder]:
+        """Keep other runs out of the folder. Outside such a block, each write takes the lock for itself."""
+        if self._is_locked:
+            yield self._files
+            return
+        with open_folder(_LAYOUT, self.folder, overwrite) as self._files:
+            self._is_locked = True
+            try:
+                yield self._files
+            finally:
+                self._is_locked = False
+
+    def exists(self) -> bool:
+        """Whether the folder has the record of a run."""
+        return (self.folder / _RECORD).is_file()
 
     def record(self) -> dict[str, Any]:
         """What `run.json` holds."""
-        if not (self.folder / "run.json").is_file():
+        if not self.exists():
             raise InputError(f"{self.folder} is not the output of `iggp evaluate`: it has no run.json")
-        return _read(self.folder / "run.json", ["dataset", "learners", "versions", "split"])
+        return _read_record(self.folder)
 
-    def write_record(self, record: dict[str, Any]) -> None:
-        files.write(self.folder / "run.json", json.dumps({"format": FORMAT, **record}, indent=2) + "\n")
+    def write_record(
+        self, record: dict[str, Any], discard: Collection[str] = (), planned: Iterable[Path] = ()
+    ) -> None:
+        """Delete the jobs of the learners in `discard`, and write `run.json`.
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[dict[str, Any] | None]:
-        """Keep other runs out of the folder, and give the record of the run that is there, if any."""
-        with files.locked(self.folder):
-            is_run = (self.folder / "run.json").exists()
-            if not is_run and files.has_files(self.folder):
-                raise InputError(f"{self.folder} holds files that are not a run's: choose an empty folder")
-            shutil.rmtree(self.scratch, ignore_errors=True)
-            try:
-                yield self.record() if is_run else None
-            finally:
-                shutil.rmtree(self.scratch, ignore_errors=True)
+        Nothing changes if a file is in the way of the table, or of the jobs whose folders are `planned`.
+        """
+        with self.locked() as files:
+            prefixes = tuple(f"jobs/{learner}/" for learner in discard)
+            stale = [name for name in files.names() if name.startswith(prefixes)]
+            for job in map(self._name, planned):
+                if job.startswith(prefixes) or not files.owns(f"{job}/{_ROW}"):
+                    files.check(f"{job}/{name}" for name in _JOB_FILES)
+            files.check([_TABLE])
+            rows_first = sorted(stale, key=lambda name: not name.endswith(_ROW))
+            files.write({_RECORD: record_text(FORMAT, record)}, remove=rows_first)
 
     def job_folder(self, row: dict[str, Any]) -> Path:
+        """Where the files of the job with this row belong."""
         return self.folder / "jobs" / job_path(row)
 
     def keep(self, row: dict[str, Any], texts: dict[str, str]) -> None:
-        """Store a job. Its row is written last, and marks it as done."""
-        for name, text in (texts | {"result.json": json.dumps(row)}).items():
-            files.write(self.job_folder(row) / name, text)
-
-    def discard(self, learner: str) -> None:
-        if (self.folder / "jobs" / learner).exists():
-            shutil.rmtree(self.folder / "jobs" / learner)
+        """Store a job, with its `texts` by file name. Its row is written last, and marks it as done."""
+        job = self._name(self.job_folder(row))
+        with self.locked() as files:
+            files.write({f"{job}/{name}": text for name, text in (texts | {_ROW: json.dumps(row)}).items()})
 
     def rows(self) -> list[dict[str, Any]]:
-        return [_read(path, NEEDED) for path in self.folder.glob("jobs/*/*/*/result.json")]
+        """The row of each finished job."""
+        return [_read_row(self.folder / name) for name in self._files.names() if name.endswith(f"/{_ROW}")]
 
     def program(self, job_folder: Path) -> str:
         """The text of the program that a job learned, if any."""
-        found = sorted(job_folder.glob("program.*"))
+        found = [job_folder / name for name in _PROGRAMS if self._files.owns(self._name(job_folder / name))]
         return found[0].read_text(encoding="utf-8", errors="replace") if found else ""
 
     def table(self, rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
@@ -78,14 +131,36 @@ class Store:
         return results_table(self.record(), rows, self.folder / "jobs")
 
     def write_table(self, rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
+        """Write these rows as `results.csv`, and return that table."""
         table = self.table(rows)[COLUMNS]
-        files.write(self.folder / "results.csv", csv_text(COLUMNS, table.itertuples(index=False)))
+        with self.locked() as files:
+            files.write({_TABLE: csv_text(COLUMNS, table.itertuples(index=False))})
         return table
 
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self.folder).as_posix()
 
-def _read(path: Path, keys: list[str]) -> dict[str, Any]:
+
+def _read_record(folder: Path) -> dict[str, Any]:
+    return read_fields(folder / _RECORD, _Run, "the record of a run of `iggp evaluate`", FORMAT)
+
+
+def _read_row(path: Path) -> dict[str, Any]:
     try:
-        content = dict(json.loads(path.read_bytes()))
-        return content | {key: content[key] for key in keys}
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is damaged ({error!r}): delete it, and evaluate again") from error
+        return read_fields(path, _Row, "the result of a job", FORMAT)
+    except InputError as error:
+        raise InputError(f"{error.message}: delete it, and evaluate again") from None
+
+
+def _recognise(folder: Path) -> dict[str, str]:
+    """The record, the table, and the files of each of its learners' jobs that lies where its row says."""
+    learners, found = _read_record(folder)["learners"], [folder / _RECORD]
+    for path in folder.glob(f"jobs/*/*/seed*/{_ROW}"):
+        if path.parts[-4] in learners and folder / "jobs" / job_path(_read_row(path)) == path.parent:
+            found += [path.with_name(name) for name in _JOB_FILES]
+    if starts_with(folder / _TABLE, b"learner,game,target,seed,examples,noise,status,"):
+        found.append(folder / _TABLE)
+    return checksums_of(folder, found)
+
+
+_LAYOUT = Layout("evaluate", _recognise, record=_RECORD, scratch="running/")

@@ -1,20 +1,41 @@
 """The report of an ILP run: one HTML page, and its tables as CSV and LaTeX."""
 
+import re
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from iggp import files
 from iggp.csv_files import csv_text
 from iggp.errors import InputError
 from iggp.ilp.store import Store
 from iggp.report import latex, page, summary, verdicts
+from iggp.runtime.folder import Layout, checksums_of, open_folder
+
+_LATEX = (
+    r"\\begin\{(tabular|longtable)\}\{lr+\}\n\\toprule\n(learner|task) & .*\n"
+    r"\\midrule(\\endhead)?\n(.* \\\\\n)*\\bottomrule\n\\end\{\1\}\n\Z"
+)
+_SIGNATURES = {
+    "tables/summary.csv": "entry,target,which,tasks,seeds,jobs,",
+    "tables/tasks.csv": "entry,game,target,degenerate,seeds,",
+    "tables/verdicts.csv": "learner,programs,proved,no difference,",
+    **{
+        f"tables/{name}.tex": _LATEX
+        for name in ("summary", "targets", "targets_sound", "tasks", "verdicts", "paper")
+    },
+}
+"""How the tables of a report that has no journal begin."""
+_PAGE = '<!doctype html><html lang="en"><head><meta charset="utf-8"><title>IGGP results</title>'
 
 
 def write_report(run: str | PathLike[str], out: str | PathLike[str] | None = None) -> list[Path]:
-    """Write `report.html` and `tables/` for the jobs that a run has finished, by default in its folder."""
+    """Write `report.html` and `tables/` for the jobs that a run has finished, by default in its folder.
+
+    Returns the paths. Raises `InputError`, and writes nothing, if a file in their place is not from an earlier
+    report, or was edited since.
+    """
     store = Store(run)
     record, rows = store.record(), store.rows()
     if not rows:
@@ -37,9 +58,25 @@ def write_report(run: str | PathLike[str], out: str | PathLike[str] | None = Non
         texts |= {"tables/verdicts.csv": csv_text(*tally), "tables/verdicts.tex": latex.table(*tally)}
     if summary.is_comparable(record):
         texts["tables/paper.tex"] = latex.table(*summary.beside_paper(totals))
-    for name, text in texts.items():
-        files.write(Path(out or run, name), text)
+    with open_folder(_LAYOUT, out or run) as folder:
+        folder.write(texts, remove=set(folder.names()) - texts.keys())
     return [Path(out or run, name) for name in texts]
+
+
+def _recognise(folder: Path) -> dict[str, str]:
+    """A report's page, and those of the tables beside it that still have the shape that it gave them."""
+
+    def begins(name: str, pattern: str) -> bool:
+        path = folder / name
+        return path.is_file() and bool(re.match(pattern, path.read_text("utf-8-sig", "replace")))
+
+    if not begins("report.html", _PAGE):
+        return {}
+    tables = [name for name, pattern in _SIGNATURES.items() if begins(name, pattern)]
+    return checksums_of(folder, (folder / name for name in ["report.html", *tables]))
+
+
+_LAYOUT = Layout("report", _recognise, lock=".iggp-report-lock")  # so that a run under way can be reported
 
 
 def _task_grid(tasks: pd.DataFrame) -> tuple[list[str], list[list[str]]]:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
 
@@ -19,10 +19,6 @@ Checksum: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 _PRESENTATION = {"cli", "report"}
 
 
-class NewerFormatError(InputError):
-    """A record has a format that this version does not know."""
-
-
 class _Versioned(msgspec.Struct):
     format: int = 1  # the first formats had no number
 
@@ -32,13 +28,13 @@ def read_record(
 ) -> Shape:
     """Read the record at `path`, or `content` from it, as a `shape`: any type that msgspec can check.
 
-    Raises `NewerFormatError` if its format is above `newest`, and `InputError` if it has another shape.
+    Raises `InputError` if its format is above `newest`, or if it has another shape.
     `what` names it in that error, as in "the manifest of a dataset".
     """
     try:
         value = json.loads(path.read_bytes() if content is None else content)  # msgspec refuses Infinity
         if (found := msgspec.convert(value, _Versioned).format) > newest:
-            raise NewerFormatError(
+            raise InputError(
                 f"{path} has format {found}, and this version of iggp reads formats up to {newest}: "
                 "upgrade iggp, or choose another folder"
             )
@@ -47,11 +43,16 @@ def read_record(
         raise InputError(f"{path} is not {what}, or is damaged ({error})") from None
 
 
+def read_fields(path: Path, shape: type[object], what: str, newest: int) -> dict[str, Any]:
+    """All of a record's fields but its format, once `read_record` has found those that `shape` asks for."""
+    content = path.read_bytes() if path.is_file() else b""
+    read_record(path, shape, what, newest, content=content)
+    return {name: value for name, value in json.loads(content).items() if name != "format"}
+
+
 def record_text(version: int, fields: Mapping[str, object]) -> str:
     """The text of a record with these fields, in the format numbered `version`."""
-    return (
-        json.dumps({"format": version} | {k: v for k, v in fields.items() if k != "format"}, indent=2) + "\n"
-    )
+    return json.dumps({"format": version} | dict(fields), indent=2) + "\n"
 
 
 @cache

@@ -7,23 +7,29 @@ class Job(NamedTuple):
 def roll(job: Job) -> Output:
     return {"rolls": [{"trial": job.trial, "face": generator(job.seed, "die", job.trial).integers(6)}]}
 
-run = Run("dice", out, {"seed": 0, "trials": 10})
-tables = run.gather(roll, [Job(0, trial) for trial in range(10)])
+with open_run("dice", out, {"seed": 0, "trials": 10}) as run:
+    tables = run.gather(roll, [Job(0, trial) for trial in range(10)])
 """
 
 import dataclasses
 import hashlib
 import json
+import warnings
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from iggp import files, jobs
+from iggp import jobs
 from iggp.errors import InputError
+from iggp.runtime.folder import RunFolder, drafts_in, open_folder
+from iggp.runtime.records import code_version, record_text
+from iggp.studies.layout import FORMAT, LAYOUT, SETTINGS, read_job, read_settings
 
 Job = TypeVar("Job")
 
@@ -32,6 +38,9 @@ Output: TypeAlias = Mapping[str, Sequence[Row]]
 """The rows that one job adds to each table. A cell holds text, a number, a truth value or None."""
 
 Tables: TypeAlias = dict[str, pd.DataFrame]
+
+_LIBRARIES = "iggp", "numpy", "scipy", "clingo", "gymnasium", "torch", "stable-baselines3", "mujoco"
+"""The distributions whose versions can change a job's result."""
 
 
 def seed_for(seed: int, *purpose: object) -> int:
@@ -49,69 +58,114 @@ def fingerprint(value: object) -> str:
     return hashlib.sha256(_json(value).encode()).hexdigest()[:24]
 
 
+@dataclasses.dataclass
 class Run:
-    """A study's folder. It must be new, empty, or from an earlier run with the same settings.
+    """A study's folder, which this run alone may write to. Get one from `open_run`."""
 
-    `workers`, `scheduler` and `progress` are those of `iggp.jobs.run`, and have no effect on the results.
-    """
+    folder: RunFolder
+    other_code: str | None
+    """How the code that made the stored results differs from this, if it does."""
+    workers: int | None
+    scheduler: str | None
+    progress: jobs.Progress | None
 
-    def __init__(
-        self,
-        study: str,
-        out: str | Path,
-        settings: Mapping[str, object],
-        *,
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: jobs.Progress | None = None,
-    ) -> None:
-        self.folder = Path(out)
-        self._workers, self._scheduler, self._progress = workers, scheduler, progress
-        self._claim(json.loads(_json({"study": study, **settings})))
+    @property
+    def drafts(self) -> Path:
+        """Where to write tables and figures. They move into the study's folder if the run ends well."""
+        return self.folder.scratch
 
     def gather(self, function: Callable[[Job], Output], todo: Sequence[Job]) -> Tables:
         """Do the jobs that are not done yet, and join the rows of all of them, in the order of the jobs.
 
         A job is a named tuple or a dataclass of plain values, by which it is recognised. Arrays, paths and
-        further such records count as plain.
+        further such records count as plain. Raises `InputError` if the finished jobs are from other code.
         """
-        left = [job for job in todo if not self._path(function, job).exists()]
+
+        def name(job: Job) -> str:
+            return f"jobs/{function.__name__.strip('_<>')}-{fingerprint(job)}.json"
+
+        if left := [job for job in todo if not self.folder.owns(name(job))]:
+            self.require_same_code()
+            self.folder.check(map(name, left))
         finished = jobs.run(
-            function, left, workers=self._workers, scheduler=self._scheduler, progress=self._progress
+            function, left, workers=self.workers, scheduler=self.scheduler, progress=self.progress
         )
         for job, output in finished:
-            files.write(self._path(function, job), _json(output))
+            self.folder.write({name(job): _json(output)})
         rows: dict[str, list[Row]] = defaultdict(list)
         for job in todo:
-            for table, more in _read(self._path(function, job)).items():
+            for table, more in read_job(self.folder.path / name(job)).items():
                 rows[table] += more
         return {table: pd.DataFrame(contents) for table, contents in rows.items()}
 
-    def _path(self, function: Callable[[Job], Output], job: Job) -> Path:
-        return self.folder / "jobs" / f"{function.__name__.strip('_<>')}-{fingerprint(job)}.json"
-
-    def _claim(self, settings: dict[str, Any]) -> None:
-        path = self.folder / "settings.json"
-        if path.exists():
-            earlier = _read(path)
-            changes = [
-                f"{name} was {_json(earlier.get(name))}, and is now {_json(settings.get(name))}"
-                for name in earlier | settings
-                if earlier.get(name) != settings.get(name)
-            ]
-            if changes:
-                raise InputError(f"{self.folder} holds another run ({changes[0]}): choose another folder")
-        elif files.has_files(self.folder):
-            raise InputError(f"{self.folder} holds files that are not a study's: choose an empty folder")
-        else:
-            files.write(path, json.dumps(settings, indent=2) + "\n")
+    def require_same_code(self) -> None:
+        """Raise `InputError` if new results would stand beside those of other code."""
+        if self.other_code:
+            raise InputError(
+                f"{self.folder.path} holds results from other code ({self.other_code}), and new ones are not "
+                "mixed with them: choose another folder, or pass --overwrite to start again"
+            )
 
 
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{path} is damaged ({error}): delete it, and run the study again") from error
+@contextmanager
+def open_run(
+    study: str,
+    out: str | Path,
+    settings: Mapping[str, object],
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: jobs.Progress | None = None,
+) -> Iterator[Run]:
+    """Lock a study's folder, which must be new, empty, or from an earlier run with the same settings.
+
+    With `overwrite`, the files of any earlier study there are deleted first. `workers`, `scheduler` and
+    `progress` are those of `iggp.jobs.run`, and have no effect on the results. A finished study from other code
+    is read, and its files are left as they are. Raises `InputError` if the folder cannot be used.
+    """
+    wanted, code = json.loads(_json({"study": study, **settings})), _code()
+    with open_folder(LAYOUT, out, overwrite) as folder:
+        earlier = read_settings(folder.path) if (folder.path / SETTINGS).exists() else dict(wanted)
+        earlier_code = earlier.pop("code", {"source": "not recorded"})
+        if (change := _difference(earlier, wanted)) and not overwrite:
+            raise InputError(
+                f"{out} holds another run ({change}): choose another folder, or pass --overwrite"
+            )
+        results = [name for name in folder.names() if name != SETTINGS]
+        kept_code = earlier_code if results and not overwrite else {}
+        other_code = _difference(code | kept_code, kept_code | code)
+        if not other_code:
+            folder.check(results)
+            record = record_text(FORMAT, wanted | {"code": code | kept_code})
+            folder.write({SETTINGS: record}, remove=results if overwrite else ())
+        run = Run(folder, other_code, workers, scheduler, progress)
+        yield run
+        drafts = drafts_in(run.drafts)
+        if other_code:
+            warnings.warn(
+                f"the results in {out} are from other code ({other_code}): pass --overwrite to make them again",
+                stacklevel=4,
+            )
+            drafts = {name: draft for name, draft in drafts.items() if not folder.owns(name)}
+        if drafts:
+            folder.write(drafts)
+
+
+def _code() -> dict[str, str]:
+    """The fingerprint of the source, and the version of each library that is installed."""
+    code = {"source": code_version()}
+    for library in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            code[library] = metadata.version(library)
+    return code
+
+
+def _difference(earlier: Mapping[str, object], now: Mapping[str, object]) -> str | None:
+    """The first value that differs, in words."""
+    for name in {**earlier, **now}:
+        if earlier.get(name) != now.get(name):
+            return f"{name} was {_json(earlier.get(name))}, and is now {_json(now.get(name))}"
+    return None
 
 
 def _json(value: object) -> str:

@@ -133,7 +133,7 @@ def test_another_export_is_not_overwritten(dataset, exports):
     before = contents(exports / "popper")
     with pytest.raises(iggp.InputError, match="other settings"):
         iggp.export(dataset.folder, "popper", exports / "popper", sampling=iggp.Sampling(examples=1))
-    with pytest.raises(iggp.InputError, match="not an export's"):
+    with pytest.raises(iggp.InputError, match="not from `iggp export`"):
         iggp.export(dataset.folder, "popper", exports)
     assert contents(exports / "popper") == before
 

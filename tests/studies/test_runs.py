@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 from iggp.errors import InputError
+from iggp.studies import runs
 from iggp.studies.results import Claim, Results
-from iggp.studies.runs import Run, generator, seed_for
+from iggp.studies.runs import generator, open_run, seed_for
 
 
 class Job(NamedTuple):
@@ -23,38 +24,74 @@ def draw(job):
 JOBS = [Job(0, trial) for trial in range(4)]
 
 
+def gather(out, todo=JOBS, settings=None, study="s", **options):
+    with open_run(study, out, settings or {}, workers=1, **options) as run:
+        table = run.gather(draw, todo)["draws"]
+        Results({"draws": table}, []).save(run.drafts)
+    return table
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
 def test_an_interrupted_run_does_only_what_is_left_and_gives_the_same_table(tmp_path):
-    whole = Run("s", tmp_path / "whole", {"seed": 0}, workers=1).gather(draw, JOBS)["draws"]
-    Run("s", tmp_path / "cut", {"seed": 0}, workers=1).gather(draw, JOBS[2:])
-    told = []
-    run = Run("s", tmp_path / "cut", {"seed": 0}, workers=1, progress=lambda *count: told.append(count))
-    pd.testing.assert_frame_equal(run.gather(draw, JOBS)["draws"], whole, check_exact=True)
+    whole, told = gather(tmp_path / "whole"), []
+    gather(tmp_path / "cut", JOBS[2:])
+    resumed = gather(tmp_path / "cut", progress=lambda *count: told.append(count))
+    pd.testing.assert_frame_equal(resumed, whole, check_exact=True)
     assert told[-1] == (2, 2)
     assert whole.value.tolist() == [draw(job)["draws"][0]["value"] for job in JOBS]
 
 
-def test_other_settings_are_refused(tmp_path):
-    Run("s", tmp_path, {"seed": 0, "sizes": (1, 2)})
-    Run("s", tmp_path, {"seed": 0, "sizes": (1, 2)})
+def test_other_settings_are_refused_unless_overwritten(tmp_path):
+    gather(tmp_path, settings={"seed": 0, "sizes": (1, 2)})
+    gather(tmp_path, settings={"seed": 0, "sizes": (1, 2)})
     with pytest.raises(InputError, match="seed was 0, and is now 1"):
-        Run("s", tmp_path, {"seed": 1, "sizes": (1, 2)})
+        gather(tmp_path, settings={"seed": 1, "sizes": (1, 2)})
     with pytest.raises(InputError, match='study was "s"'):
-        Run("t", tmp_path, {"seed": 0, "sizes": (1, 2)})
+        gather(tmp_path, settings={"seed": 0, "sizes": (1, 2)}, study="t")
+    (tmp_path / "jobs/notes.json").write_text("mine")
+    gather(tmp_path, [Job(1, 0)], {"seed": 1}, overwrite=True)
+    assert len([*(tmp_path / "jobs").iterdir()]) == 2
+    assert (tmp_path / "jobs/notes.json").read_text() == "mine"
 
 
-def test_a_folder_of_other_files_is_refused(tmp_path):
-    (tmp_path / "claims.csv").write_text("mine")
-    with pytest.raises(InputError, match="not a study's"):
-        Run("s", tmp_path, {})
+def test_two_studies_never_share_a_folder(tmp_path):
+    with open_run("s", tmp_path, {}), pytest.raises(InputError, match="another run is writing"):
+        gather(tmp_path)
 
 
-def test_a_damaged_job_is_named(tmp_path):
-    run = Run("s", tmp_path, {}, workers=1)
-    run.gather(draw, JOBS[:1])
+@pytest.mark.parametrize("part", ["source", "numpy"])
+def test_results_of_other_code_are_read_but_not_added_to(tmp_path, monkeypatch, part):
+    gather(tmp_path, JOBS[:2])
+    before, upgraded = contents(tmp_path), runs._code() | {part: "next"}
+    monkeypatch.setattr(runs, "_code", lambda: upgraded)
+    with pytest.raises(InputError, match=f"other code .{part} was"):
+        gather(tmp_path)
+    with pytest.warns(UserWarning, match="other code"):
+        assert len(gather(tmp_path, JOBS[:2])) == 2
+    assert contents(tmp_path) == before
+    told = []
+    gather(tmp_path, overwrite=True, progress=lambda *count: told.append(count))
+    assert told[-1] == (4, 4)
+
+
+def test_a_newly_installed_library_is_no_change_of_code(tmp_path, monkeypatch):
+    gather(tmp_path, JOBS[:2])
+    more = runs._code() | {"extra": "1.0"}
+    monkeypatch.setattr(runs, "_code", lambda: more)
+    assert len(gather(tmp_path)) == 4
+
+
+def test_a_damaged_job_is_named_and_can_be_done_again(tmp_path):
+    gather(tmp_path, JOBS[:1])
     (kept,) = (tmp_path / "jobs").iterdir()
     kept.write_text("{")
-    with pytest.raises(InputError, match=f"{kept.name} is damaged"):
-        run.gather(draw, JOBS[:1])
+    with pytest.raises(InputError, match=f"{kept.name} has been changed"):
+        gather(tmp_path, JOBS[:1])
+    kept.unlink()
+    assert len(gather(tmp_path, JOBS[:1])) == 1
 
 
 def test_each_purpose_has_its_own_stream():

@@ -19,7 +19,7 @@ from iggp.studies.batch.regimes import DATASET, MIXED, REGIMES, Regime
 from iggp.studies.batch.transitions import Batch
 from iggp.studies.batch.trials import Trial
 from iggp.studies.results import Claim, Results
-from iggp.studies.runs import Run, Tables, fingerprint, generator
+from iggp.studies.runs import Run, Tables, fingerprint, generator, open_run
 from iggp.studies.seat import Seat
 
 GAME, ENVIRONMENT = "tictactoe", "Pendulum-v1"
@@ -66,6 +66,7 @@ def run(
     seed: int = 0,
     game: str | Path | Seat | Recording | None = None,
     env: str | None = None,
+    overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -74,6 +75,7 @@ def run(
 
     A game is played by its first role against random opponents, unless it comes as a `Seat`. One that comes
     as a `Recording` has that for its only batch.
+    With `overwrite`, an earlier study in the folder is deleted first. Raises `InputError` if it cannot be used.
     """
     if min(*size[:4], 1 if size.width is None else size.width) < 1:
         raise InputError(f"{size} is too small: each number must be at least 1")
@@ -84,16 +86,16 @@ def run(
     seat, given, loaded = _prepare(game, seed)
     settings = {"seed": seed, **size._asdict(), "env": env, "batch": given and fingerprint(given)}
     settings |= seat.settings() if seat else {}
-    folder = Run("batch", out, settings, workers=workers, scheduler=scheduler, progress=progress)
-    parts = [loaded]
-    if seat:
-        trials = size.trials([DATASET] if given else [*REGIMES, MIXED], seed)
-        parts.append(_on_game(folder, [GameTrial(seat, trial, given) for trial in trials]))
-    if env:
-        parts.append(_on_environment(folder, env, size, seed))
-    tables = {name: table for part in parts for name, table in part.tables.items()}
-    results = Results(tables, [claim for part in parts for claim in part.claims])
-    results.save(folder.folder)
+    with open_run("batch", out, settings, overwrite, workers, scheduler, progress) as folder:
+        parts = [loaded]
+        if seat:
+            trials = size.trials([DATASET] if given else [*REGIMES, MIXED], seed)
+            parts.append(_on_game(folder, [GameTrial(seat, trial, given) for trial in trials]))
+        if env:
+            parts.append(_on_environment(folder, env, size, seed))
+        tables = {name: table for part in parts for name, table in part.tables.items()}
+        results = Results(tables, [claim for part in parts for claim in part.claims])
+        results.save(folder.drafts)
     return results
 
 
@@ -150,7 +152,7 @@ def _on_game(folder: Run, jobs: list[GameTrial]) -> Results:
         skipped = [claims.not_run(f"{name}: the claims about DQN, discrete BCQ and cloning")]
     summary, judged = claims.summarise(curves), claims.theorems(found["batches"], name)
     for kind, cast in casts.items():
-        report.draw(curves, cast.learners, f"{name}, {kind} learners", folder.folder / f"game_{kind}")
+        report.draw(curves, cast.learners, f"{name}, {kind} learners", folder.drafts / f"game_{kind}")
         judged += claims.judge_dataset(summary, cast) if jobs[0].batch else claims.judge(summary, cast)
     tables: Tables = {"game": curves, "game_summary": summary, "game_batches": found["batches"]}
     return Results(tables, judged + skipped)
@@ -165,6 +167,6 @@ def _on_environment(folder: Run, env: str, size: Size, seed: int) -> Results:
     curves = folder.gather(environment, [(env, trial) for trial in size.trials(regimes, seed)])["curves"]
     continuous = Cast(env, "ddpg", "bcq", "cloning", ("dqn", "vae-cloning"))
     cast = Cast(env, "dqn", "bcq", "cloning") if MIXED in regimes else continuous
-    report.draw(curves, cast.learners, env, folder.folder / "environment")
+    report.draw(curves, cast.learners, env, folder.drafts / "environment")
     summary = claims.summarise(curves)
     return Results({"environment": curves, "environment_summary": summary}, claims.judge(summary, cast))

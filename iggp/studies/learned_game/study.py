@@ -16,7 +16,7 @@ from iggp.jobs import Progress
 from iggp.studies.learned_game import trials
 from iggp.studies.learned_game.planning import Arena
 from iggp.studies.results import Claim, Results
-from iggp.studies.runs import Run, fingerprint
+from iggp.studies.runs import fingerprint, open_run
 from iggp.studies.seat import Seat
 
 GAMES = "tictactoe", "nim", "river_crossing", "hanoi"
@@ -46,6 +46,7 @@ def run(
     seed: int = 0,
     game: str | Path | Seat | None = None,
     programs: Sequence[str | Path] = (),
+    overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -53,6 +54,7 @@ def run(
     """Run or resume the study in a folder, and keep each assembled game in its `games/`.
 
     With `programs`, the files that define the four targets of `game`, those are the model and nothing is learned.
+    With `overwrite`, an earlier study in the folder is deleted first. Raises `InputError` if it cannot be used.
     """
     if min(size.trials, *size.episodes, len(size.episodes)) < 1 or size.mutants < 0 or size.seconds <= 0:
         raise InputError(f"{size} is too small")
@@ -65,21 +67,22 @@ def run(
     given = trials.submit(trials.Submission(seats[0], seed, texts)) if texts else {}
     settings = {"seed": seed, **size._asdict(), "games": [seat.settings() for seat in seats]}
     settings["programs"] = fingerprint([text for _, text in texts]) if texts else None
-    folder = Run("learned-game", out, settings, workers=workers, scheduler=scheduler, progress=progress)
-    tables = folder.gather(trials.mutate, [trials.Mutations(seat, seed, size.mutants) for seat in seats])
-    if given:
-        tables |= {name: pd.DataFrame(list(rows)) for name, rows in given.items()}
-    else:
-        choices = product(seats, [seed], SAMPLERS, size.episodes, range(size.trials), [size.seconds])
-        tables |= folder.gather(trials.learn_game, [trials.Lesson(*choice) for choice in choices])
-    for path, text in tables.pop("files").itertuples(index=False):
-        files.write(folder.folder / path, text)
-    results = Results(tables, [*_of_rules(tables["rules"]), *_of_models(tables["models"])])
-    results.save(folder.folder)
-    if not given:
-        from iggp.report.learned_game import draw
+    with open_run("learned-game", out, settings, overwrite, workers, scheduler, progress) as folder:
+        tables = folder.gather(trials.mutate, [trials.Mutations(seat, seed, size.mutants) for seat in seats])
+        if given:
+            folder.require_same_code()
+            tables |= {name: pd.DataFrame(list(rows)) for name, rows in given.items()}
+        else:
+            choices = product(seats, [seed], SAMPLERS, size.episodes, range(size.trials), [size.seconds])
+            tables |= folder.gather(trials.learn_game, [trials.Lesson(*choice) for choice in choices])
+        for path, text in tables.pop("files").itertuples(index=False):
+            files.write(files.inside(folder.drafts, path), text)
+        results = Results(tables, [*_of_rules(tables["rules"]), *_of_models(tables["models"])])
+        results.save(folder.drafts)
+        if not given:
+            from iggp.report.learned_game import draw
 
-        draw(tables["models"], folder.folder)
+            draw(tables["models"], folder.drafts)
     return results
 
 

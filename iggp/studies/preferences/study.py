@@ -14,7 +14,7 @@ from iggp.studies.preferences.experiments import Size, Trial
 from iggp.studies.preferences.segments import LENGTH, MODELS, longest_unpadded
 from iggp.studies.preferences.world import World
 from iggp.studies.results import Results
-from iggp.studies.runs import Run, Tables
+from iggp.studies.runs import Tables, open_run
 from iggp.studies.seat import Seat
 
 DEFAULT = Size(
@@ -38,6 +38,7 @@ def run(
     seed: int = 0,
     game: str | Path | Seat | None = None,
     model: str = "regret",
+    overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -45,26 +46,27 @@ def run(
     """Run or resume the study in a folder. `model` is the model of preference that labels the pairs.
 
     A game is played by its first role against random opponents, unless it comes as a `Seat`.
+    With `overwrite`, an earlier study in the folder is deleted first. Raises `InputError` if it cannot be used.
     """
     seat = Seat.of(game) if isinstance(game, str | Path) else game
     size = size or (GAME_DEFAULT if seat else DEFAULT)
     _check(size, model)
     length = longest_unpadded(World(seat.mdp(seed)), LENGTH) if seat else LENGTH
     settings = {"seed": seed, "model": model, **size._asdict(), **(seat.settings() if seat else {})}
-    folder = Run("preferences", out, settings, workers=workers, scheduler=scheduler, progress=progress)
-    tables: Tables = {}
-    for experiment, trials in [
-        (experiments.absorbing, size.trials),
-        (experiments.shifts if seat else experiments.loops, size.loop_trials),
-        (experiments.shaping, size.shaping_trials),
-        (experiments.learners, size.regret_trials),
-    ]:
-        tables |= folder.gather(
-            experiment, [Trial(n, seed, size, model, length, seat) for n in range(trials)]
-        )
-    results = _conclude(tables, model)
-    results.save(folder.folder)
-    report.draw(tables, folder.folder)
+    with open_run("preferences", out, settings, overwrite, workers, scheduler, progress) as folder:
+        tables: Tables = {}
+        for experiment, trials in [
+            (experiments.absorbing, size.trials),
+            (experiments.shifts if seat else experiments.loops, size.loop_trials),
+            (experiments.shaping, size.shaping_trials),
+            (experiments.learners, size.regret_trials),
+        ]:
+            tables |= folder.gather(
+                experiment, [Trial(n, seed, size, model, length, seat) for n in range(trials)]
+            )
+        results = _conclude(tables, model)
+        results.save(folder.drafts)
+        report.draw(tables, folder.drafts)
     return results
 
 

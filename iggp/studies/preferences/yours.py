@@ -16,27 +16,33 @@ from iggp.studies.preferences.regret import fit_reward
 from iggp.studies.preferences.segments import Pairs
 from iggp.studies.preferences.world import World
 from iggp.studies.results import Results
-from iggp.studies.runs import Run, Tables, fingerprint, generator
+from iggp.studies.runs import Tables, fingerprint, generator, open_run
 from iggp.studies.seat import Seat
 
 
 def learn_from(
-    path: str | Path, out: str | Path, *, seed: int = 0, game: str | Path | Seat | None = None
+    path: str | Path,
+    out: str | Path,
+    *,
+    seed: int = 0,
+    game: str | Path | Seat | None = None,
+    overwrite: bool = False,
 ) -> Results:
     """Fit g to a file of pairs, and write it with a summary.
 
     Without a game, states and actions are just names. With one, all three learners run, and are scored.
+    With `overwrite`, an earlier study in `out` is deleted first.
     """
     file, seat = PairFile(path), Seat.of(game) if isinstance(game, str | Path) else game
     world = World(seat.mdp(seed)) if seat else None
     pairs = file.pairs_in(world) if world else file.pairs((number, 0) for number in range(len(file.steps)))
     contents = fingerprint([list(file.steps), pairs])
-    folder = Run(
-        "preferences", out, {"pairs": contents, "seed": seed, **(seat.settings() if seat else {})}
-    ).folder
-    rng = generator(seed, "your pairs")
-    results = Results(_in_world(world, pairs, rng) if world else _by_name(file, pairs, rng), claims=[])
-    results.save(folder)
+    settings = {"pairs": contents, "seed": seed, **(seat.settings() if seat else {})}
+    with open_run("preferences", out, settings, overwrite) as run:
+        run.require_same_code()
+        rng = generator(seed, "your pairs")
+        results = Results(_in_world(world, pairs, rng) if world else _by_name(file, pairs, rng), claims=[])
+        results.save(run.drafts)
     return results
 
 

@@ -17,7 +17,7 @@ from iggp.studies.reward_access.grid import Grid
 from iggp.studies.reward_access.play import GREEDY_EVERY
 from iggp.studies.reward_access.slider import Slider
 from iggp.studies.reward_access.trials import Trial
-from iggp.studies.runs import Run, Tables
+from iggp.studies.runs import Run, Tables, open_run
 from iggp.studies.seat import Seat
 
 
@@ -44,6 +44,7 @@ def run(
     seed: int = 0,
     game: str | Path | Seat | None = None,
     tasks: Sequence[Sequence[float]] = (),
+    overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -52,17 +53,20 @@ def run(
 
     A game is played by its first role against random opponents, unless it comes as a `Seat`. Each of its
     `tasks` says what to pay for each goal value, in ascending order; by default they are the permutations.
+    With `overwrite`, an earlier study in the folder is deleted first. Raises `InputError` if it cannot be used.
     """
     seat = Seat.of(game) if isinstance(game, str | Path) else game
     _check(size, seat, tasks)
     family = Goals(seat.mdp(seed), tasks) if seat else None
     settings = {"seed": seed, **size._asdict(), **(seat.settings() if seat else {}), "tasks": tasks}
-    folder = Run("reward-access", out, settings, workers=workers, scheduler=scheduler, progress=progress)
-    tables = _on_game(folder, seat, family, size, seed) if seat and family else _on_own(folder, size, seed)
-    left_out = [] if seat or size.cheetah_episodes else [claims.CHEETAH]
-    results = Results(tables | {"summary": claims.summarise(tables)}, claims.judge(tables) + left_out)
-    results.save(folder.folder)
-    report.draw(tables, folder.folder)
+    with open_run("reward-access", out, settings, overwrite, workers, scheduler, progress) as folder:
+        tables = (
+            _on_game(folder, seat, family, size, seed) if seat and family else _on_own(folder, size, seed)
+        )
+        left_out = [] if seat or size.cheetah_episodes else [claims.CHEETAH]
+        results = Results(tables | {"summary": claims.summarise(tables)}, claims.judge(tables) + left_out)
+        results.save(folder.drafts)
+        report.draw(tables, folder.drafts)
     return results
 
 
