@@ -108,8 +108,8 @@ def system_for(name: str, settings: Iterable[str] = ()) -> Learner:
 
 def _job(order: _Export, task: tuple[str, str]) -> str:
     """A name for one task's export, which covers all that decides its files and is not in the record."""
-    types = format_types(types_of(order.dataset, task[0]))
-    return checksum([task, sorted(set(order.splits)), types, code_version()])
+    types = types_of(order.dataset, task[0])
+    return checksum([task, sorted(set(order.splits)), types and format_types(types), code_version()])
 
 
 def _exported(folder: RunFolder) -> list[str]:
