@@ -67,11 +67,13 @@ def score(
     if as_json:
         print(json.dumps(result.to_dict()))
         return
+    solved = "yes, but refuted" if result.verdict and result.verdict.counterexample else "yes"
+    rows = [*((name, counts, "yes") for name, counts in result.sub_targets.items()), ("all", result, solved)]
     print_table(
         ["sub-target", "tp", "fn", "tn", "fp", "balanced accuracy", "solved"],
         (
-            [name, c.tp, c.fn, c.tn, c.fp, _percent(c.balanced_accuracy), "yes" if c.solved else "no"]
-            for name, c in [*result.sub_targets.items(), ("all", result)]
+            [name, c.tp, c.fn, c.tn, c.fp, _percent(c.balanced_accuracy), yes if c.solved else "no"]
+            for name, c, yes in rows
         ),
     )
     for mistake in result.mistakes:
@@ -159,6 +161,9 @@ def evaluate(
     noise: Annotated[
         list[float] | None, typer.Option(metavar="SHARE", help=f"{_NOISE} May be repeated.")
     ] = None,
+    tell_noise: Annotated[
+        bool, typer.Option("--tell-noise", help="Tell learners what share of the labels is wrong.")
+    ] = False,
     split: Annotated[str, typer.Option(metavar="NAME", help="Score on test, validate or train.")] = "test",
     compare: Annotated[bool, typer.Option(help="Compare each program with the true rules.")] = True,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Discard these learners' results.")] = False,
@@ -179,6 +184,7 @@ def evaluate(
         memory=memory,
         split=split,
         compare=compare,
+        tell_noise=tell_noise,
         seeds=range(seed, seed + seeds),
         examples=[_size(size) for size in ",".join(examples or ["all"]).split(",")],
         noise=noise or [0.0],
@@ -195,6 +201,7 @@ def evaluate(
             progress=progress,
         )
     print_table(*summary.overview(table))
+    print(summary.KEY)
     if (tally := verdicts.tally(summary.annotated(table)))[1]:
         print("\nAgainst the true rules:")
         print_table(*tally)

@@ -19,7 +19,7 @@ def learn(
         float, typer.Option(metavar="SHARE", help="The share of the positives that are mislabelled.")
     ] = 0.0,
 ) -> None:
-    """Learn a task's rules, and print them as Prolog."""
+    """Learn a task's rules, and print them as Prolog. A warning says if time ran out, or if they do not fit."""
     from iggp.ilp.learner import learning
 
     print(learning.learn(task, types, timeout=timeout, seed=seed, noise=noise), end="")

@@ -38,7 +38,7 @@ class Assignment(NamedTuple):
 
 
 class Attempt(NamedTuple):
-    """What came of a job. With no `answer`, it gets no score."""
+    """What came of a job. With no `answer`, it scores as an empty program, unless it never started."""
 
     status: Status
     answer: Program | AtomTable | Predictions | None = None

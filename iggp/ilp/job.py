@@ -6,10 +6,14 @@ import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gdl.errors import Error, GameWarning
+from gdl.game import Game
+from iggp.catalogue import Source
+from iggp.csv_files import printable
 from iggp.dataset.audit import degeneracy
 from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import SPLITS, TaskFile
@@ -20,7 +24,7 @@ from iggp.ilp.interface import Assignment, Attempt, Learner
 from iggp.ilp.limits import Status
 from iggp.ilp.predictions import Predictions
 from iggp.ilp.problem import Problem, Sampling, unlabelled
-from iggp.ilp.program import Program
+from iggp.ilp.program import LANGUAGES, Program, read_program
 from iggp.ilp.scoring import Score, count, score_answers
 from iggp.ilp.selection import types_of
 from iggp.ilp.verdict import NOT_COMPARED
@@ -42,6 +46,8 @@ class Conditions:
     """Where answers are scored."""
     compare: bool = True
     """Whether each program is also compared with the true rules. That is not counted as the learner's time."""
+    tell_noise: bool = False
+    """Whether learners are told what share of their training labels is wrong."""
 
     def __post_init__(self) -> None:
         if not (0 < self.timeout <= MAX_TIMEOUT and self.memory > 0):
@@ -50,11 +56,25 @@ class Conditions:
             raise unknown("split", self.split, SPLITS)
 
 
+class Stored(NamedTuple):
+    """What an earlier run kept of a job."""
+
+    row: dict[str, Any]
+    program: Path | None
+    """The file of its program, if that has yet to be compared with the true rules."""
+
+
 class Job(NamedTuple):
+    """One learner on one task, with one training set."""
+
     learner: Learner
     game: str
     target: str
     sampling: Sampling
+    noise_told: bool = False
+    """Whether there is noise, and the learner is told how much."""
+    stored: Stored | None = None
+    """If the learner has run already, the result that only needs completing."""
 
 
 class Result(NamedTuple):
@@ -66,15 +86,24 @@ class Result(NamedTuple):
 
 
 def result_of(job: Job, attempt: Attempt, score: Score | None = None, **more: Any) -> Result:
+    """Return what is kept of an attempt, with its `score` if it has one, and `more` fields in its row."""
     row = {"learner": job.learner.name, "game": job.game, "target": job.target, **vars(job.sampling)}
     row |= {"status": str(attempt.status), "cpu_seconds": round(attempt.cpu_seconds, 3), "note": attempt.note}
-    if score:
-        row |= score.summary() | {"sub_targets": score.to_dict()["sub_targets"]}
+    row |= {"noise_told": job.noise_told, **(_score_fields(score) if score else {})}
     return Result(row | more, attempt.answer if isinstance(attempt.answer, Program) else None, attempt.log)
 
 
+def lacks_score(row: dict[str, Any]) -> bool:
+    """Return whether a row has no score although its learner ran, and so is due that of an empty program."""
+    return "balanced_accuracy" not in row and row["status"] not in (Status.NOT_INSTALLED, Status.NO_DATA)
+
+
+def _score_fields(score: Score) -> dict[str, Any]:
+    return score.summary() | {"sub_targets": score.to_dict()["sub_targets"]}
+
+
 def do_jobs(dataset: Dataset, conditions: Conditions, scratch: Path, batch: Sequence[Job]) -> list[Result]:
-    """Do some jobs on one task, whose files are read once."""
+    """Do a batch of jobs on one task, whose files are read once, and return a result for each."""
     game, target = batch[0].game, batch[0].target
     tasks = []
     for file in (TaskFile(game, target, split) for split in ("train", conditions.split)):
@@ -87,22 +116,44 @@ def do_jobs(dataset: Dataset, conditions: Conditions, scratch: Path, batch: Sequ
     vocabulary, fault = Vocabulary(test, types_of(dataset, game)), degeneracy(train, test)
     results = []
     for job in batch:
-        attempt, score = do_job(job, train, vocabulary, conditions, scratch)
-        result = result_of(job, attempt, score, degenerate=fault)
-        if conditions.compare and score and result.program:
-            result.row.update(_verdict(result.program, vocabulary, dataset, game))
+        program: Program | Path | None
+        if job.stored:
+            result, program = Result(dict(job.stored.row)), job.stored.program
+        else:
+            attempt, score = do_job(job, train, vocabulary, conditions, scratch)
+            result = result_of(job, attempt, score, degenerate=fault)
+            program = result.program if conditions.compare and score else None
+        if lacks_score(result.row):
+            result.row.update(_score_fields(score_answers([], vocabulary)), answered=False)
+        if program:
+            result.row.update(_verdict(program, vocabulary, dataset, game))
         results.append(result)
     return results
 
 
-def _verdict(program: Program, test: Vocabulary, dataset: Dataset, game: str) -> dict[str, Any]:
-    """What a job's row says of its program and the true rules."""
+def _verdict(program: Program | Path, test: Vocabulary, dataset: Dataset, game: str) -> dict[str, Any]:
+    """What a job's row says of its program, or of the stored program in a file, and the true rules."""
     try:
         with warnings.catch_warnings(action="ignore", category=GameWarning):
-            verdict = compare([program], test, dataset.source(game).load("circuit"))
+            if isinstance(program, Path):
+                language = next(name for name, suffixes in LANGUAGES.items() if program.suffix in suffixes)
+                program = read_program(program, language)
+            rules = _loaded(dataset.source(game))
+            if isinstance(rules, str):
+                raise InputError(rules)
+            verdict = compare([program], test, rules)
     except Error as error:
         return {"verdict": NOT_COMPARED, "explanation": f"{NOT_COMPARED}: {error}"}
     return verdict.to_dict() | {"explanation": verdict.explanation()}
+
+
+@lru_cache(maxsize=1)
+def _loaded(source: Source) -> Game | str:
+    """The game, or why it has no circuit. Jobs come game by game, and share what comparisons have explored."""
+    try:
+        return source.load("circuit")
+    except Error as error:
+        return str(error)
 
 
 def do_job(
@@ -110,7 +161,8 @@ def do_job(
 ) -> tuple[Attempt, Score | None]:
     """Run a learner in a folder of its own under `scratch`, and score its answer if it gives one."""
     seconds = conditions.timeout * (len(test.sub_targets) if conditions.per_sub_target else 1)
-    problem = Problem(job.sampling.draw(train), test.types, job.sampling.seed, seconds, job.sampling.noise)
+    noise = job.sampling.noise if job.noise_told else 0.0
+    problem = Problem(job.sampling.draw(train), test.types, job.sampling.seed, seconds, noise)
     folder = Path(tempfile.mkdtemp(prefix=f"{job.learner.name}-{job.game}_{job.target}-", dir=scratch))
     with warnings.catch_warnings(record=True, action="always", category=GameWarning) as caught:
         try:
@@ -121,7 +173,8 @@ def do_job(
         finally:
             shutil.rmtree(folder, ignore_errors=True)
     remarks = "".join(f"{each.message}\n" for each in caught if each.category is GameWarning)
-    return attempt._replace(log=attempt.log + remarks, note=attempt.note or remarks.partition("\n")[0]), score
+    log, note = attempt.log + remarks, attempt.note or remarks.partition("\n")[0]
+    return attempt._replace(log=printable(log), note=printable(note)), score
 
 
 def _scored(attempt: Attempt, test: Vocabulary) -> tuple[Attempt, Score | None]:

@@ -9,10 +9,12 @@ from typing import Any
 
 from iggp.dataset.folder import Dataset
 from iggp.errors import InputError
+from iggp.ilp import limits
 from iggp.ilp.interface import Learner
-from iggp.ilp.job import Conditions, Job
+from iggp.ilp.job import Conditions, Job, Stored, lacks_score
 from iggp.ilp.limits import Status
 from iggp.ilp.problem import Sampling
+from iggp.ilp.program import LANGUAGES
 from iggp.ilp.registry import Baseline
 from iggp.ilp.selection import Selection
 
@@ -36,8 +38,12 @@ class Plan(Selection, Conditions):
 
         Raises InputError if there is none, or if this system cannot run them.
         """
-        choices = product(self.of(dataset), learners, self.samplings())
-        jobs = [Job(learner, *task, sampling) for task, learner, sampling in choices]
+        if not limits.is_supported():
+            raise InputError(f"`iggp evaluate` cannot run here, because {limits.UNSUPPORTED}")
+        jobs = [
+            Job(learner, *task, sampling, noise_told=self.tell_noise and sampling.noise > 0)
+            for task, learner, sampling in product(self.of(dataset), learners, self.samplings())
+        ]
         if not jobs:
             raise InputError("there is nothing to run: give at least one learner, seed, size and noise")
         return jobs
@@ -45,9 +51,17 @@ class Plan(Selection, Conditions):
     def remaining(self, job: Job, row: dict[str, Any] | None, folder: Path) -> Job | None:
         """Return what is left of a job, given its stored `row`, if any, and its `folder`. None means nothing.
 
-        What is left may be only the comparison of its stored program with the true rules.
+        A job whose learner has run may still lack its score, or the comparison with the true rules.
         """
-        return None if is_done(row) else job
+        if row is None or not is_done(row):
+            return job
+        if lacks_score(row):
+            return job._replace(stored=Stored(row, None))
+        if self.compare and row.get("answered", True) and "verdict" not in row:
+            for suffix, *_ in LANGUAGES.values():
+                if (program := folder / f"program{suffix}").is_file():
+                    return job._replace(stored=Stored(row, program))
+        return None
 
 
 def is_done(row: dict[str, Any] | None) -> bool:

@@ -26,7 +26,7 @@ class Problem:
     seconds: float = float("inf")
     """How long the learner has."""
     noise: float = 0.0
-    """The share of positives that are mislabelled."""
+    """The share of positives that are mislabelled, if the learner is told it, and otherwise 0."""
 
 
 @dataclass(frozen=True)

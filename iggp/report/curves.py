@@ -1,30 +1,44 @@
-"""Learning curves: accuracy against the size of the training set."""
+"""Learning curves: tasks verified, or accuracy, against the size of the training set."""
+
+from typing import Literal
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from gdl.rules import TARGETS
-from iggp.report import figures, summary
+from iggp.report import figures, totals
+
+_LABELS = {"verified": "tasks verified %", "accuracy": "balanced accuracy %"}
+_MARKERS = "os^Dv"
 
 
-def learning_curves(table: pd.DataFrame) -> Figure:
-    """A panel for all tasks and one for each target, from annotated results."""
+def learning_curves(table: pd.DataFrame, measure: Literal["verified", "accuracy"] = "accuracy") -> Figure:
+    """Return a figure of annotated results, with a panel for all tasks and one for each target.
+
+    A band runs from the lowest seed to the highest. A learner that was never compared has no curve of `verified`.
+    """
     sizes = sorted(table["examples"].dropna().unique())
     labels = [*map(str, sizes), *["all"] * bool(table["examples"].isna().any())]
-    places = [len(sizes) if pd.isna(size) else sizes.index(size) for size in table["examples"]]
-    table = table.assign(place=places, accuracy=100 * table["balanced_accuracy"])
+    table = table.assign(place=[len(sizes) if pd.isna(n) else sizes.index(n) for n in table["examples"]])
     targets = [target for target in TARGETS if target in set(table["target"])]
     scopes = ["all tasks", *targets] if len(targets) > 1 else targets
-    figure, panels = figures.panels(len(scopes), "", sharey=True)
+    title = "Bands run from the lowest seed to the highest, on one dataset" * (table["seed"].nunique() > 1)
+    figure, panels = figures.panels(len(scopes), title, sharey=True)
+    learners = table.groupby(["learner", "noise", "noise_told"], sort=False)
     for axes, scope in zip(panels, scopes, strict=True):
-        for number, (_, jobs) in enumerate(table.groupby(["learner", "noise"], sort=False)):
+        for number, (_, jobs) in enumerate(learners):
             part = jobs[jobs["target"] == scope] if scope in targets else jobs
-            means = part.groupby(["place", "seed"])["accuracy"].mean().reset_index()
-            label = summary.entry_name(jobs["learner"].iloc[0], jobs["noise"].iloc[0], None)
-            lap, colour = divmod(number, len(figures.COLOURS))
-            style = {"color": figures.COLOURS[colour], "marker": "os^Dv"[lap % 5], "markersize": 4}
-            figures.curve(axes, means, "place", "accuracy", label=f" {label}", **style)
-        axes.set(title=scope, xlabel="training examples", ylabel="balanced accuracy %")
+            if part.empty or (measure == "verified" and not jobs["compared"].any()):
+                continue
+            points = pd.DataFrame({place: totals.total(each) for place, each in part.groupby("place")}).T
+            scale = 100 / points["tasks"] if measure == "verified" else 100
+            mean, *band = (scale * points[measure + end] for end in ("", "_lowest_seed", "_highest_seed"))
+            lap, place = divmod(number, len(figures.COLOURS))
+            colour, marker = figures.COLOURS[place], _MARKERS[lap % len(_MARKERS)]
+            name = totals.entry_name(*jobs[["learner", "noise", "noise_told"]].iloc[0])
+            axes.plot(points.index, mean, label=f" {name}", color=colour, marker=marker, markersize=4)
+            axes.fill_between(points.index, band[0], band[1], color=colour, alpha=0.15, linewidth=0)
+        axes.set(title=scope, xlabel="training examples", ylabel=_LABELS[measure])
         axes.set_xticks(range(len(labels)), labels)
     figures.legend(figure, columns=6)
     return figure

@@ -6,6 +6,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from iggp.csv_files import printable
+
 _ESCAPES = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -16,7 +18,7 @@ _ESCAPES = str.maketrans(
 
 def escape(text: str) -> str:
     """Text that LaTeX prints as it stands."""
-    return text.translate(_ESCAPES)
+    return printable(text).translate(_ESCAPES)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], environment: str = "tabular") -> str:

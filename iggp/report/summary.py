@@ -1,16 +1,25 @@
-"""Totals of an ILP run. An *entry* is a learner with one size and noise of training set.
-
-Accuracy is the mean over the tasks that have a score. An interval is Student's 95% interval over seeds.
-"""
+"""The totals of an ILP run as tables of text, which the terminal, the HTML page and LaTeX all show."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
 from gdl.rules import TARGETS
+from iggp.ilp.limits import Status
+from iggp.ilp.verdict import NOT_COMPARED
+from iggp.report.totals import annotated as annotated
+from iggp.report.totals import by_task as by_task
+from iggp.report.totals import totals as totals
 
-ENTRY = ["learner", "noise", "examples"]
+FIGURES = ["verified", "solved", "accuracy %"]
+"""The headings of what `figures_of` gives."""
+
+KEY = (
+    "Solved: no test atom is wrong. Verified: solved, and a comparison with the true rules found no "
+    "counterexample. Refuted: solved, but it found one."
+)
 
 PAPER = {
     "true": (48, 4, 49.0, 8),
@@ -26,92 +35,75 @@ PAPER = {
 """Cropper, Evans and Law (2020): accuracy and solved, both in %. Then the same rescored: in %, and of 200."""
 
 
-def annotated(table: pd.DataFrame) -> pd.DataFrame:
-    """Results with each job's `entry`, and with `degenerate` the same in all of a task's rows."""
-    entries = [entry_name(*row) for row in table[ENTRY].itertuples(index=False)]
-    faults = table.groupby(["game", "target"])["degenerate"].transform("max")
-    return table.assign(entry=entries, degenerate=faults, solved=table["solved"].astype("float64"))
-
-
-def entry_name(learner: str, noise: float, examples: Any) -> str:
-    return (
-        learner
-        + ("" if pd.isna(examples) else f", {examples} examples")
-        + (f", noise {noise:g}" if noise else "")
-    )
-
-
-def margin(values: "pd.Series[float]") -> float:
-    """Half the width of the 95% interval for a mean. It needs two values."""
-    if values.count() < 2:
-        return math.nan
-    from scipy.special import stdtrit
-
-    return float(stdtrit(values.count() - 1, 0.975) * values.std() / math.sqrt(values.count()))
-
-
-def totals(table: pd.DataFrame) -> pd.DataFrame:
-    """For each entry of an annotated table: all targets and each one, with and without degenerate tasks."""
-    rows = []
-    for entry, jobs in table.groupby("entry", sort=False):
-        for target in ("all", *TARGETS):
-            of_target = jobs if target == "all" else jobs[jobs["target"] == target]
-            for tasks, part in (("all", of_target), ("sound", of_target[of_target["degenerate"] == ""])):
-                if len(of_target):
-                    rows.append({"entry": entry, "target": target, "which": tasks, **_total(part)})
-    return pd.DataFrame(rows)
-
-
-def _total(jobs: pd.DataFrame) -> dict[str, float]:
-    seeds, unscored = jobs.groupby("seed"), int(jobs["balanced_accuracy"].isna().sum())
-    accuracy = seeds["balanced_accuracy"].mean()
-    solved = seeds["solved"].sum() * (1 if unscored < len(jobs) else math.nan)
-    return {
-        "tasks": len(jobs[["game", "target"]].drop_duplicates()),
-        "seeds": seeds.ngroups,
-        "jobs": len(jobs),
-        "unscored_jobs": unscored,
-        "accuracy": accuracy.mean(),
-        "accuracy_margin": margin(accuracy),
-        "solved": solved.mean(),
-        "solved_margin": margin(solved),
-        "cpu_seconds": jobs["cpu_seconds"].sum(),
-    }
-
-
-def by_task(table: pd.DataFrame) -> pd.DataFrame:
-    """For each entry and task of an annotated table, the means over seeds."""
-    groups = table.groupby(["entry", "game", "target", "degenerate"], sort=False)
-    means = groups.agg(
-        seeds=("seed", "size"),
-        accuracy=("balanced_accuracy", "mean"),
-        accuracy_margin=("balanced_accuracy", margin),
-        solved_seeds=("solved", "sum"),
-        statuses=("status", lambda statuses: " ".join(dict.fromkeys(statuses))),
-    )
-    return means.reset_index().astype({"solved_seeds": int})
-
-
 def percent(share: float, half_width: float = math.nan, digits: int = 1) -> str:
-    """A share in %, with its interval if it has one. Only a perfect score is shown as 100."""
+    """Return a share in %, or a dash for NaN. Only a perfect score is shown as 100."""
     if pd.isna(share):
         return "-"
-    shown = f"{100 if share == 1 else min(100 * share, 100 - 0.1**digits):.{digits}f}"
-    return shown if pd.isna(half_width) else f"{shown} ± {100 * half_width:.{digits}f}"
+    return f"{100 if share == 1 else min(100 * share, 100 - 0.1**digits):.{digits}f}"
 
 
-def figures_of(total: Any, mark: str = "") -> list[str]:
-    """The accuracy and the tasks solved in a row of `totals`. A mean that leaves out jobs says so, or has a `mark`."""
+def figures_of(total: Any) -> list[str]:
+    """Return the tasks verified, the tasks solved and the accuracy in a row of `totals`."""
     if pd.isna(total.accuracy):
-        return ["-", "-"]
-    partial = (mark or f" ({total.unscored_jobs} unscored)") if total.unscored_jobs else ""
-    spread = f" ± {total.solved_margin:.1f}" if total.solved_margin > 0 else ""
-    solved = f"{round(total.solved, 1):g}{spread} of {total.tasks}"
-    return [percent(total.accuracy, total.accuracy_margin) + partial, solved]
+        return [
+            "-",
+            "-",
+            f"undefined ({total.unstarted_jobs} could not start)" if total.unstarted_jobs else "-",
+        ]
+    is_uncompared = total.answered_jobs and not total.compared_jobs
+    verified = _remarked(f"{_count(total.verified)} of {total.tasks}", _seeds(total, "verified", _count))
+    solved = _remarked(
+        f"{_count(total.solved)} of {total.tasks}",
+        _some(total.refuted, "refuted"),
+        "" if is_uncompared else _some(total.uncompared, NOT_COMPARED),
+        _seeds(total, "solved", _count),
+    )
+    accuracy = _remarked(
+        percent(total.accuracy),
+        _seeds(total, "accuracy", percent),
+        _some(total.unscored_jobs, "with no data"),
+    )
+    return [NOT_COMPARED if is_uncompared else verified, solved, accuracy]
+
+
+def figure_of_task(task: Any) -> str:
+    """Return the accuracy in a row of `by_task`, and what the true rules say of the seeds that solved it."""
+    counts = {
+        "verified": task.verified_seeds,
+        "refuted": task.refuted_seeds,
+        NOT_COMPARED: task.uncompared_seeds,
+    }
+    standings = [name if count == task.seeds else _some(count, name) for name, count in counts.items()]
+    return _remarked(percent(task.accuracy), *standings, _seeds(task, "accuracy", percent))
+
+
+def _count(tasks: float) -> str:
+    """A mean number of tasks, which is never rounded to a whole number that it is not."""
+    tasks = round(tasks, 9)
+    digits = next(digits for digits in range(1, 10) if bool(round(tasks, digits) % 1) == bool(tasks % 1))
+    return f"{round(tasks, digits):.10g}"
+
+
+def _some(count: float, what: str) -> str:
+    return f"{_count(count)} {what}" if count else ""
+
+
+def _seeds(row: Any, figure: str, text: Callable[[float], str]) -> str:
+    """The range of a figure over seeds, if they differ."""
+    lowest, highest = getattr(row, f"{figure}_lowest_seed"), getattr(row, f"{figure}_highest_seed")
+    return (
+        f"seeds {text(lowest)} to {text(highest)}"
+        if lowest < highest and text(lowest) != text(highest)
+        else ""
+    )
+
+
+def _remarked(figure: str, *remarks: str) -> str:
+    return f"{figure} ({'; '.join(filter(None, remarks))})" if any(remarks) else figure
 
 
 def overview(results: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
-    """The header and the rows of the main table."""
+    """Return the header and the rows of the main table, from the table of results."""
     table = annotated(results)
     overall = totals(table).query("target == 'all'")
     rows = []
@@ -122,19 +114,26 @@ def overview(results: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
             f"{n} {str(status).replace('_', ' ')}" for status, n in jobs["status"].value_counts().items()
         ]
         rows.append([str(entry), *figures, f"{both[0].cpu_seconds:.1f}", ", ".join(ended)])
-    return ["learner", "accuracy %", "solved", "sound: accuracy %", "sound: solved", "CPU s", "jobs"], rows
+    return ["learner", *FIGURES, *(f"sound: {name}" for name in FIGURES), "CPU s", "jobs"], rows
 
 
 def by_target(total: pd.DataFrame, which: str) -> tuple[list[str], list[list[str]]]:
-    """The header and the rows of a table of entries by targets, for `all` tasks or the `sound` ones."""
-    targets = [target for target in TARGETS if target in set(total["target"])]
+    """Return the header and the rows of a table of each target's entries, for `all` tasks or the `sound` ones."""
     chosen: list[Any] = list(total[total["which"] == which].itertuples())
-    cells = {(t.entry, t.target): figures_of(t, "*") for t in chosen}
     rows = [
-        [entry, *(text for target in targets for text in cells.get((entry, target), ("-", "-")))]
-        for entry in total["entry"].unique()
+        [f"{target}: {t.entry}", *figures_of(t)] for target in TARGETS for t in chosen if t.target == target
     ]
-    return ["learner", *(f"{target}: {what}" for target in targets for what in ("%", "solved"))], rows
+    return ["target and learner", *FIGURES], rows
+
+
+def task_grid(tasks: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
+    """Return the header and the rows of a table of tasks by entries. A dagger marks a degenerate task."""
+    entries, cells = list(tasks["entry"].unique()), dict[str, dict[str, str]]()
+    ordered: list[Any] = list(tasks.sort_values(["game", "target"], kind="stable").itertuples())
+    for task in ordered:
+        name = f"{task.game} {task.target}{' †' * bool(task.degenerate)}"
+        cells.setdefault(name, {})[task.entry] = figure_of_task(task)
+    return ["task", *entries], [[name, *(row.get(e, "-") for e in entries)] for name, row in cells.items()]
 
 
 def is_comparable(record: dict[str, Any]) -> bool:
@@ -149,18 +148,18 @@ def beside_paper(total: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
     rows = []
     for name, (accuracy, share, rescored, solved) in PAPER.items():
         again = ["-", "-"] if rescored is None else [f"{rescored:.1f}", f"{solved} of 200"]
-        rows.append([name, str(accuracy), str(share), *again, *ours.get(name, ["-", "-"])])
+        rows.append([name, str(accuracy), str(share), *again, *ours.get(name, ["-"] * len(FIGURES))])
     header = ["paper: accuracy %", "paper: solved %", "rescored: accuracy %", "rescored: solved"]
-    return ["learner", *header, "this run: accuracy %", "this run: solved"], rows
+    return ["learner", *header, *(f"this run: {name}" for name in FIGURES)], rows
 
 
 def problems(results: pd.DataFrame) -> list[str]:
     """A line for each way in which each learner failed or was warned, with the first job that did."""
-    missing = results["status"] == "no_data"
+    missing = results["status"] == Status.NO_DATA
     lines = list(results.loc[missing, "note"].unique())
     noted = results[(results["note"] != "") & ~missing]
     for (learner, status), jobs in noted.groupby(["learner", "status"], sort=False):
         first, more = jobs.iloc[0], f" and {len(jobs) - 1} more" if len(jobs) > 1 else ""
-        how = "" if status == "finished" else f"{str(status).replace('_', ' ')}: "
+        how = "" if status == Status.FINISHED else f"{str(status).replace('_', ' ')}: "
         lines.append(f"{learner} on {first['game']} {first['target']}{more}: {how}{first['note']}")
     return lines

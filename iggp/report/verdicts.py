@@ -11,7 +11,10 @@ def tally(table: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
     """The header and the rows of a table that counts each entry's programs by verdict, from annotated results."""
     rows = []
     for entry, jobs in table[table["verdict"] != ""].groupby("entry", sort=False):
-        refuted = (jobs["verdict"] == Outcome.COUNTEREXAMPLE) & (jobs["solved"] == 1)
-        counts = [len(jobs), *((jobs["verdict"] == outcome).sum() for outcome in _OUTCOMES), refuted.sum()]
+        counts = [
+            len(jobs),
+            *((jobs["verdict"] == outcome).sum() for outcome in _OUTCOMES),
+            jobs["refuted"].sum(),
+        ]
         rows.append([str(entry), *map(str, counts)])
     return ["learner", "programs", *_OUTCOMES, "solved, yet wrong"], rows

@@ -44,7 +44,7 @@ def one_job(dataset, folder, learner, **options):
 
 
 @pytest.mark.parametrize(
-    ("command", "status", "is_scored", "note"),
+    ("command", "status", "answered", "note"),
     [
         ("echo 'terminal.'", "finished", True, ""),
         ("echo 'terminal.' > {out}; echo chatter", "finished", True, ""),
@@ -57,11 +57,14 @@ def one_job(dataset, folder, learner, **options):
         ("true {out}", "invalid_output", False, "wrote no answer"),
     ],
 )
-def test_statuses(dataset, tmp_path, command, status, is_scored, note):
+def test_statuses(dataset, tmp_path, command, status, answered, note):
     row = one_job(dataset, tmp_path, f"shell:{command}")
-    assert (row.status, pd.notna(row.balanced_accuracy)) == (status, is_scored)
+    assert (row.status, row.answered) == (status, answered)
     assert note in row.note
-    assert not is_scored or (row.tp > 0 and row.fn == row.tn == 0)
+    if answered:
+        assert row.tp > 0 == row.fn == row.tn
+    elif status != "not_installed":
+        assert (row.tp, row.fp, row.balanced_accuracy, row.verdict) == (0, 0, 0.5, "")
     assert f"[{status.replace('invalid_output', 'finished')}" in next(tmp_path.rglob("log.txt")).read_text()
 
 
@@ -77,7 +80,7 @@ def test_a_learner_that_hangs_keeps_its_best_program(dataset, tmp_path, survivor
 
 def test_a_learner_that_exceeds_its_memory(dataset, tmp_path):
     row = one_job(dataset, tmp_path, f"shell:{sys.executable} -S -c 'b\"x\" * 10**8'", memory=50)
-    assert (row.status, pd.isna(row.tp)) == ("out_of_memory", True)
+    assert (row.status, row.tp, row.answered) == ("out_of_memory", 0, False)
     assert one_job(dataset, tmp_path / "small", "shell:true", memory=50).status == "finished"
 
 

@@ -1,5 +1,6 @@
 """The built-in learner as users meet it. What it learns is judged on examples that it has not seen."""
 
+import hashlib
 import math
 import re
 from itertools import count, product
@@ -14,7 +15,7 @@ from iggp.cli import app
 from iggp.dataset.atoms import Atom
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
-from iggp.ilp.learner import learning
+from iggp.ilp.learner import builtin, learning
 from iggp.ilp.problem import Sampling
 
 TARGETS = ["goal", "legal", "next", "terminal"]
@@ -91,7 +92,8 @@ def test_the_noise_setting_keeps_wrong_labels_out_of_the_rules(crosses):
     train = Sampling(noise=0.1).draw(crosses.read("tictactoe", "legal", "train"))
     test = crosses.read("tictactoe", "legal", "test")
     assert len(solves(train, test, noise=0.1, timeout=2).rules) == 2
-    assert not iggp.score(iggp.learn(train, timeout=0.3), test).solved
+    with pytest.warns(gdl.GameWarning, match="training errors"):
+        assert not iggp.score(iggp.learn(train, timeout=0.3), test).solved
 
 
 @pytest.mark.parametrize(
@@ -103,9 +105,40 @@ def test_it_stops_at_the_limit_with_a_program(monkeypatch, limits):
     learning.load_kernels()
     clock = count()
     monkeypatch.setattr(learning.time, "process_time", lambda: next(clock))
-    program = iggp.learn(train, **limits)
+    with pytest.warns(gdl.GameWarning, match="timed out") as caught:
+        program = iggp.learn(train, **limits)
     assert next(clock) < 60
-    assert iggp.score(program, train).balanced_accuracy >= 0.5
+    score = iggp.score(program, train)
+    assert score.balanced_accuracy >= 0.5
+    assert f"with {score.fn + score.fp} training errors" in str(caught[0].message)
+
+
+def test_evaluate_records_the_time_limit_with_the_training_errors(crosses, tmp_path):
+    plan = iggp.Plan(targets=["terminal"], timeout=1e-9, compare=False)
+    (row,) = iggp.evaluate(crosses.folder, "builtin", tmp_path, plan, workers=1).itertuples()
+    positives = crosses.read("tictactoe", "terminal", "train").to_numpy()[1].sum()
+    assert (row.status, row.tp, row.fp) == ("timed_out", 0, 0)
+    assert f"with {positives} training errors" in row.note
+
+
+def test_labels_that_contradict_each_other_are_reported():
+    states, labels = (
+        AtomTable.from_rows(["true_on(1)"], [[0]] * 3),
+        AtomTable.from_rows(["terminal()"], [[0], [], []]),
+    )
+    with pytest.warns(gdl.GameWarning, match="stopped improving with 1 training error:"):
+        iggp.learn(Task((), states, labels), timeout=math.inf)
+
+
+def test_the_version_changes_with_what_is_learned(tmp_path):
+    """If this fails, stored runs are no longer this learner's: give it a new `VERSION`, and record both here."""
+    data = iggp.generate("tictactoe", tmp_path, episodes=20, sampler="uniform", max_steps=100, workers=1)
+    texts = [
+        iggp.learn(data.path("tictactoe", target, "train"), timeout=math.inf).text
+        for target in ("legal", "next")
+    ]
+    learned = hashlib.sha256("".join(texts).encode()).hexdigest()[:12]
+    assert (builtin.VERSION, learned) == ("iggp learner 608ce738f5ec", "d4ff7e52cc85")
 
 
 @pytest.mark.parametrize("always", [False, True])

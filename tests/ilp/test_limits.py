@@ -8,6 +8,14 @@ from iggp.ilp.limits import Limits, Status
 
 ROOMY = Limits(60, 1 << 30)
 FAMILY = "sleep 300 & echo $! >> pids; (setsid sleep 300 & echo $! >> pids); echo $$ >> pids; touch ready"
+DENIED = """
+import psutil
+
+def denied(process):
+    raise psutil.AccessDenied(process.pid)
+
+psutil.Process.memory_full_info = denied
+"""
 linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt orphans")
 
 
@@ -47,7 +55,11 @@ def test_children_do_not_outlive_a_command_that_finishes(tmp_path, survivors):
     assert survivors(tmp_path / "pids") == []
 
 
-def test_memory_is_summed_over_children(tmp_path):
+@pytest.mark.parametrize("like_macos", [False, True])
+def test_memory_is_summed_over_children(tmp_path, monkeypatch, like_macos):
+    if like_macos:
+        (tmp_path / "sitecustomize.py").write_text(DENIED)
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     hog = f"{sys.executable} -S -c 'import time; x = b\"x\" * (50 << 20); time.sleep(300)'"
     assert shell(f"{hog} & {hog} & {hog} & wait", tmp_path, Limits(60, 120 << 20)).status == "out_of_memory"
 

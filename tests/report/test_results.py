@@ -8,36 +8,71 @@ import pytest
 import iggp
 from iggp import files
 from iggp.ilp.store import Store
-from iggp.report import latex
+from iggp.report import latex, summary
 
 ODD = "=<b>&_%"
 PROGRAM = "terminal. % </pre><script>alert(1)</script>"
 
 
-def make_run(folder, published=False):
-    """Two tasks, one degenerate, and three seeds. `mine` crashes on the sound one with the last seed."""
-    store = Store(folder)
-    dataset = {"checksum": "abc", "tasks": 2, "published": published}
-    store.write_record(
-        {"dataset": dataset, "split": "test", "versions": {}, "learners": {"mean": {}, "mine": {}}}
-    )
-    for seed, accuracy in enumerate([0.6, 0.7, 0.8]):
-        for learner, examples in (("mean", None), ("mean", 10), ("mine", None)):
-            job = {
-                "learner": learner,
-                "seed": seed,
-                "examples": examples,
-                "noise": 0.0,
-                "cpu_seconds": 1,
-                "note": "",
-            }
-            scored = {"status": "finished", "balanced_accuracy": accuracy, "solved": False}
-            ending = {"status": "crashed", "note": "<i>"} if (learner, seed) == ("mine", 2) else scored
-            store.keep(job | ending | {"game": ODD, "target": "next"}, {"program.pl": PROGRAM})
-            perfect = {"balanced_accuracy": 1.0, "solved": True, "degenerate": "no positives"}
-            store.keep(job | scored | perfect | {"game": "nim", "target": "goal"}, {})
+def stored_run(folder, jobs, published=False):
+    """A run in the first format, and its report. Each job is the fields that differ from a plain one's."""
+    record = {
+        "format": 1,
+        "dataset": {"checksum": "abc", "tasks": 2, "published": published},
+        "split": "test",
+    }
+    record |= {"versions": {}, "learners": {job["learner"]: {} for job in jobs}}
+    files.write(folder / "run.json", json.dumps(record))
+    plain = {
+        "game": "walk",
+        "target": "next",
+        "seed": 0,
+        "examples": None,
+        "noise": 0.0,
+        "status": "finished",
+    }
+    for job in jobs:
+        row = plain | {"cpu_seconds": 1, "note": "", "degenerate": ""} | job
+        name = f"seed{row['seed']}" + (f"-examples{row['examples']}" if row["examples"] else "")
+        place = folder / "jobs" / row["learner"] / f"{row['game']}_{row['target']}" / name
+        if program := row.pop("program", ""):
+            files.write(place / "program.pl", program)
+        files.write(place / "result.json", json.dumps(row))
     iggp.write_report(folder)
     return folder
+
+
+def scored(accuracy, verdict=None):
+    compared = {"verdict": verdict, "program": "next_on."} if verdict else {}
+    return {"balanced_accuracy": accuracy, "solved": accuracy == 1, **compared}
+
+
+def make_run(folder, published=False):
+    """Two tasks, one degenerate, and three seeds. `mine` crashes on the sound one with the last seed."""
+    jobs = []
+    for seed, accuracy in enumerate([0.6, 0.7, 0.8]):
+        for learner, examples in (("mean", None), ("mean", 10), ("mine", None)):
+            job = {"learner": learner, "seed": seed, "examples": examples}
+            crashed = (learner, seed) == ("mine", 2)
+            ending = {"status": "crashed", "note": "<i>\0\x1b[2J\ud800"} if crashed else scored(accuracy)
+            jobs.append(job | ending | {"game": ODD, "program": PROGRAM})
+            jobs.append(job | scored(1) | {"game": "nim", "target": "goal", "degenerate": "no positives"})
+    return stored_run(folder, jobs, published)
+
+
+def summary_rows(run):
+    with (run / "tables/summary.csv").open() as file:
+        return {(row["entry"], row["target"], row["which"]): row for row in csv.DictReader(file)}
+
+
+def latex_rows(run, name="summary"):
+    lines = (run / f"tables/{name}.tex").read_text().splitlines()
+    return {cells[0]: cells[1:] for cells in (line.removesuffix(r" \\").split(" & ") for line in lines)}
+
+
+def grid(run):
+    store = Store(run)
+    return summary.task_grid(summary.by_task(summary.annotated(store.table(store.rows()))))[1]
 
 
 @pytest.fixture(scope="module")
@@ -46,14 +81,96 @@ def run(tmp_path_factory):
 
 
 def test_totals_with_and_without_degenerate_tasks(run):
-    with (run / "tables/summary.csv").open() as file:
-        rows = {(row["entry"], row["target"], row["which"]): row for row in csv.DictReader(file)}
+    rows = summary_rows(run)
     every, sound = rows["mean", "all", "all"], rows["mean", "all", "sound"]
     assert [float(every[key]) for key in ("tasks", "accuracy", "solved")] == pytest.approx([2, 0.85, 1])
     assert [float(sound[key]) for key in ("tasks", "accuracy", "solved")] == pytest.approx([1, 0.7, 0])
-    assert float(sound["accuracy_margin"]) == pytest.approx(4.303 * 0.1 / 3**0.5, abs=1e-4)
-    assert rows["mine", "all", "all"]["unscored_jobs"] == "1"
-    assert "(1 unscored)" in (run / "tables/summary.tex").read_text()
+    assert float(rows["mine", "all", "sound"]["accuracy"]) == pytest.approx((0.6 + 0.7 + 0.5) / 3)
+
+
+def test_a_refuted_program_never_looks_like_a_success(tmp_path):
+    outcomes = {"a": "proved", "b": "no difference", "c": "counterexample", "d": "not compared", "e": None}
+    jobs = [{"learner": "rules", "game": game} | scored(1, verdict) for game, verdict in outcomes.items()]
+    jobs.append({"learner": "rules", "game": "f"} | scored(0.4, "counterexample"))
+    run = stored_run(tmp_path, [*jobs, {"learner": "guess", "game": "c"} | scored(1)])
+
+    total = summary_rows(run)["rules", "all", "all"]
+    assert [float(total[name]) for name in ("verified", "refuted", "uncompared", "solved")] == [2, 1, 2, 5]
+    figures = ["2 of 6", "5 of 6 (1 refuted; 2 not compared)", "90.0"]
+    assert latex_rows(run)["learner"][0] == "verified"
+    assert latex_rows(run)["rules"][:3] == latex_rows(run, "targets")["next: rules"] == figures
+    assert latex_rows(run)["guess"][:3] == ["not compared", "1 of 1", "100.0"]
+    assert grid(run)[1:3] == [
+        ["b next", "100.0 (verified)", "-"],
+        ["c next", "100.0 (refuted)", "100.0 (not compared)"],
+    ]
+    assert "rules,c,next,,1,0,1,0,1," in (run / "tables/tasks.csv").read_text()
+
+    page = (run / "report.html").read_text()
+    cells = re.findall(r'<td class="(\w+)" title="(\w+) on (\w)[^>]*>(?:<a [^>]*>)?([^<]*)', page)
+    assert cells == [
+        ("verified", "rules", "a", "✓"),
+        ("verified", "rules", "b", "✓"),
+        ("refuted", "rules", "c", "✗"),
+        ("uncompared", "guess", "c", "100"),
+        ("uncompared", "rules", "d", "100"),
+        ("uncompared", "rules", "e", "100"),
+    ]
+    assert page.count("refuted by a counterexample") == page.count("✗ refuted: rules") == 1
+
+
+def test_one_refuted_seed_marks_the_task_and_is_the_one_linked(tmp_path):
+    jobs = [{"learner": "rules", "seed": seed} | scored(1, "proved") for seed in range(30)]
+    jobs[7] |= {"verdict": "counterexample", "program": "next_off."}
+    run = stored_run(tmp_path, jobs)
+    page = (run / "report.html").read_text()
+    anchor = re.search(r'class="refuted" title[^>]*><a href="#([^"]*)">✗', page)[1]
+    assert f'<pre id="{anchor}">next_off.</pre>' in page
+    assert latex_rows(run)["rules"][:2] == ["0.97 of 1 (seeds 0 to 1)", "1 of 1 (0.03 refuted)"]
+
+
+def test_seeds_give_a_named_range_only_where_they_differ(tmp_path):
+    accuracies = {"steady": [0.7, 0.7], "shaky": [0.6, 0.9]}
+    jobs = [
+        {"learner": n, "seed": s} | scored(a) for n, both in accuracies.items() for s, a in enumerate(both)
+    ]
+    run = stored_run(tmp_path, jobs)
+    assert [latex_rows(run)[name][2] for name in accuracies] == ["70.0", "75.0 (seeds 60.0 to 90.0)"]
+    for path in [run / "report.html", *(run / "tables").iterdir()]:
+        assert not re.search(r"±|\\pm", path.read_text())
+
+
+def test_a_task_with_more_seeds_counts_once(tmp_path):
+    jobs = [{"learner": "rules", "game": "easy", "seed": seed} | scored(1, "proved") for seed in range(3)]
+    run = stored_run(tmp_path, [*jobs, {"learner": "rules", "game": "hard"} | scored(0.6)])
+    assert latex_rows(run)["rules"][:3] == ["1 of 2", "1 of 2", "80.0"]
+
+
+def test_a_job_that_could_not_start_makes_the_mean_undefined(tmp_path):
+    jobs = [{"learner": name} | scored(1, "proved") for name in ("absent", "starved")]
+    jobs.append({"learner": "absent", "target": "goal", "status": "not_installed"})
+    jobs.append({"learner": "starved", "target": "goal", "status": "no_data"})
+    run = stored_run(tmp_path, jobs)
+    assert latex_rows(run)["absent"][:3] == ["-", "-", "undefined (1 could not start)"]
+    assert summary_rows(run)["absent", "all", "all"]["accuracy"] == ""
+    assert latex_rows(run)["starved"][:3] == ["1 of 2", "1 of 2", "100.0 (1 with no data)"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "accuracy"),
+    [("", 0.5), ("no positives in train", 0.5), ("no positives in test", 1), ("no negatives", 0)],
+)
+def test_a_job_stored_with_no_score_counts_as_an_empty_program(tmp_path, fault, accuracy):
+    run = stored_run(tmp_path, [{"learner": "shy", "status": "invalid_output", "degenerate": fault}])
+    total = summary_rows(run)["shy", "all", "all"]
+    assert (float(total["accuracy"]), float(total["verified"])) == (accuracy, 0)
+
+
+def test_a_job_stored_with_no_score_takes_its_counts_from_another_on_its_task(tmp_path):
+    other = {"learner": "keen", "tp": 3, "fn": 1, "tn": 6, "fp": 2} | scored(0.75)
+    store = Store(stored_run(tmp_path, [{"learner": "shy", "status": "crashed"}, other]))
+    row = store.table(store.rows()).iloc[0]
+    assert list(row[["tp", "fn", "tn", "fp", "answered"]]) == [0, 4, 8, 0, False]
 
 
 def test_the_page_stands_alone_and_text_stays_text(run):
@@ -70,21 +187,21 @@ def test_the_page_stands_alone_and_text_stays_text(run):
     Page().feed((run / "report.html").read_text())
     assert not tags & {"script", "link", "b", "i"}
     assert all(link in ids or link.startswith("data:image/svg") for link in links)
-    assert {ODD, "nim †", "✓", PROGRAM, "Learning curves"} <= set(texts)
+    assert {ODD, "nim †", PROGRAM, "Learning curves"} <= set(texts)
+    assert any(text.endswith(r"<i>\x00\x1b[2J\ud800") for text in texts)
     assert "Beside the paper" not in texts
 
 
 def test_names_stay_text_in_csv_and_latex(run):
     assert f",'{ODD},next," in (run / "tables/tasks.csv").read_text()
-    assert (
-        r"=\textless{}b\textgreater{}\&\_\% next & 70.0 $\pm$ 24.8" in (run / "tables/tasks.tex").read_text()
-    )
+    assert r"=\textless{}b\textgreater{}\&\_\% next & 70.0" in (run / "tables/tasks.tex").read_text()
     assert latex.escape(r"\input{x}") == r"\textbackslash{}input\{x\}"
+    assert latex.escape("\0") == r"\textbackslash{}x00"
 
 
 def test_the_paper_s_figures_stand_beside_a_run_on_its_dataset(tmp_path):
     tex = (make_run(tmp_path, published=True) / "tables/paper.tex").read_text()
-    assert re.search(r"mean & 64 & 15 & 66.0 & 30 of 200 & 85.0", tex)
+    assert re.search(r"mean & 64 & 15 & 66.0 & 30 of 200 & not compared & 1 of 2 & 85.0", tex)
 
 
 def test_the_published_dataset_is_recognised_by_its_content(reference, tmp_path):

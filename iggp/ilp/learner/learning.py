@@ -6,12 +6,15 @@ iggp.score(program, "data/test/nim_next_test.dat").solved
 
 import math
 import time
+import warnings
 from dataclasses import dataclass
 from functools import cache
 from os import PathLike
+from typing import NamedTuple
 
 import numpy as np
 
+from gdl.errors import GameWarning, LimitError
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.signature import Signature
 from iggp.dataset.task import Task
@@ -22,7 +25,7 @@ from iggp.ilp.learner.printing import program_text
 from iggp.ilp.learner.strategy import Strategy
 from iggp.ilp.learner.world import World
 from iggp.ilp.program import Program, parse_program
-from iggp.ilp.scoring import vocabulary_of
+from iggp.ilp.scoring import score_answers, vocabulary_of
 from iggp.ilp.vocabulary import Vocabulary
 
 MAX_NOISE = 0.45
@@ -47,6 +50,31 @@ class Options:
             raise InputError(f"noise is a share from 0 to {MAX_NOISE}, not {self.noise}")
 
 
+class Learned(NamedTuple):
+    """The best program that a search found, and how the search ended."""
+
+    program: Program
+    timed_out: bool
+    """Whether the time limit stopped the search for some sub-target."""
+    fits: bool
+    """Whether the search saw no more training errors than the noise explains."""
+
+    def shortfall(self, train: Vocabulary) -> str:
+        """Return a line on why the search fell short, with the program's errors on `train`, or else nothing."""
+        if self.fits and not self.timed_out:
+            return ""
+        ending = "timed out" if self.timed_out else "stopped improving"
+        try:
+            score = score_answers([self.program], train)
+        except LimitError as error:
+            return f"the search {ending}, and its training errors cannot be counted: {error.message}"
+        errors = score.fn + score.fp
+        return (
+            f"the search {ending} with {errors:,} training error{'s' * (errors != 1)}: {score.fn:,} of "
+            f"{score.tp + score.fn:,} positives and {score.fp:,} of {score.tn + score.fp:,} negatives"
+        )
+
+
 def learn(
     task: Task | str | PathLike[str],
     types: Signature | str | PathLike[str] | None = None,
@@ -56,16 +84,27 @@ def learn(
     seed: int = 0,
     noise: float = 0.0,
 ) -> Program:
-    """The best program that is found for a task's examples, in Prolog.
+    """Return the best program that is found for a task's examples, in Prolog.
 
     `timeout` is the most CPU seconds for each sub-target, and `task_timeout` for all together. `noise` is the
     share of the positives that are mislabelled. The types are by default those of the file's dataset.
+
+    A GameWarning gives the training errors if time ran out, or if the program does not fit the examples.
+    Raises InputError for a bad option or an empty task, and LimitError for a task that is too large.
     """
     options, vocabulary = Options(timeout, task_timeout, seed, noise), vocabulary_of(task, types)
+    learned = search(vocabulary, options)
+    if shortfall := learned.shortfall(vocabulary):
+        warnings.warn(shortfall, GameWarning, stacklevel=2)
+    return learned.program
+
+
+def search(vocabulary: Vocabulary, options: Options) -> Learned:
+    """Search for a program for the vocabulary's task, and return it with how the search ended. Raises as `learn`."""
     if not (len(vocabulary.task) and vocabulary.task.positives.spellings):
         raise InputError(f"{vocabulary.task.path or 'the task'} has no examples or no atoms to learn from")
     load_kernels()
-    return parse_program(_learn(vocabulary, options), "<learned>", "prolog")
+    return _learn(vocabulary, options)
 
 
 @cache
@@ -79,7 +118,7 @@ def load_kernels() -> None:
     _learn(Vocabulary(Task((), states, labels)), Options(math.inf, math.inf, 0, 0.0), turns=1)
 
 
-def _learn(vocabulary: Vocabulary, options: Options, turns: float = math.inf) -> str:
+def _learn(vocabulary: Vocabulary, options: Options, turns: float = math.inf) -> Learned:
     end = time.process_time() + min(options.task_timeout, options.timeout * len(vocabulary.sub_targets))
     rng = np.random.default_rng(options.seed)
     world = World(vocabulary, rng)
@@ -94,7 +133,12 @@ def _learn(vocabulary: Vocabulary, options: Options, turns: float = math.inf) ->
                 strategy.share()
         _take_turns(left, end, _FIRST_SHARE if not turn else 1.0)
         turn += 1
-    return program_text(world, {each.cases.symbol: each.answer() for each in strategies})
+    text = program_text(world, {each.cases.symbol: each.answer() for each in strategies})
+    return Learned(
+        parse_program(text, "<learned>", "prolog"),
+        timed_out=not all(each.is_finished for each in strategies),
+        fits=all(each.is_consistent for each in strategies),
+    )
 
 
 def _take_turns(left: dict[Strategy, float], end: float, share: float) -> None:
