@@ -1,5 +1,7 @@
 """The neural learners, on batches whose right answers are known."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -52,12 +54,32 @@ def test_cloning_plays_as_the_batch_does(slope, kind):
     assert learner.act(np.ones((100, 1))).mean() == pytest.approx(-0.4, abs=0.04)
 
 
+@pytest.mark.parametrize("bounds", [None, ([25, -9], [45, 0])])
+@pytest.mark.parametrize("kind", [partial(BCQ, vae_hidden=HIDDEN), Cloning, VAECloning, DiscretisedDQN])
+def test_actions_keep_to_the_range_of_the_caller_or_of_the_batch(kind, bounds):
+    actions = np.stack([np.linspace(30, 40, 200), np.full(200, -7.0)], axis=1)
+    replay = bandit(actions, 2 - abs(actions[:, 0] - 35) / 5)
+    learner = trained(lambda: kind(1, 2, HIDDEN, bounds=bounds), replay, 300)
+    with seeded(0):
+        first, second = learner.act(ONE)[0]
+    assert first == pytest.approx(35, abs=2.5) and second == pytest.approx(-7, abs=0.5 if bounds else 0)
+    if not bounds and kind not in (Cloning, VAECloning):
+        best, worst = learner.value(np.ones((2, 1)), np.array([[35.0, -7], [30.5, -7]]))
+        assert best > worst + 0.3
+
+
+@pytest.mark.parametrize("bounds", [(0, 1), (1, -1), (-np.inf, 1), ([-1, -1], [1, 1]), 2])
+def test_bounds_that_do_not_fit_the_batch_are_refused(slope, bounds):
+    with pytest.raises(InputError, match="bounds"):
+        trained(lambda: BCQ(1, 1, HIDDEN, HIDDEN, bounds=bounds), slope, 1)
+
+
 def test_the_discretised_dqn_finds_the_best_level_of_each_dimension():
     actions = np.random.default_rng(0).uniform(-1, 1, (2000, 2))
     replay = bandit(actions, -abs(actions - [1 / 3, -1]).sum(axis=1))
-    assert trained(lambda: DiscretisedDQN(1, 2, HIDDEN), replay, 400).act(ONE)[0] == pytest.approx(
-        [1 / 3, -1]
-    )
+    assert trained(lambda: DiscretisedDQN(1, 2, HIDDEN, bounds=(-1, 1)), replay, 400).act(ONE)[
+        0
+    ] == pytest.approx([1 / 3, -1])
 
 
 def test_dqn_backs_up_the_best_next_value():

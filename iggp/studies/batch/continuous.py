@@ -1,4 +1,7 @@
-"""Continuous BCQ, and the baselines that go with it: cloning, VAE cloning and discretised DQN."""
+"""Continuous BCQ, and the baselines that go with it: cloning, VAE cloning and discretised DQN.
+
+Each takes `bounds`, the lowest and the highest action, and otherwise finds them in its batch: see `ActionRange`.
+"""
 
 import copy
 
@@ -7,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
+from iggp.studies.batch.action_range import ActionRange, Bounds
 from iggp.studies.deep.core import DISCOUNT, Array, Layers, Replay, descend, follow, network, tensor
 
 _MINIBATCH = 100
@@ -24,7 +28,10 @@ def _join(*parts: Tensor) -> Tensor:
 class VAECloning:
     """A variational autoencoder of the batch's actions, given the observation. It acts by generating one."""
 
-    def __init__(self, inputs: int, outputs: int, hidden: Layers = (750, 750)) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, hidden: Layers = (750, 750), *, bounds: Bounds | None = None
+    ) -> None:
+        self.range = ActionRange(outputs, bounds)
         self._latent = 2 * outputs
         self._encoder = network(inputs + outputs, hidden, 2 * self._latent)
         self._decoder = network(inputs + self._latent, hidden, outputs).append(nn.Tanh())
@@ -48,10 +55,10 @@ class VAECloning:
     def train(self, replay: Replay, updates: int) -> None:
         for _ in range(updates):
             sample = replay.sample(_MINIBATCH)
-            self.fit(sample.observations, sample.actions)
+            self.fit(sample.observations, self.range.observe(sample.actions))
 
     def act(self, observations: Array) -> Array:
-        return self.generate(tensor(observations)).numpy()
+        return self.range.restore(self.generate(tensor(observations)))
 
     def value(self, observations: Array, actions: Array) -> Array:
         return np.full(len(actions), np.nan)
@@ -75,7 +82,10 @@ class _Networks(nn.Module):
 
 
 class BCQ:
-    """Batch-constrained Q-learning: the best of some generated actions, each perturbed by at most `reach`."""
+    """Batch-constrained Q-learning: the best of some generated actions, each perturbed by at most `reach`.
+
+    `reach` is a share of half the range of the actions.
+    """
 
     def __init__(
         self,
@@ -84,8 +94,11 @@ class BCQ:
         hidden: Layers = (400, 300),
         vae_hidden: Layers = (750, 750),
         reach: float = 0.05,
+        *,
+        bounds: Bounds | None = None,
     ) -> None:
-        self.vae = VAECloning(inputs, outputs, vae_hidden)
+        self.vae = VAECloning(inputs, outputs, vae_hidden, bounds=bounds)
+        self.range = self.vae.range
         self._online = _Networks(inputs + outputs, outputs, hidden, reach)
         self._target = copy.deepcopy(self._online)
         self._copies = list(self._target.parameters()), list(self._online.parameters())
@@ -94,6 +107,7 @@ class BCQ:
     def train(self, replay: Replay, updates: int) -> None:
         for _ in range(updates):
             observations, actions, following, ends, rewards, *_ = replay.sample(_MINIBATCH)
+            actions = self.range.observe(actions)
             self.vae.fit(observations, actions)
             target = rewards + DISCOUNT * (1 - ends) * self._next_values(following)
             first, second = self._online.q(observations, actions)
@@ -107,11 +121,11 @@ class BCQ:
         repeated, candidates = self._candidates(self._online, tensor(observations), 100)
         rows = len(observations)
         best = self._online.q(repeated, candidates, 1)[0].view(rows, -1).argmax(dim=1)
-        return candidates.view(rows, 100, -1)[torch.arange(rows), best].numpy()
+        return self.range.restore(candidates.view(rows, 100, -1)[torch.arange(rows), best])
 
     @torch.no_grad()
     def value(self, observations: Array, actions: Array) -> Array:
-        return self._online.q(tensor(observations), tensor(actions), 1)[0].numpy()[:, 0]
+        return self._online.q(tensor(observations), self.range.scale(tensor(actions)), 1)[0].numpy()[:, 0]
 
     @torch.no_grad()
     def _next_values(self, observations: Tensor) -> Tensor:
@@ -128,18 +142,22 @@ class BCQ:
 class Cloning:
     """Regression from an observation to the batch's action."""
 
-    def __init__(self, inputs: int, outputs: int, hidden: Layers = (400, 300)) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, hidden: Layers = (400, 300), *, bounds: Bounds | None = None
+    ) -> None:
+        self.range = ActionRange(outputs, bounds)
         self._policy = network(inputs, hidden, outputs).append(nn.Tanh())
         self._optimiser = _adam(self._policy)
 
     def train(self, replay: Replay, updates: int) -> None:
         for _ in range(updates):
             sample = replay.sample(_MINIBATCH)
-            descend(self._optimiser, mse_loss(self._policy(sample.observations), sample.actions))
+            actions = self.range.observe(sample.actions)
+            descend(self._optimiser, mse_loss(self._policy(sample.observations), actions))
 
     @torch.no_grad()
     def act(self, observations: Array) -> Array:
-        return np.asarray(self._policy(tensor(observations)).numpy())
+        return self.range.restore(self._policy(tensor(observations)))
 
     def value(self, observations: Array, actions: Array) -> Array:
         return np.full(len(actions), np.nan)
@@ -151,7 +169,10 @@ class DiscretisedDQN:
     The DQN of stable-baselines3 cannot serve here, since it would need an output for every combination.
     """
 
-    def __init__(self, inputs: int, outputs: int, hidden: Layers = (400, 300)) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, hidden: Layers = (400, 300), *, bounds: Bounds | None = None
+    ) -> None:
+        self.range = ActionRange(outputs, bounds)
         self._q = network(inputs, hidden, outputs * _LEVELS).append(nn.Unflatten(1, (outputs, _LEVELS)))
         self._target, self._optimiser = copy.deepcopy(self._q), _adam(self._q)
         self._copies = list(self._target.parameters()), list(self._q.parameters())
@@ -159,6 +180,7 @@ class DiscretisedDQN:
     def train(self, replay: Replay, updates: int) -> None:
         for _ in range(updates):
             observations, actions, following, ends, rewards, *_ = replay.sample(_MINIBATCH)
+            actions = self.range.observe(actions)
             with torch.no_grad():
                 later = self._target(following).amax(dim=2).mean(dim=1, keepdim=True)
             errors = self._values(observations, actions) - rewards - DISCOUNT * (1 - ends) * later
@@ -167,13 +189,13 @@ class DiscretisedDQN:
 
     @torch.no_grad()
     def act(self, observations: Array) -> Array:
-        return np.asarray((self._q(tensor(observations)).argmax(dim=2) * 2 / (_LEVELS - 1) - 1).numpy())
+        return self.range.restore(self._q(tensor(observations)).argmax(dim=2) * 2 / (_LEVELS - 1) - 1)
 
     @torch.no_grad()
     def value(self, observations: Array, actions: Array) -> Array:
-        return self._values(tensor(observations), tensor(actions)).mean(dim=1).numpy()
+        return self._values(tensor(observations), self.range.scale(tensor(actions))).mean(dim=1).numpy()
 
     def _values(self, observations: Tensor, actions: Tensor) -> Tensor:
         """Each dimension's value at the level that is nearest to the action."""
-        levels = ((actions + 1) / 2 * (_LEVELS - 1)).round().long()
+        levels = ((actions.clamp(-1, 1) + 1) / 2 * (_LEVELS - 1)).round().long()
         return torch.gather(self._q(observations), 2, levels[:, :, None])[:, :, 0]

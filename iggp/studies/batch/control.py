@@ -22,6 +22,7 @@ from iggp.studies.runs import Output, Row
 _EPISODES = 10  # in each evaluation, from the same starts for every learner
 _PROBES = 16  # pairs whose true value is measured
 _HORIZON = 500  # of a true value: later rewards have less than 1% of the weight
+_SCALED = -1, 1  # the bounds of a simulator's continuous actions
 
 
 class Experiment:
@@ -44,10 +45,10 @@ class Experiment:
             }
         return {
             "ddpg": partial(DDPG, *shape, hidden(400, 300)),
-            "dqn": partial(DiscretisedDQN, *shape, hidden(400, 300)),
-            "bcq": partial(BCQ, *shape, hidden(400, 300), hidden(750, 750)),
-            "cloning": partial(Cloning, *shape, hidden(400, 300)),
-            "vae-cloning": partial(VAECloning, *shape, hidden(750, 750)),
+            "dqn": partial(DiscretisedDQN, *shape, hidden(400, 300), bounds=_SCALED),
+            "bcq": partial(BCQ, *shape, hidden(400, 300), hidden(750, 750), bounds=_SCALED),
+            "cloning": partial(Cloning, *shape, hidden(400, 300), bounds=_SCALED),
+            "vae-cloning": partial(VAECloning, *shape, hidden(750, 750), bounds=_SCALED),
         }
 
     def collect(self) -> tuple[Batch, list[Row]]:

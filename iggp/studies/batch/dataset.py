@@ -166,7 +166,7 @@ def from_dataset(
 
 
 def _role(tasks: Sequence[Task], wanted: str | None) -> str:
-    atoms = (unflatten(atom) for task in tasks for atom in task.facts)
+    atoms = (unflatten(atom) for task in tasks for atom in task.backgrounds.used)
     roles = {atom.args[0].lower(): atom.args[0] for atom in atoms if atom.name == "does"}
     if not roles:
         raise InputError("the `next` files of these splits hold no moves")
