@@ -53,6 +53,8 @@ def test_names_alone_are_enough_to_learn_the_preferred_actions(tmp_path):
         "\n" + CLEAN.replace("\n", ",\n,,,,,,\n\n"),
         CLEAN.replace(",", ";"),
         CLEAN.replace("dig,1", "dig").replace("wait,1", "wait,"),
+        CLEAN.replace("dig,1", "dig,NA").replace("wait,1", "wait,#N/A") + "NA,NA,NA,NA,NA,NA\n",
+        "".join(f'"{row or ""}",{line}\n' for row, line in enumerate(CLEAN.replace("t,0", "t,NaN").split())),
         "".join(",".join(line.split(",")[::-1]) + ",note\n" for line in CLEAN.splitlines()),
     ],
 )
@@ -69,7 +71,9 @@ def test_a_file_as_people_save_it_gives_the_same_table(tmp_path, text):
         (CLEAN + "2,first,1,hall,wait,0\n", ":8:1: pair 2 already has a step 1"),
         (CLEAN + "2,first,2,hall,wait,1\n", "an earlier row gave pair 2 0"),
         (CLEAN + "3,first,1,hall,wait,2\n", "the label is '2'"),
-        (CLEAN + "3,first,1,hall,wait,nan\n", "the label is 'nan'"),
+        (CLEAN + "3,first,1,hall,wait,inf\n", "the label is 'inf'"),
+        (CLEAN + "3,first,1,hall,wait,NA\n3,second,1,hall,open,nan\n", "pair 3 has no label"),
+        (CLEAN + "NA,first,1,hall,wait,1\n", "the pair is missing"),
         (CLEAN + "3,first,1,hall,wait,0,5\n", "more cells than the header"),
         (CLEAN + "3,first,1,,wait,1\n", "the state is missing"),
         (CLEAN + "3,left,1,hall,wait,1\n", "must be first or second"),
@@ -100,3 +104,9 @@ def test_a_spreadsheet_s_decimal_comma(tmp_path):
     path = tmp_path / "pairs.csv"
     path.write_text("pair;segment;step;state;action;label\n1;first;1;a;b;0,25\n1;second;1;a;c;\n")
     assert PairFile(path).pairs([(0, 0), (0, 1)]).labels.tolist() == [0.25]
+
+
+def test_a_word_for_a_missing_value_can_name_a_state_or_an_action(tmp_path):
+    path = tmp_path / "pairs.csv"
+    path.write_text(f"{HEADER}1,first,1,NA,none,1\n1,second,1,NA,null,NA\n")
+    assert list(PairFile(path).steps) == [("NA", "none"), ("NA", "null")]

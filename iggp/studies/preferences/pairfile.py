@@ -31,6 +31,8 @@ from iggp.studies.results import write_csv
 COLUMNS = "pair", "segment", "step", "state", "action", "label"
 _SIDES = "first", "second"
 _MAX_CELLS = 100_000_000  # steps in all, once each segment is padded to the length of the longest
+_MISSING = {"", "na", "nan", "n/a", "#n/a", "<na>", "null", "none"}  # as R, pandas and spreadsheets write it
+_NAMES = "state", "action"  # the columns in which such a word is a name like any other
 _FORMULA_GUARD = re.compile(r"^'(?=[-+=@])")
 
 
@@ -155,7 +157,14 @@ def _steps(path: str) -> Iterator[tuple[int, list[str]]]:
     for line, row in rows:
         if any(row[len(header) :]):
             raise InputError("the row has more cells than the header", Position(path, line))
-        yield line, [row[place] if place < len(row) else "" for place in places]
+        cells = [row[place] if place < len(row) else "" for place in places]
+        if not _MISSING.issuperset(map(str.lower, cells)):
+            yield line, list(map(_value, COLUMNS, cells))
+
+
+def _value(column: str, cell: str) -> str:
+    """A cell's text, which is empty if it only marks a missing value."""
+    return "" if column not in _NAMES and cell.lower() in _MISSING else cell
 
 
 def _rows(path: str) -> Iterator[tuple[int, list[str]]]:
