@@ -1,6 +1,6 @@
 """What can be found wrong with rules without evaluating them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from gdl.dependencies import dependents
@@ -17,6 +17,8 @@ _WITHOUT = {
     GOAL: "no role has a score",
     TERMINAL: "no state ends the game",
 }
+_IN_ANY_CASE = {*KEYWORDS, "base", "input", "not", "or", "and", "distinct"}
+_LISTED = 5  # facts that a warning shows
 
 
 def errors(parsed: Sequence[Parsed], path: str, complete: bool) -> Iterator[RulesError]:
@@ -56,6 +58,37 @@ def warnings(parsed: Sequence[Parsed], path: str, complete: bool, has_starts: bo
             if (name, arity) not in defined:
                 defined.add((name, arity))
                 yield RulesError(f"nothing defines {name}/{arity}, so it never holds", sentence.locate(name))
+
+
+def mixed_case(sentences: Iterable[Sentence]) -> Iterator[RulesError]:
+    """Yield a warning for each further letter case in which a name is written, or a variable within one sentence.
+
+    Here they are one name, but ggp-base tells them apart. It takes GDL's keywords in any case, as we do.
+    """
+    names: dict[str, list[str]] = {}
+    for sentence in sentences:
+        variables: dict[str, list[str]] = {}
+        for spelling, position in sentence.spellings().items():
+            seen = (variables if spelling.startswith("?") else names).setdefault(spelling.lower(), [spelling])
+            if spelling not in seen and spelling.lower() not in _IN_ANY_CASE:
+                seen.append(spelling)
+                message = f"{spelling} is read as {seen[0]}, but ggp-base tells them apart: write them alike"
+                yield RulesError(message, position)
+
+
+def added_to_starts(
+    given: Sequence[Sequence[Term]], states: Sequence[Iterable[Term]], path: str
+) -> Iterator[RulesError]:
+    """Yield a warning for the first of the start `states` that holds more than the facts `given` for it."""
+    for number, (facts, state) in enumerate(zip(given, states, strict=False), 1):
+        if added := sorted(set(state).difference(facts)):
+            listed = " ".join(added[:_LISTED]) + " ..." * (len(added) > _LISTED)
+            yield RulesError(
+                f"start state {number} also holds {listed} from the rules' own 'init': write what belongs there "
+                "in the start state, and take the rest out of the rules",
+                Position(path, 1),
+            )
+            return
 
 
 def _rules(parsed: Sequence[Parsed]) -> list[Rule]:

@@ -14,9 +14,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdl import goals
+from gdl import checks, goals
 from gdl.errors import Error, GameWarning, LimitError, PlayError, Position, RulesError
 from gdl.game import Game
+from gdl.parser import Reader
 from gdl.playouts import random_walk
 from gdl.rulebook import Rulebook
 from gdl.state import State
@@ -66,6 +67,7 @@ def check(
 ) -> Report:
     """Check the rules, and if they have no error, make up to `playouts` random playouts."""
     rulebook = Rulebook(text, name, starts, strict=False)
+    oddities = [*rulebook.warnings, *checks.mixed_case(Reader().read(text, name))]
     errors: list[Error] = [*rulebook.errors]
     try:
         if errors:
@@ -75,10 +77,11 @@ def check(
         else:
             with warnings.catch_warnings(action="ignore", category=GameWarning):
                 game = Game(rulebook)
+            oddities += checks.added_to_starts(rulebook.starts, game.starts, name)
     except (RulesError, LimitError) as error:
         errors.append(error)
     found = [Finding("error", error.message, error.position) for error in errors]
-    found += [Finding("warning", warning.message, warning.position) for warning in rulebook.warnings]
+    found += [Finding("warning", warning.message, warning.position) for warning in oddities]
     found.sort(key=lambda finding: finding.position or Position(name, 0))
     if errors:
         return Report(tuple(found))

@@ -2,13 +2,13 @@
 
 import typing
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from os import PathLike
 from typing import Any
 
-from gdl import goals, parser
+from gdl import checks, goals, parser
 from gdl.circuit.machine import RELATIONS, Machine
 from gdl.circuit.stepper import Stepper
 from gdl.errors import Error, GameWarning, LimitError, PlayError, RulesError
@@ -33,8 +33,18 @@ def load(path: str | PathLike[str], engine: Engine = "auto") -> "Game":
 
 
 def loads(text: str, name: str = "<text>", engine: Engine = "auto", starts: Iterable[str] = ()) -> "Game":
-    """The game in a GDL text. Each of `starts` is a text of `init` facts that makes one start state."""
+    """Return the game in a GDL text. `name` stands for the text in messages, and a fault raises a `RulesError`.
+
+    Each of `starts` is a text of `init` facts that makes one start state. Its facts replace the rules' own `init`
+    facts of the same name. Any others that the rules have are added to it, with a warning.
+    """
     return Game(Rulebook(text, name, starts), engine)
+
+
+def _start_state(given: Sequence[Term], initial: Iterable[Term]) -> State:
+    """The given facts, with those of the rules' `initial` ones whose names they do not use."""
+    replaced = {fact.symbol for fact in given}
+    return State.of([*given, *(fact for fact in initial if fact.symbol not in replaced)])
 
 
 class Game:
@@ -60,8 +70,10 @@ class Game:
 
         fixed = self._interpreter.derive((INIT, ROLE))
         facts = [atom.args[0] for atom in fixed if atom.symbol == INIT]
-        self.starts = tuple(State.of([*facts, *start]) for start in rulebook.starts or [()])
+        self.starts = tuple(_start_state(given, facts) for given in rulebook.starts or [()])
         """All the start states."""
+        for warning in checks.added_to_starts(rulebook.starts, self.starts, rulebook.name):
+            warnings.warn(str(warning), GameWarning, stacklevel=3)
         self.initial = self.starts[0]
         self.roles = self._roles([atom.args[0] for atom in fixed if atom.symbol == ROLE])
         """In the order in which the rules declare them."""
@@ -75,8 +87,18 @@ class Game:
 
     @cached_property
     def statics(self) -> tuple[Term, ...]:
-        """Every true atom of every relation that depends on neither `true` nor `does`, sorted."""
-        return self._interpreter.derive(tuple(sorted(self.rulebook.static)))
+        """Every true atom of every relation that depends on neither `true` nor `does`, sorted.
+
+        A relation that is too large to list is left out, with a warning.
+        """
+        if unlisted := self._interpreter.too_large(self.rulebook.static):
+            warnings.warn(
+                f"the statics leave out {', '.join(f'{name}/{arity}' for name, arity in unlisted)}, as too large "
+                "to list: labels still follow the whole rules, but a learner must do without",
+                GameWarning,
+                stacklevel=3,
+            )
+        return self._interpreter.derive(tuple(sorted(self.rulebook.static.difference(unlisted))))
 
     def term(self, text: str) -> Term:
         """The ground term that some KIF spells, in the game's own letter case."""

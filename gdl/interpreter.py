@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from gdl.asp import client, text
+from gdl.dependencies import dependents
 from gdl.domains import domains
 from gdl.errors import LimitError, RulesError
 from gdl.rewrite.demand import on_demand
@@ -23,6 +24,10 @@ HUGE = 50_000
 LIMITS = client.Limits()
 UNBOUNDED_LIMITS = client.Limits(seconds=5)
 """For rules whose terms might grow for ever."""
+
+LISTED_BYTES = 32 * 2**20
+"""The most that the ground rules of a static relation may take if it is to be listed: about 1.8 million atoms."""
+_SURELY_LISTED = 1_000_000  # atoms
 
 
 class Interpreter:
@@ -48,8 +53,7 @@ class Interpreter:
     def derive(self, relations: tuple[Symbol, ...], given: Iterable[Term] = ()) -> tuple[Term, ...]:
         """The atoms of the relations that follow from the given ones, sorted."""
         if relations not in self._programs:
-            rules = on_demand(self._rulebook.rules, relations, lambda r: self._estimator.capacity(r) > HUGE)
-            self._programs[relations] = text.program(rules) + text.show(relations)
+            self._programs[relations] = self._program(relations) + text.show(relations)
         try:
             models = client.solve(self._programs[relations] + text.program(map(Rule, given)), self._limits)
             if len(models) != 1:
@@ -60,6 +64,29 @@ class Interpreter:
         except LimitError as error:
             cause = ": its terms may grow without bound" if self._limits is UNBOUNDED_LIMITS else ""
             raise LimitError(f"{self._rulebook.name}: {error}{cause}") from None
+
+    def too_large(self, relations: Iterable[Symbol]) -> list[Symbol]:
+        """Return those of some static relations whose atoms are too many to list, sorted.
+
+        The estimates err on the large side, so a relation that they suspect is ground until it passes the limit.
+        """
+        rules = self._rulebook.rules
+        derived = {rule.head.symbol for rule in rules if rule.body}
+        suspects = dependents(rules, [r for r in derived if self._estimator.capacity(r) > _SURELY_LISTED])
+        return [relation for relation in sorted(suspects.intersection(relations)) if not self._fits(relation)]
+
+    def _fits(self, relation: Symbol) -> bool:
+        try:
+            client.ground(
+                self._program((relation,)) + text.show(()), self._limits._replace(size=LISTED_BYTES)
+            )
+        except LimitError:
+            return False
+        return True
+
+    def _program(self, relations: tuple[Symbol, ...]) -> str:
+        rules = on_demand(self._rulebook.rules, relations, lambda r: self._estimator.capacity(r) > HUGE)
+        return text.program(rules)
 
     @cached_property
     def _estimator(self) -> Estimator:

@@ -51,6 +51,14 @@ class Sentence:
         found = (token for token in _tokens(self._node) if token.lower() == name.lower())
         return _position(next(found, self._node), self.position.path, self._lines)
 
+    def spellings(self) -> dict[str, Position]:
+        """Return each name as this sentence writes it, in its own letter case, and where it first stands."""
+        first: dict[str, Position] = {}
+        for token in _tokens(self._node):
+            if token != "(":
+                first.setdefault(str(token), _position(token, self.position.path, self._lines))
+        return first
+
 
 class Reader:
     """Parses texts that share their names: each name takes the spelling that it was first read with."""

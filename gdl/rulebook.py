@@ -29,11 +29,13 @@ class Rulebook:
         self.errors = reader.errors
         parsed = list(self._normalised(reader.read(text, name)))
         self.rules = tuple(dict.fromkeys(rule for _, rules in parsed for rule in rules))
+        if isinstance(starts, str):
+            raise Error("`starts` takes a list, with one text for each start state")
         self.starts = tuple(
             self._start(reader.read(start, f"{name}, start {number}"))
             for number, start in enumerate(starts, 1)
         )
-        """For each start state, the facts that it has beside those of `init`."""
+        """For each start state, the facts that were given for it."""
         self.static = {rule.head.symbol for rule in self.rules} - dependents(self.rules, [TRUE, DOES])
         """The relations that are the same in every state."""
 

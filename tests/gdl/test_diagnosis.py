@@ -52,3 +52,18 @@ def test_the_command(text, status, output, tmp_path):
     (tmp_path / "game.gdl").write_text(text)
     result = CliRunner().invoke(app, ["check", str(tmp_path / "game.gdl"), "--playouts", "20"])
     assert result.exit_code == status and output in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        ("(<= (p ?x) (role ?X))", [(2, 18, "?X is read as ?x")]),
+        ("(<= (p ?x) (role ?x))\n(<= (q ?X) (role ?X))", []),
+        ("(p a)\n(<= q (P a) (P A))\n(P b)", [(3, 8, "P is read as p"), (3, 16, "A is read as a")]),
+        ("(<= (LEGAL r go) (NOT (TRUE d)) (not (Distinct r r)))", []),
+    ],
+)
+def test_names_that_differ_only_in_letter_case(rules, expected):
+    found = gdl.check(BASE + rules, playouts=1).findings
+    assert [(f.position.line, f.position.column, f.message.partition(",")[0]) for f in found] == expected
+    assert all(finding.severity == "warning" for finding in found)

@@ -165,7 +165,9 @@ def test_a_state_can_go_from_one_game_to_another():
 
 def test_several_starts(engine):
     game = gdl.loads(
-        BASE + "(<= (legal r ?x) (true (key ?x)))", engine=engine, starts=["(init (key a))", "(init d)"]
+        BASE.replace("(init s)", "") + "(<= (legal r ?x) (true (key ?x)))",
+        engine=engine,
+        starts=["(init (key a))", "(init d)"],
     )
     assert [game.legal(start)["r"] for start in game.starts] == [("a", "go"), ("go",)]
     assert (game.playouts(6).lengths > 0).tolist() == [True, False] * 3
@@ -238,3 +240,24 @@ class TestLimits:
         with pytest.warns(gdl.GameWarning, match=message):
             game = gdl.loads(BASE + rules)
         assert game.legal(game.initial) == {"r": ("go", "open")}
+
+
+RELAY = """(role ann) (role bob) (<= (init (baton ?r)) (first ?r)) (first ann) (init (lap 1))
+(<= (legal ?r run) (true (baton ?r))) (<= (legal ?r rest) (role ?r) (not (true (baton ?r))))
+(<= terminal (not (true (lap 1)))) (<= (goal ?r 50) (role ?r))"""
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_start_state_replaces_the_rules_own(engine):
+    game = gdl.loads(RELAY, engine=engine, starts=["(init (BATON bob)) (init (lap 2))"])
+    assert list(game.initial) == ["(baton bob)", "(lap 2)"]
+    assert game.legal(game.initial) == {"ann": ("rest",), "bob": ("run",)}
+
+
+def test_what_a_start_state_takes_from_the_rules_is_named():
+    starts = ["(init (baton ann)) (init (lap 2))", "(init (baton bob))"]
+    with pytest.warns(gdl.GameWarning, match=r"start state 2 also holds \(lap 1\)"):
+        assert list(gdl.loads(RELAY, starts=starts).starts[1]) == ["(baton bob)", "(lap 1)"]
+    assert "also holds (lap 1)" in gdl.check(RELAY, starts=starts).findings[0].message
+    with pytest.raises(gdl.Error, match="takes a list"):
+        gdl.loads(RELAY, starts=starts[0])
