@@ -65,7 +65,7 @@ class Store:
 
     @cached_property
     def _files(self) -> RunFolder:
-        return RunFolder(_LAYOUT, self.folder, overwrite=None)
+        return RunFolder(_LAYOUT, self.folder)
 
     @contextlib.contextmanager
     def locked(self, overwrite: bool = False) -> Iterator[RunFolder]:

@@ -7,6 +7,7 @@ with open_folder(NOTES, "out") as folder:
         folder.write({"hello.txt": "Hello"}, job="greeting")
 """
 
+import codecs
 import hashlib
 import secrets
 import shutil
@@ -43,7 +44,7 @@ class Layout:
 class RunFolder:
     """A folder as one command sees it. Get one from `open_folder`. A name is a path inside it, with `/`."""
 
-    def __init__(self, layout: Layout, path: Path, overwrite: bool | None) -> None:
+    def __init__(self, layout: Layout, path: Path, overwrite: bool = False) -> None:
         self.path, self._layout, self._overwrite = path, layout, overwrite
         self._journal = journal = Journal(path, layout.command)
         if layout.record and not (path / layout.record).exists():
@@ -80,8 +81,7 @@ class RunFolder:
                     "move it, or choose another folder"
                 )
             if path.exists() and not self._overwrite and not has_content(path, self._journal.checksums[name]):
-                option = "" if self._overwrite is None else ", or pass --overwrite"
-                raise InputError(f"{path} has been changed since it was made: move or delete it{option}")
+                raise InputError(f"{path} has been changed since it was made: move it away, or delete it")
 
     def write(
         self, contents: Mapping[str, str | bytes | Path], *, remove: Iterable[str] = (), job: str = ""
@@ -137,13 +137,11 @@ class RunFolder:
 
 
 @contextmanager
-def open_folder(
-    layout: Layout, path: str | PathLike[str], overwrite: bool | None = None
-) -> Iterator[RunFolder]:
+def open_folder(layout: Layout, path: str | PathLike[str], overwrite: bool = False) -> Iterator[RunFolder]:
     """Lock the folder at `path` for one run of a command, and make it if need be.
 
-    With `overwrite`, the command's own files may be replaced even if they were edited. None says that the
-    command has no such option. Raises `InputError` if the folder is in use, or cannot be this command's.
+    With `overwrite`, the command's own files may be replaced even if they were edited.
+    Raises `InputError` if the folder is in use, or cannot be this command's.
     A run that writes nothing leaves nothing behind.
     """
     RunFolder(layout, Path(path), overwrite)  # someone else's folder is refused before it gets a lock file
@@ -167,7 +165,7 @@ def checksums_of(folder: Path, paths: Iterable[Path]) -> dict[str, str]:
 
 def starts_with(path: Path, start: bytes) -> bool:
     """Whether `path` is a file with this beginning, after any BOM."""
-    return path.is_file() and path.read_bytes().removeprefix(b"\xef\xbb\xbf").startswith(start)
+    return path.is_file() and path.read_bytes().removeprefix(codecs.BOM_UTF8).startswith(start)
 
 
 def _checksum(content: str | bytes | Path) -> str:
