@@ -24,11 +24,16 @@ class Ilasp(System):
 
     max_vars: int = 5
     max_body: int = 4
+    recall: int = 0
+    """How often one mode may be used in a rule. 0 stands for `max_body`, which rules nothing out."""
+    max_penalty: int = 100_000
+    """The most literals in a program, with noise counting its wrong examples too. ILASP's own default is 15."""
     algorithm: str = "2i"
     """ILASP's `--version`."""
 
     language = "asp"
     wanted = "the ILASP program, or its folder"
+    no_solution = "UNSATISFIABLE"
 
     def version(self) -> str:
         program = self.locate("ILASP")
@@ -48,12 +53,14 @@ class Ilasp(System):
 
     def files(self, sheet: Sheet, symbol: Symbol) -> dict[str, str]:
         head, given, types = sheet.bias.head(symbol), sheet.given(), sheet.bias.types(symbol)
-        lines = [f"#modeh({mode})." for mode in _modes(head)]
-        lines += [f"#modeb(2, {mode})." for predicate in given for mode in _modes(predicate)]
-        lines += [f"#modeb(2, {each.atom(f'var({each.sorts[0]})')}, (positive))." for each in types]
+        recall = self.recall or self.max_body
+        lines = [f"#max_penalty({self.max_penalty})."]
+        lines += [f"#modeh({mode})." for mode in _modes(head)]
+        lines += [f"#modeb({recall}, {mode})." for predicate in given for mode in _modes(predicate)]
+        lines += [f"#modeb({recall}, {each.atom(f'var({each.sorts[0]})')}, (positive))." for each in types]
         constants = sheet.bias.constants()
         sorts = dict.fromkeys(each.sorts[0] for each in constants)
-        lines += [f"#modeb(1, var({sort}) != var({sort}))." for sort in sorts]
+        lines += [f"#modeb({recall}, var({sort}) != var({sort}))." for sort in sorts]
         lines += [f"#constant({each.sorts[0]}, {text(each.facts[0].args[0])})." for each in constants]
         lines += [f"#maxv({max(self.max_vars, len(head.sorts))}).", *self._examples(sheet, symbol), ""]
         return {"task.las": sheet.facts(each for each in given + types if not each.varies) + "\n".join(lines)}

@@ -32,6 +32,7 @@ class Metagol(PrologSystem):
     """Negation is offered for predicates of at most this many arguments."""
 
     wanted = "Metagol's metagol.pl, or its checkout"
+    no_solution = "% unable to learn a solution"
     entry = "learn_seq/2"
     sources = ("metagol.pl",)
 

@@ -1,4 +1,4 @@
-"""Popper 5, from github.com/logic-and-learning-lab/Popper. It reads `bk.pl`, `exs.pl` and `bias.pl`."""
+"""Popper 4 or 5, from github.com/logic-and-learning-lab/Popper. It reads `bk.pl`, `exs.pl` and `bias.pl`."""
 
 import re
 from dataclasses import dataclass
@@ -7,17 +7,14 @@ from gdl.terms import Symbol
 from iggp.ilp.folding import STATE
 from iggp.ilp.limits import Ending, Status
 from iggp.ilp.problem import Problem
+from iggp.ilp.systems import popper_driver
 from iggp.ilp.systems.bias import Predicate
 from iggp.ilp.systems.sheet import Sheet
 from iggp.ilp.systems.system import System, probe
 
-_MAIN = (
-    "from popper import loop, util; settings = util.Settings.from_args(); "
-    "loop.popper(settings); print('search ended')"
-)
 _ACTIVATED = 'PATH="${0%/*}:$PATH" exec "$0" "$@"'  # so that Popper finds its environment's SWI-Prolog
-_VERSION = "import popper.loop, importlib.metadata as m; print('Popper', m.version('popper'))"
 _BEST = re.compile(r"New best hypothesis:\n.*\n((?:.*:- .*\n)*)\S+ \*{20}$", re.MULTILINE)
+_TIME_STAMP = re.compile(r"^[0-9.:]+s? ", re.MULTILINE)  # `3.0s` in version 5, and `12:30:59` in version 4
 _SEARCH_SHARE = 0.85  # of the time limit: Popper needs the rest to combine the rules that it has found
 
 
@@ -30,19 +27,19 @@ class Popper(System):
     negated_arity: int = 1
     """Negation is offered for predicates of at most this many arguments. Each one slows the search."""
 
-    wanted = "the Python that Popper 5 is installed in, its environment, or a checkout with a .venv"
+    wanted = "the Python that Popper is installed in, its environment, or a checkout with a .venv"
+    no_solution = popper_driver.NO_SOLUTION
 
     def version(self) -> str:
-        return probe(
-            [*self._python(), _VERSION], "Popper 5 cannot be imported (PyPI's popper is another tool)"
-        )
+        return probe(self._driver(), "Popper cannot run")
 
     def command(self, problem: Problem, seconds: float) -> list[str]:
         options = ["--timeout", f"{seconds * _SEARCH_SHARE:.1f}", *(["--noisy"] if problem.noise else [])]
-        return [*self._python(), _MAIN, ".", *options]
+        return [*self._driver(), ".", *options]
 
-    def _python(self) -> list[str]:
-        return ["/bin/sh", "-c", _ACTIVATED, str(self.locate("bin/python", ".venv/bin/python")), "-I", "-c"]
+    def _driver(self) -> list[str]:
+        python = self.locate("bin/python", ".venv/bin/python")
+        return ["/bin/sh", "-c", _ACTIVATED, str(python), "-I", popper_driver.__file__, self.path]
 
     def files(self, sheet: Sheet, symbol: Symbol) -> dict[str, str]:
         bias, head = sheet.bias, sheet.bias.head(symbol)
@@ -69,12 +66,12 @@ class Popper(System):
 
     def answer(self, ending: Ending) -> tuple[Status, str]:
         status = ending.status
-        if status == Status.FINISHED and "search ended" not in ending.stdout:
+        if status == Status.FINISHED and popper_driver.SEARCH_ENDED not in ending.stdout:
             status = Status.CRASHED  # Popper exits with 0 after its own errors
         elif status == Status.FINISHED and "TIMEOUT OF" in ending.stderr:
             status = Status.TIMED_OUT
         best = _BEST.findall(ending.stderr)
-        return status, re.sub(r"(?m)^[0-9.]+s ", "", best[-1]) if best else ""
+        return status, _TIME_STAMP.sub("", best[-1]) if best else ""
 
 
 def _declaration(part: str, predicate: Predicate) -> str:

@@ -34,6 +34,8 @@ class System(Learner):
     language: ClassVar[str] = "prolog"
     wanted: ClassVar[str]
     """What `path` should name."""
+    no_solution: ClassVar[str | None] = None
+    """The line that the system prints if its search ends with no program."""
 
     @abstractmethod
     def files(self, sheet: Sheet, symbol: Symbol) -> dict[str, str]:
@@ -76,6 +78,9 @@ class System(Learner):
     def _part(self, symbol: Symbol, ending: Ending, vocabulary: Vocabulary) -> Attempt:
         status, printed = self.answer(ending)
         note = note_of(ending._replace(status=status))
+        if status == Status.FINISHED and self.no_solution in map(str.strip, ending.stdout.splitlines()):
+            status = Status.INVALID_OUTPUT
+            note = f"it found no program for {symbol[0]}/{symbol[1]} within its settings: {self.no_solution}"
         try:
             text = self.readable(printed, symbol, vocabulary)
         except Error as error:

@@ -1,12 +1,14 @@
 """`recorded/` holds what Popper 5.0.0, Aleph 5 and Metagol printed for the built-in tictactoe's `legal`."""
 
 import os
+import re
+import sys
 from pathlib import Path
 
 import pytest
 
 import iggp
-from iggp.ilp import limits, registry
+from iggp.ilp import diagnosis, limits, registry
 from iggp.ilp.limits import Ending, Status
 
 RECORDED = Path(__file__).with_name("recorded")
@@ -68,7 +70,7 @@ def test_popper_exits_with_0_after_its_own_timeout(replay):
 
 def test_popper_exits_with_0_after_its_own_error(replay):
     row, program = replay("popper", lambda ending: ending._replace(stdout="", stderr="0.1s ERROR: no head\n"))
-    assert (row.status, program, row.isna().balanced_accuracy) == ("crashed", "", True)
+    assert (row.status, program, row.tp) == ("crashed", "", 0)
     assert "no head" in row.note
 
 
@@ -81,6 +83,64 @@ def test_ilasp_is_run_on_its_file_and_read_as_asp(dataset, tmp_path):
     )
     (tmp_path / "ILASP").chmod(0o755)
     assert iggp.evaluate(dataset.folder, f"ilasp:{tmp_path}", tmp_path / "run", LEGAL, workers=1).solved[0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "recall", "penalty"),
+    [
+        ([], 4, 100_000),
+        (["ilasp.max_body=6"], 6, 100_000),
+        (["ilasp.recall=3", "ilasp.max_penalty=40"], 3, 40),
+    ],
+)
+def test_ilasp_s_limits_and_a_task_that_it_finds_unsatisfiable(tmp_path, settings, recall, penalty):
+    (tmp_path / "ILASP").write_text("#!/bin/sh\ncp task.las \"$0.las\"\nprintf 'UNSATISFIABLE\\n\\n'\n")
+    (tmp_path / "ILASP").chmod(0o755)
+    (found,) = diagnosis.doctor(registry.learners([f"ilasp:{tmp_path}"], settings))
+    assert (found.status, found.works) == ("invalid_output", False)
+    assert re.fullmatch("it found no program for next_count/1 .*UNSATISFIABLE", found.detail)
+    task = (tmp_path / "ILASP.las").read_text()
+    assert set(re.findall(r"#modeb\((\d+),", task)) == {str(recall)}
+    assert f"#max_penalty({penalty})." in task.splitlines()
+
+
+POPPER_4 = {
+    "popper/__init__.py": "",
+    "popper/loop.py": "def learn_solution(settings): return [RULE], (5, 0, 25, 0, 3), None\n"
+    "RULE = 'next_count(V0,V1):- true_count(V0,V2),gdl_succ(V2,V1).'",
+    "popper/util.py": """import sys
+class Settings:
+    def __init__(self, cmd_line): ...
+    def print_incomplete_solution2(self, program, tp, fn, tn, fp, size):
+        for line in ["New best hypothesis:", f"tp:{tp}", *program, "*" * 20]:
+            print("09:41:07", line, file=sys.stderr)""",
+    "popper_ilp-4.2.0.dist-info/METADATA": "Name: popper-ilp\nVersion: 4.2.0",
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "status", "detail"),
+    [
+        (POPPER_4, "finished", r"100% on a tiny task; version: Popper 4\.2\.0"),
+        (
+            POPPER_4 | {"popper/loop.py": "def learn_solution(settings): return None, None, None"},
+            "invalid_output",
+            "found no program",
+        ),
+        (POPPER_4 | {"popper/loop.py": "import no_bridge"}, "not_installed", "No module named 'no_bridge'$"),
+        ({"popper/__init__.py": ""}, "not_installed", "is another tool"),
+        ({}, "not_installed", r"not installed in .*\(Python 3.*with Python 3\.14 or newer Popper 5"),
+    ],
+)
+def test_doctor_says_what_is_true_of_a_popper(tmp_path, files, status, detail):
+    """The packages imitate Popper 4's interface, in an environment that has no other."""
+    python = f'#!/bin/sh\nexec "{sys.executable}" -S "$@"'
+    for name, text in (files | {".venv/bin/python": python}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (tmp_path / ".venv/bin/python").chmod(0o755)
+    (found,) = diagnosis.doctor([f"popper:{tmp_path}"])
+    assert found.status == status and re.search(detail, found.detail)
 
 
 @pytest.mark.parametrize("system", ["popper", "aleph", "metagol"])
