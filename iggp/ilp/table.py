@@ -20,10 +20,7 @@ COLUMNS = [
 ]
 """The columns of `results.csv`."""
 
-NEEDED = ["learner", "game", "target", "seed", "examples", "noise", "status", "cpu_seconds", "note"]
-"""The fields that every stored row has."""
-
-NO_DIFFERENCE_FOUND = Outcome.PROVED, Outcome.NO_DIFFERENCE
+_NO_DIFFERENCE_FOUND = Outcome.PROVED, Outcome.NO_DIFFERENCE
 """The verdicts with which a solved task is verified."""
 
 _EMPTY_ACCURACY = {
@@ -69,7 +66,7 @@ def _completed(rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
         row = {"answered": "balanced_accuracy" in stored, **stored}
         if lacks_score(row):
             row |= _empty_score(row, counted.get((row["game"], row["target"])))
-        verified = bool(row.get("solved")) and row.get("verdict") in NO_DIFFERENCE_FOUND
+        verified = bool(row.get("solved")) and row.get("verdict") in _NO_DIFFERENCE_FOUND
         yield row | {"verified": verified, "noise_told": _was_told(row), "note": printable(row["note"])}
 
 

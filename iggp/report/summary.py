@@ -160,6 +160,7 @@ def problems(results: pd.DataFrame) -> list[str]:
     noted = results[(results["note"] != "") & ~missing]
     for (learner, status), jobs in noted.groupby(["learner", "status"], sort=False):
         first, more = jobs.iloc[0], f" and {len(jobs) - 1} more" if len(jobs) > 1 else ""
-        how = "" if status == Status.FINISHED else f"{str(status).replace('_', ' ')}: "
+        ending = str(status).replace("_", " ")
+        how = "" if status == Status.FINISHED or ending in first["note"] else f"{ending}: "
         lines.append(f"{learner} on {first['game']} {first['target']}{more}: {how}{first['note']}")
     return lines
