@@ -1,6 +1,5 @@
 """What `evaluate` records of a job: its standing against the true rules, its noise, and its words."""
 
-import json
 import subprocess
 import sys
 import warnings
@@ -11,6 +10,7 @@ import pytest
 import iggp
 from iggp.catalogue import Source
 from iggp.ilp.predictions import table_of
+from iggp.ilp.store import Store
 
 STAIRS = """
 (role p) (init (step 0)) (succ 0 1) (succ 1 2) (succ 2 3) (succ 3 4)
@@ -116,10 +116,9 @@ def test_a_run_without_comparison_gets_its_verdicts_when_resumed(stairs, tmp_pat
 
 def test_a_job_stored_with_no_score_is_scored_when_resumed(stairs, tmp_path):
     evaluate(stairs, LEARNERS[3], tmp_path)
-    path = next(tmp_path.rglob("result.json"))
-    row = json.loads(path.read_text())
+    (row,) = Store(tmp_path).rows()
     old = ["learner", "game", "target", "seed", "examples", "noise", "status", "cpu_seconds", "note"]
-    path.write_text(json.dumps({key: row[key] for key in old}))
+    Store(tmp_path).keep({key: row[key] for key in old}, {})
     (row,) = evaluate(stairs, LEARNERS[3], tmp_path).itertuples()
     assert (row.tp, row.fn, row.tn, row.fp, row.answered) == (0, 1, 2, 0, False)
 
