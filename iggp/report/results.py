@@ -14,11 +14,11 @@ from iggp.report import latex, page, summary, verdicts
 from iggp.runtime.folder import Layout, checksums_of, open_folder
 
 _LATEX = (
-    r"\\begin\{(tabular|longtable)\}\{lr+\}\n\\toprule\n(learner|task) & .*\n"
+    r"\\begin\{(tabular|longtable)\}\{lr+\}\n\\toprule\n(learner|task|target)[^&]* & .*\n"
     r"\\midrule(\\endhead)?\n(.* \\\\\n)*\\bottomrule\n\\end\{\1\}\n\Z"
 )
 _SIGNATURES = {
-    "tables/summary.csv": "entry,target,which,tasks,seeds,jobs,",
+    "tables/summary.csv": "entry,target,which,tasks,",
     "tables/tasks.csv": "entry,game,target,degenerate,seeds,",
     "tables/verdicts.csv": "learner,programs,proved,no difference,",
     **{
@@ -27,7 +27,7 @@ _SIGNATURES = {
     },
 }
 """How the tables of a report that has no journal begin."""
-_PAGE = '<!doctype html><html lang="en"><head><meta charset="utf-8"><title>IGGP results</title>'
+_PAGE = r'<!doctype html>\s*<html lang="en">\s*<head>\s*<meta charset="utf-8">\s*<title>IGGP results</title>'
 
 
 def write_report(run: str | PathLike[str], out: str | PathLike[str] | None = None) -> list[Path]:

@@ -269,3 +269,13 @@ def test_a_datasets_folder_has_the_same_bytes_whatever_the_order_of_its_games(tm
     iggp.generate(["chomp", "nim"], tmp_path / "b", **DATA)
     assert snapshot(tmp_path / "a") == snapshot(tmp_path / "b")
     assert not [*tmp_path.rglob(".*")]
+
+
+def test_a_report_that_was_copied_without_its_journal_is_replaced(inputs, tmp_path, snapshot):
+    run = shutil.copytree(inputs / "run", tmp_path / "run")
+    iggp.write_report(run, tmp_path / "copy")
+    (tmp_path / "copy/.iggp-report.jsonl").unlink()
+    iggp.evaluate(inputs / "dataset", "true", run, workers=1)
+    for name in "copy", "fresh":
+        iggp.write_report(run, tmp_path / name)
+    assert snapshot(tmp_path / "copy") == snapshot(tmp_path / "fresh")
