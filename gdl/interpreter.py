@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from gdl.asp import client, text
-from gdl.dependencies import dependents
+from gdl.dependencies import dependents, reachable, reads
 from gdl.domains import domains
 from gdl.errors import LimitError, RulesError
 from gdl.rewrite.demand import on_demand
@@ -53,7 +53,8 @@ class Interpreter:
     def derive(self, relations: tuple[Symbol, ...], given: Iterable[Term] = ()) -> tuple[Term, ...]:
         """The atoms of the relations that follow from the given ones, sorted."""
         if relations not in self._programs:
-            self._programs[relations] = self._program(relations) + text.show(relations)
+            rules = on_demand(self._rulebook.rules, relations, lambda r: self._estimator.capacity(r) > HUGE)
+            self._programs[relations] = text.program(rules) + text.show(relations)
         try:
             models = client.solve(self._programs[relations] + text.program(map(Rule, given)), self._limits)
             if len(models) != 1:
@@ -73,20 +74,18 @@ class Interpreter:
         rules = self._rulebook.rules
         derived = {rule.head.symbol for rule in rules if rule.body}
         suspects = dependents(rules, [r for r in derived if self._estimator.capacity(r) > _SURELY_LISTED])
-        return [relation for relation in sorted(suspects.intersection(relations)) if not self._fits(relation)]
-
-    def _fits(self, relation: Symbol) -> bool:
-        try:
-            client.ground(
-                self._program((relation,)) + text.show(()), self._limits._replace(size=LISTED_BYTES)
-            )
-        except LimitError:
-            return False
-        return True
-
-    def _program(self, relations: tuple[Symbol, ...]) -> str:
-        rules = on_demand(self._rulebook.rules, relations, lambda r: self._estimator.capacity(r) > HUGE)
-        return text.program(rules)
+        edges = reads(rules)
+        found: list[Symbol] = []
+        for relation in sorted(
+            suspects.intersection(relations), key=lambda r: (len(reachable(edges, [r])), r)
+        ):
+            # What it reads was tried before it, and is computed in full unless that proved too large.
+            program = text.program(on_demand(rules, [relation], found.__contains__)) + text.show(())
+            try:
+                client.ground(program, self._limits._replace(size=LISTED_BYTES))
+            except LimitError:
+                found.append(relation)
+        return sorted(found)
 
     @cached_property
     def _estimator(self) -> Estimator:
