@@ -39,6 +39,9 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME.KEY=VALUE", help="A learner's setting, such as popper.max_vars=8."),
 ]
+TellNoise = Annotated[
+    bool, typer.Option("--tell-noise", help="Tell learners what share of the labels is wrong.")
+]
 _NOISE = "Mislabel this share of the training positives, and as many negatives."
 
 
@@ -105,6 +108,7 @@ def export(
     ] = None,
     examples: Annotated[int | None, typer.Option(min=1, help="Keep this many training examples.")] = None,
     noise: Annotated[float, typer.Option(metavar="SHARE", help=_NOISE)] = 0.0,
+    tell_noise: TellNoise = False,
     negatives: Annotated[
         int | None, typer.Option(min=0, help="The most negatives of a sub-target.", show_default="10000")
     ] = None,
@@ -130,6 +134,7 @@ def export(
             selection=Selection(games or (), targets or (), tasks or ()),
             sampling=Sampling(seed, examples, noise),
             splits=splits or SPLITS,
+            tell_noise=tell_noise,
             overwrite=overwrite,
             workers=jobs,
             progress=progress,
@@ -161,9 +166,7 @@ def evaluate(
     noise: Annotated[
         list[float] | None, typer.Option(metavar="SHARE", help=f"{_NOISE} May be repeated.")
     ] = None,
-    tell_noise: Annotated[
-        bool, typer.Option("--tell-noise", help="Tell learners what share of the labels is wrong.")
-    ] = False,
+    tell_noise: TellNoise = False,
     split: Annotated[str, typer.Option(metavar="NAME", help="Score on test, validate or train.")] = "test",
     compare: Annotated[bool, typer.Option(help="Compare each program with the true rules.")] = True,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Discard these learners' results.")] = False,

@@ -52,6 +52,7 @@ class _Export(NamedTuple):
     system: System
     sampling: Sampling
     splits: Sequence[str]
+    tell_noise: bool
 
 
 def export(
@@ -62,6 +63,7 @@ def export(
     selection: Selection | None = None,
     sampling: Sampling | None = None,
     splits: Sequence[str] = SPLITS,
+    tell_noise: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
     progress: jobs.Progress | None = None,
@@ -69,6 +71,7 @@ def export(
     """Write `out/<split>/<game>/<sub-target>/` for Popper, Aleph, Metagol or ILASP, and list those folders.
 
     `sampling` changes only the training examples, but its seed also draws the negatives of every split.
+    The system's settings depend on the noise only with `tell_noise`.
     Tasks that `out` already holds are skipped. Raises `InputError` if it holds anything but an export, or one
     with other settings. With `overwrite`, the files of such an export are deleted, and no others.
     """
@@ -77,9 +80,11 @@ def export(
         raise unknown("system", system.name, registry.SYSTEMS)
     for split in set(splits) - set(SPLITS):
         raise unknown("split", split, SPLITS)
-    order = _Export(Dataset(dataset), system, sampling or Sampling(), splits)
+    order = _Export(Dataset(dataset), system, sampling or Sampling(), splits, tell_noise)
     tasks = (selection or Selection()).of(order.dataset)
     record = {"to": type(system).__name__.lower(), **system.settings(), **asdict(order.sampling)}
+    if order.sampling.noise and not tell_noise:
+        record["noise_told"] = False
     record = json.loads(json.dumps(record | {"dataset": order.dataset.checksum()}))
     with open_folder(_LAYOUT, out, overwrite) as folder:
         is_other = (folder.path / _RECORD).exists() and _read_record(folder.path) != record
@@ -139,7 +144,7 @@ def _draft(order: _Export, scratch: Path, task: tuple[str, str]) -> list[str]:
     dataset, sampling, types = order.dataset, order.sampling, types_of(order.dataset, task[0])
     present = [split for split in SPLITS if TaskFile(*task, split) in dataset.files]
     basis = sampling.draw(dataset.read(*task, present[0]))  # the bias is from train, or else the next split
-    first = Sheet.of(Problem(basis, types, sampling.seed, noise=sampling.noise))
+    first = Sheet.of(Problem(basis, types, sampling.seed, noise=sampling.noise if order.tell_noise else 0.0))
     names = []
     for split in filter(order.splits.__contains__, present):
         held_out = None if split == "train" else Vocabulary(dataset.read(*task, split), types)

@@ -3,9 +3,6 @@
 import re
 from os import PathLike
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
 
 from iggp.csv_files import csv_text
 from iggp.errors import InputError
@@ -52,7 +49,7 @@ def write_report(run: str | PathLike[str], out: str | PathLike[str] | None = Non
         "tables/summary.tex": latex.table(header[:-1], [row[:-1] for row in overview]),
         "tables/targets.tex": latex.table(*summary.by_target(totals, "all")),
         "tables/targets_sound.tex": latex.table(*summary.by_target(totals, "sound")),
-        "tables/tasks.tex": latex.table(*_task_grid(tasks), "longtable"),
+        "tables/tasks.tex": latex.table(*summary.task_grid(tasks), "longtable"),
     }
     if (tally := verdicts.tally(table))[1]:
         texts |= {"tables/verdicts.csv": csv_text(*tally), "tables/verdicts.tex": latex.table(*tally)}
@@ -77,13 +74,3 @@ def _recognise(folder: Path) -> dict[str, str]:
 
 
 _LAYOUT = Layout("report", _recognise, lock=".iggp-report-lock")  # so that a run under way can be reported
-
-
-def _task_grid(tasks: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
-    """Tasks by entries. A dagger marks a degenerate task."""
-    entries, cells = list(tasks["entry"].unique()), dict[str, dict[str, str]]()
-    ordered: list[Any] = list(tasks.sort_values(["game", "target"], kind="stable").itertuples())
-    for task in ordered:
-        name = f"{task.game} {task.target}{' †' * bool(task.degenerate)}"
-        cells.setdefault(name, {})[task.entry] = summary.percent(task.accuracy, task.accuracy_margin)
-    return ["task", *entries], [[name, *(row.get(e, "-") for e in entries)] for name, row in cells.items()]

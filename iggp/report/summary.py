@@ -1,6 +1,5 @@
 """The totals of an ILP run as tables of text, which the terminal, the HTML page and LaTeX all show."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -35,7 +34,7 @@ PAPER = {
 """Cropper, Evans and Law (2020): accuracy and solved, both in %. Then the same rescored: in %, and of 200."""
 
 
-def percent(share: float, half_width: float = math.nan, digits: int = 1) -> str:
+def percent(share: float, digits: int = 1) -> str:
     """Return a share in %, or a dash for NaN. Only a perfect score is shown as 100."""
     if pd.isna(share):
         return "-"

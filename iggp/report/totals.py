@@ -103,4 +103,4 @@ def by_task(table: pd.DataFrame) -> pd.DataFrame:
     )
     unscored = tasks["scored_seeds"] < tasks["seeds"]
     tasks.loc[unscored, ["accuracy", "accuracy_lowest_seed", "accuracy_highest_seed"]] = math.nan
-    return tasks.assign(accuracy_margin=math.nan).reset_index()
+    return tasks.reset_index()

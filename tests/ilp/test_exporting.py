@@ -143,3 +143,14 @@ def test_an_export_has_its_folder_to_itself_and_ignores_hidden_files(dataset, tm
     with locked(tmp_path), pytest.raises(iggp.InputError, match="another run"):
         iggp.export(dataset, "aleph", tmp_path, overwrite=True, workers=1)
     assert iggp.export(dataset, "aleph", tmp_path, splits=["test"], workers=1)
+
+
+def test_an_export_gives_away_the_noise_only_on_request(dataset, tmp_path, cli):
+    command = ["export", dataset.folder, "--to", "aleph", "--task", "tictactoe_legal", "--noise", 0.2]
+    command += ["--split", "train", "--jobs", 1, "--out", tmp_path]
+    settings = tmp_path / "train/tictactoe/legal_mark/task.b"
+    assert cli(*command)[0] == 0
+    assert "minacc" not in settings.read_text()
+    assert "other settings" in cli(*command, "--tell-noise")[2]
+    assert cli(*command, "--tell-noise", "--overwrite")[0] == 0
+    assert "minacc" in settings.read_text()

@@ -8,7 +8,7 @@ import pytest
 import iggp
 from iggp import files
 from iggp.ilp.store import Store
-from iggp.report import latex, summary
+from iggp.report import latex
 
 ODD = "=<b>&_%"
 PROGRAM = "terminal. % </pre><script>alert(1)</script>"
@@ -71,8 +71,7 @@ def latex_rows(run, name="summary"):
 
 
 def grid(run):
-    store = Store(run)
-    return summary.task_grid(summary.by_task(summary.annotated(store.table(store.rows()))))[1]
+    return [[name, *cells] for name, cells in latex_rows(run, "tasks").items() if cells][1:]
 
 
 @pytest.fixture(scope="module")
@@ -194,7 +193,10 @@ def test_the_page_stands_alone_and_text_stays_text(run):
 
 def test_names_stay_text_in_csv_and_latex(run):
     assert f",'{ODD},next," in (run / "tables/tasks.csv").read_text()
-    assert r"=\textless{}b\textgreater{}\&\_\% next & 70.0" in (run / "tables/tasks.tex").read_text()
+    assert (
+        r"=\textless{}b\textgreater{}\&\_\% next & 70.0 (seeds 60.0 to 80.0)"
+        in (run / "tables/tasks.tex").read_text()
+    )
     assert latex.escape(r"\input{x}") == r"\textbackslash{}input\{x\}"
     assert latex.escape("\0") == r"\textbackslash{}x00"
 

@@ -71,10 +71,15 @@ def mutate(job: Mutations) -> Output:
 def learn_game(job: Lesson) -> Output:
     seed = seed_for(job.seed, "dataset", job.trial)
     data = _data(job.seat, seed=seed, sampler=job.sampler, episodes=job.episodes)
-    programs = {
-        target: [learn(task, data.test[target].types, timeout=job.seconds, seed=seed)] if len(task) else []
-        for target, task in data.train.items()
-    }
+    with warnings.catch_warnings(
+        action="ignore", category=GameWarning
+    ):  # the time limit is part of the study
+        programs = {
+            target: [learn(task, data.test[target].types, timeout=job.seconds, seed=seed)]
+            if len(task)
+            else []
+            for target, task in data.train.items()
+        }
     about = {
         "model": job.sampler,
         "episodes": job.episodes,
