@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gdl.errors import LimitError
-from gdl.rules import KEYWORDS, TARGETS
+from gdl.rules import DOES, KEYWORDS, TARGETS, TRUE
 from gdl.terms import Symbol
 from iggp.errors import InputError, unknown
 
@@ -106,13 +106,32 @@ class Signature:
         return self._size(declaration, ()).terms
 
     def check(self, target: str) -> None:
-        """Refuse a target whose atoms are too many to list."""
+        """Check that a dataset can hold a target's examples.
+
+        Raises a `LimitError` if its atoms are too many to list, and an `InputError` if a static relation is
+        spelled like its atoms, the facts of states or the moves, once those are flat.
+        """
+        self._check_size(target)
+        for relation in filter(None, map(self.relations.get, (TRUE, DOES, TARGETS[target]))):
+            for functor in self.members(relation.args[-1]) if relation.args else ():
+                name, arity = f"{relation.name}_{functor.name}", len(relation.args) - 1 + len(functor.args)
+                if functor.args and (name.lower(), arity) in self._lower_relations:
+                    raise InputError(
+                        f"the relation {name}/{arity} and ({relation.name} ... ({functor.name} ...)) would "
+                        f"both be written {name} in a dataset: rename {name} or {functor.name}"
+                    )
+
+    def _check_size(self, target: str) -> None:
         if relation := self._target(target):
             _check(self._size(relation, ()), f"'atoms:' of {target}")
 
+    @cached_property
+    def _lower_relations(self) -> set[Symbol]:
+        return {(name.lower(), arity) for name, arity in self.relations}
+
     def atoms(self, target: str) -> list[str]:
         """A target's ground atoms, flat, with the first argument varying fastest."""
-        self.check(target)
+        self._check_size(target)
         relation = self._target(target)
         if not relation or not self.count(target):
             return []

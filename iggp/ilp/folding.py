@@ -10,10 +10,11 @@
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import chain
 
 from gdl.rules import DISTINCT, Literal, Rule
-from gdl.terms import Term, unify
+from gdl.terms import Symbol, Term, unify
 from iggp.ilp import names
 from iggp.ilp.vocabulary import Vocabulary
 
@@ -31,12 +32,12 @@ def type_named(name: str, vocabulary: Vocabulary) -> str | None:
     return next((each for each in vocabulary.signature.types if name in (each, added("type", each))), None)
 
 
-def fold(rule: Rule, vocabulary: Vocabulary) -> Rule:
-    """The rule with each added predicate but the types replaced by what it means."""
+def fold(rule: Rule, vocabulary: Vocabulary, defined: Collection[Symbol] = ()) -> Rule:
+    """The rule with each added predicate replaced by what it means, but for types and those `defined` anew."""
     if not any(atom.name.startswith("iggp_") for atom, _ in rule.body):
         return rule
-    body = [each for literal in rule.body for each in _meaning(literal, vocabulary)]
-    return Rule(rule.head, tuple(body), rule.position)
+    parts = ([each] if each.atom.symbol in defined else _meaning(each, vocabulary) for each in rule.body)
+    return Rule(rule.head, tuple(chain(*parts)), rule.position)
 
 
 def tidy(rule: Rule, vocabulary: Vocabulary) -> Rule | None:

@@ -4,13 +4,14 @@ A Prolog learner sees all examples at once, so its atoms of states, moves and ta
 `next_on(E, X) :- true_on(E, X)` means `next_on(X) :- true_on(X)`.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gdl.errors import RulesError
 from gdl.rules import Literal, Rule
 from gdl.terms import Symbol, Term
+from iggp.ilp.names import EXAMPLE_ID
 from iggp.ilp.vocabulary import Vocabulary, keyword
 
 _THIS = Term("iggp_example")  # what an id becomes where a rule uses it as a value
@@ -46,21 +47,55 @@ def without_ids(rules: Sequence[Rule], vocabulary: Vocabulary, others: Sequence[
     own = {rule.head.symbol for rule in rules}
     places = _id_places([*rules, *(rule for rule in others if rule.head.symbol not in own)], vocabulary)
     places |= {} if others else _ignored_ids(rules, places)
+    renamed = _renamed([*rules, *others], places, vocabulary)
     separated = Separated([], [])
     for rule in rules:
-        atoms = [rule.head, *(atom for atom, _ in rule.body)]
+        atoms = _atoms(rule)
         found = [places.get(rule.head.symbol, set())]
         found += [set() if a.symbol in vocabulary.statics else places.get(a.symbol, set()) for a in atoms[1:]]
         ids = {atom.args[place] for atom, at in zip(atoms, found, strict=True) for place in at}
         if len(ids) > 1 or (ids and not found[0]):
             raise RulesError("this rule reads other examples than its own: give it one id", rule.position)
-        head, *body = (_without(atom, at) for atom, at in zip(atoms, found, strict=True))
+        head, *body = (_without(atom, at, renamed) for atom, at in zip(atoms, found, strict=True))
         bare = Rule(head, tuple(map(Literal, body, (each.positive for each in rule.body))), rule.position)
         if ids and not min(ids).is_variable:
             separated.particular.append((min(ids), bare))
         else:
             separated.general.append(bare.substitute(dict.fromkeys(ids, _THIS)))
+    _check_anonymous(separated.general, vocabulary)
     return separated
+
+
+def _check_anonymous(rules: Sequence[Rule], vocabulary: Vocabulary) -> None:
+    """Refuse rules that could tell one example from another by its id, as `E = t1` does."""
+    terms = {
+        part: rule for rule in rules for atom in _atoms(rule) for arg in atom.args for part in arg.walk()
+    }
+    for term, rule in terms.items() if _THIS in terms else ():
+        if EXAMPLE_ID.fullmatch(term) and term not in vocabulary.spellings:
+            raise RulesError(f"cannot evaluate rules that compare an example's id with {term}", rule.position)
+
+
+def _renamed(
+    rules: Sequence[Rule], places: Mapping[Symbol, set[int]], vocabulary: Vocabulary
+) -> dict[Symbol, str]:
+    """New names for the helpers that would be taken for other predicates once they had lost their ids."""
+    symbols = dict.fromkeys(atom.symbol for rule in rules for atom in _atoms(rule))
+    shorter = {symbol: (symbol[0], symbol[1] - len(places.get(symbol, ()))) for symbol in symbols}
+    uses, taken = Counter(shorter.values()), {name for name, _ in symbols}
+    renamed = {}
+    for old, new in shorter.items():
+        is_helper = old != new and (new not in vocabulary.varying or new in vocabulary.statics)
+        if is_helper and (uses[new] > 1 or (vocabulary.is_given(new) and not keyword(new[0]))):
+            name = f"{old[0]}_{old[1]}"
+            while name in taken or name.lower() in vocabulary.spellings:
+                name += "x"
+            renamed[old] = name
+    return renamed
+
+
+def _atoms(rule: Rule) -> list[Term]:
+    return [rule.head, *(atom for atom, _ in rule.body)]
 
 
 def _id_places(rules: Sequence[Rule], vocabulary: Vocabulary) -> dict[Symbol, set[int]]:
@@ -94,7 +129,7 @@ def _ignored_ids(rules: Sequence[Rule], places: dict[Symbol, set[int]]) -> dict[
         for atom, _ in rule.body:
             verdicts[atom.symbol].append(bool(ids.intersection(atom.args[:1])))
         if rule.head.args and rule.head.symbol not in places:
-            first, terms = rule.head.args[0], (rule.head, *(atom for atom, _ in rule.body))
+            first, terms = rule.head.args[0], _atoms(rule)
             verdicts[rule.head.symbol].append(
                 first.is_variable and [t for a in terms for t in a.walk()].count(first) == 1
             )
@@ -108,6 +143,6 @@ def _varying(rule: Rule, vocabulary: Vocabulary) -> Iterator[Term]:
     return (atom for atom in (rule.head, *read) if keyword(atom.name))
 
 
-def _without(atom: Term, places: set[int]) -> Term:
+def _without(atom: Term, places: set[int], renamed: Mapping[Symbol, str]) -> Term:
     kept = [arg for place, arg in enumerate(atom.args) if place not in places]
-    return Term(atom.name, kept) if places else atom
+    return Term(renamed.get(atom.symbol, atom.name), kept) if places else atom

@@ -6,7 +6,7 @@ another file, a type. Anything else is an error.
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from gdl.dependencies import needed
@@ -14,12 +14,14 @@ from gdl.errors import GameWarning, RulesError
 from gdl.rules import DISTINCT, DOES, TRUE, Literal, Rule
 from gdl.terms import Symbol, Term
 from iggp.dataset.atoms import KEYWORDS
-from iggp.ilp import folding, ids
+from iggp.ilp import folding, ids, names
+from iggp.ilp.modes import BUILT_IN, DIF, MUST_BE_BOUND
 from iggp.ilp.program import Program
-from iggp.ilp.syntax import WRITTEN_DISTINCT
+from iggp.ilp.spellings import is_protected
+from iggp.ilp.syntax import WRITTEN_DISTINCT, is_anonymous
 from iggp.ilp.vocabulary import Vocabulary, keyword
 
-_INEQUALITIES = {(WRITTEN_DISTINCT, 2), ("dif", 2)}
+_PROLOG_INEQUALITIES = {WRITTEN_DISTINCT: DIF, "dif": DIF}
 
 
 class Linked(NamedTuple):
@@ -39,7 +41,7 @@ def plain_rules(
 
     Whether a program has ids is found out, unless it is known to be `with_ids`.
     """
-    parts = [[folding.fold(rewrite(r, vocabulary.respell), vocabulary) for r in p.rules] for p in programs]
+    parts = [_respelled(program, vocabulary) for program in programs]
     having = [rules for rules in parts if with_ids or ids.have_ids(rules, vocabulary)]
     return [
         ids.without_ids(rules, vocabulary, [rule for other in having if other is not rules for rule in other])
@@ -49,6 +51,19 @@ def plain_rules(
     ]
 
 
+def _respelled(program: Program, vocabulary: Vocabulary) -> list[Rule]:
+    """The rules in the game's letter case, which must leave the program's own predicates apart."""
+    spellings: dict[Symbol, str] = {}
+    for name, arity in sorted(program.defined):
+        symbol = vocabulary.respell(Term(name)).name, arity
+        if program.language == "prolog" and is_protected(name, arity) and not vocabulary.is_given(symbol):
+            position = next((rule.position for rule in program.rules if rule.head.symbol == symbol), None)
+            raise RulesError(f"cannot define {name}/{arity}: it is built into Prolog", position)
+        if spellings.setdefault(symbol, name) != name and not vocabulary.is_given(symbol):
+            raise RulesError(f"{name} and {spellings[symbol]} both spell the game's {symbol[0]}: rename one")
+    return [folding.fold(rewrite(r, vocabulary.respell), vocabulary, program.defined) for r in program.rules]
+
+
 def rewrite(rule: Rule, change: Callable[[Term], Term]) -> Rule:
     """The rule with each of its atoms changed."""
     body = tuple(Literal(change(atom), positive) for atom, positive in rule.body)
@@ -56,24 +71,26 @@ def rewrite(rule: Rule, change: Callable[[Term], Term]) -> Rule:
 
 
 def helper_name(name: str, vocabulary: Vocabulary) -> str:
-    """A name that neither a game nor a program for another target has."""
-    return f"{vocabulary.target[0]}.{name}"
+    """A name for a program's helper that neither a game nor a program for another target has."""
+    return f"{vocabulary.target[0]}.{names.spell(name)}"
 
 
 def link(programs: Sequence[Program], vocabulary: Vocabulary) -> Linked:
-    """The rules that the target needs, from Prolog and ASP programs."""
+    """Return the rules that the target needs, from Prolog and ASP programs.
+
+    Raises a `RulesError` for a predicate that has no meaning, or that the programs may not define.
+    """
     parts = plain_rules(programs, vocabulary)
-    atoms = (a for part in parts for rule in part.general for a in (rule.head, *(b for b, _ in rule.body)))
-    nested = any(atom.symbol in KEYWORDS and atom.args and atom.args[-1].args for atom in atoms)
+    nested = _is_nested([rule for part in parts for rule in part.general], vocabulary)
     defined = [_helpers(program, part, vocabulary) for program, part in zip(programs, parts, strict=True)]
     owners = Counter(symbol for symbols in defined for symbol in symbols)
     shared = {symbol: helper_name(symbol[0], vocabulary) for symbol in owners if owners[symbol] == 1}
-    rules, known = [], set()
+    rules, known = [], set(BUILT_IN)
     for number, (program, part, own) in enumerate(zip(programs, parts, defined, strict=True), 1):
-        private = {s: helper_name(f"{s[0]}.{number}", vocabulary) for s in own if s not in shared}
-        linker = _Linker(vocabulary, shared | private)
-        rules += [linker.rule(rule, program.language) for rule in part.general]
-        rules += [Rule(linker.atom(fact)) for s in own for fact in vocabulary.statics.get(s, ())]
+        private = {s: f"{helper_name(s[0], vocabulary)}.{number}" for s in own if s not in shared}
+        linker = _Linker(vocabulary, shared | private, program.language)
+        rules += map(linker.rule, part.general)
+        rules += [Rule(linker.atom(fact)) for s in sorted(own) for fact in vocabulary.statics.get(s, ())]
         known |= {(name, arity) for (_, arity), name in linker.helpers.items()}
     particular = [pair for part in parts for pair in part.particular]
     used = needed(rules, filter(vocabulary.is_target, vocabulary.varying))
@@ -82,12 +99,34 @@ def link(programs: Sequence[Program], vocabulary: Vocabulary) -> Linked:
         for symbol in rule.relations():
             if symbol not in known:
                 _check_given(symbol, rule, vocabulary)
+    _check_particular(parts, vocabulary)
     return Linked(used, particular, nested)
+
+
+def _is_nested(rules: Sequence[Rule], vocabulary: Vocabulary) -> bool:
+    """Whether the rules write a fact or move as a term, either in its atom or in place of any flat name."""
+    atoms = [atom for rule in rules for atom in (rule.head, *(each for each, _ in rule.body))]
+    joined = [vocabulary.flat(a).symbol for a in atoms if a.symbol in KEYWORDS and a.args and a.args[-1].args]
+    if any(symbol in vocabulary.varying or not vocabulary.types for symbol in joined):
+        return True
+    if any(atom.symbol in vocabulary.varying and atom.symbol not in KEYWORDS for atom in atoms):
+        return False
+    functors = {part.symbol for atom in atoms for arg in atom.args for part in arg.walk() if part.args}
+    return any((f"{k}_{f}", n - 1 + m) in vocabulary.varying for k, n in KEYWORDS for f, m in functors)
+
+
+def _check_particular(parts: Sequence[ids.Separated], vocabulary: Vocabulary) -> None:
+    """Refuse a clause about one example of the task's file that a general rule would read."""
+    read = {vocabulary.flat(a).symbol for part in parts for rule in part.general for a, _ in rule.body}
+    for example, rule in (pair for part in parts for pair in part.particular):
+        if vocabulary.flat(rule.head).symbol in read and example in vocabulary.examples:
+            message = f"cannot evaluate rules that read a clause about the one example {example}"
+            raise RulesError(message, rule.position)
 
 
 def _helpers(program: Program, part: ids.Separated, vocabulary: Vocabulary) -> set[Symbol]:
     """The predicates that a program makes up or adds to."""
-    heads = {vocabulary.flat(rule.head).symbol for rule in part.general}
+    heads = {rule.head.symbol for rule in part.general}
     empty = program.defined - {rule.head.symbol for rule in program.rules}
     symbols = heads | {symbol for symbol in empty if not vocabulary.is_given(symbol)}
     return {symbol for symbol in symbols if not vocabulary.is_target(symbol)}
@@ -96,23 +135,36 @@ def _helpers(program: Program, part: ids.Separated, vocabulary: Vocabulary) -> s
 class _Linker(NamedTuple):
     vocabulary: Vocabulary
     helpers: dict[Symbol, str]
+    language: str
 
-    def rule(self, rule: Rule, language: str) -> Rule:
-        rule = rewrite(rule, self.atom)
-        body, last = [], []
-        for literal in rule.body:
-            atom, positive = literal
-            if atom.symbol in _INEQUALITIES and atom.symbol not in self.vocabulary.statics:
-                last.append(Literal(Term(DISTINCT[0], atom.args), positive))
-            elif language == "asp" and positive == literal.is_comparison:
-                last.append(literal)
-            else:
-                body.append(literal)
-        return Rule(rule.head, (*body, *last), rule.position)
+    def rule(self, rule: Rule) -> Rule:
+        """The rule with its predicates resolved, and for ASP in an order in which Prolog would agree."""
+        body = [Literal(self.atom(atom), positive) for atom, positive in rule.body]
+        if self.language == "asp":
+            body = _ordered(body, self.vocabulary)
+        return Rule(self.atom(rule.head), tuple(body), rule.position)
 
     def atom(self, atom: Term) -> Term:
-        atom = self.vocabulary.flat(atom)
-        return Term(self.helpers[atom.symbol], atom.args) if atom.symbol in self.helpers else atom
+        if atom.symbol not in self.helpers:
+            atom = self.vocabulary.flat(atom)
+        if atom.symbol in self.helpers:
+            return Term(self.helpers[atom.symbol], atom.args)
+        inequalities = {WRITTEN_DISTINCT: DISTINCT} if self.language == "asp" else _PROLOG_INEQUALITIES
+        if atom.name in inequalities and len(atom.args) == 2 and atom.symbol not in self.vocabulary.statics:
+            return Term(inequalities[atom.name][0], atom.args)
+        return atom
+
+
+def _ordered(body: Collection[Literal], vocabulary: Vocabulary) -> list[Literal]:
+    """An ASP body with all that binds before all that tests, which must then be bound."""
+    binding = [each for each in body if each.positive != each.is_comparison]
+    ordered = sorted(
+        binding, key=lambda each: not (each.is_comparison or vocabulary.is_given(each.atom.symbol))
+    )
+    for test in (each for each in body if each.positive == each.is_comparison):
+        named = [each for each in test.atom.variables() if test.is_comparison or not is_anonymous(each)]
+        ordered += [*(Literal(Term(MUST_BE_BOUND[0], [each])) for each in named), test]
+    return ordered
 
 
 def _check_heads(rules: list[Rule], useful: bool, vocabulary: Vocabulary) -> None:
@@ -135,6 +187,12 @@ def _check_heads(rules: list[Rule], useful: bool, vocabulary: Vocabulary) -> Non
 
 def _check_given(symbol: Symbol, rule: Rule, vocabulary: Vocabulary) -> None:
     name, arity = symbol
+    is_static, is_input = symbol in vocabulary.statics, keyword(name) in (TRUE, DOES)
+    if symbol in vocabulary.varying and is_static and is_input:
+        raise RulesError(f"{name}/{arity} is both a static relation and part of the state", rule.position)
+    if symbol in vocabulary.varying and not (is_static or is_input or vocabulary.is_target(symbol)):
+        message = f"cannot evaluate {name}/{arity}: it is another task's, and the program must define it"
+        raise RulesError(message, rule.position)
     if vocabulary.is_given(symbol) or (arity == 1 and folding.type_named(name, vocabulary)):
         return
     given = (*vocabulary.statics, *vocabulary.varying, *vocabulary.declared)

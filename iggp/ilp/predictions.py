@@ -16,11 +16,9 @@ from gdl.rules import Rule
 from gdl.terms import Term
 from iggp.dataset import dat
 from iggp.dataset.atoms import flatten, normalise, unflatten
-from iggp.dataset.layout import TaskFile
 from iggp.dataset.sets import AtomTable, Indices
 from iggp.dataset.task import Task
 from iggp.errors import InputError
-from iggp.ilp import names
 from iggp.ilp.program import Program, parse_program, read_text
 from iggp.ilp.translation import spelled
 from iggp.ilp.vocabulary import Vocabulary
@@ -95,11 +93,8 @@ def _column(atom: str, vocabulary: Vocabulary) -> int:
 
 def stated(particular: Sequence[tuple[Term, Rule]], vocabulary: Vocabulary) -> Predictions:
     """What facts with ids say about this file's examples. Those of other splits say nothing about them."""
-    task = vocabulary.task
-    named = TaskFile.parse(task.path) if task.path else None
-    letter = names.ID_LETTERS[named.split if named else "test"]
-    rows: list[list[str]] = [[] for _ in range(len(task))]
-    numbers = {f"{letter}{number}": row for number, row in enumerate(rows, 1)}
+    rows: list[list[str]] = [[] for _ in vocabulary.examples]
+    numbers = dict(zip(vocabulary.examples, rows, strict=True))
     for example, rule in particular:
         if example in numbers and (rule.body or rule.head.variables()):
             raise RulesError(f"only ground facts can be about the one example {example}", rule.position)
@@ -107,12 +102,13 @@ def stated(particular: Sequence[tuple[Term, Rule]], vocabulary: Vocabulary) -> P
             numbers[example].append(spelled(vocabulary.flat(rule.head)))
     if others := [example for example, _ in particular if example not in numbers]:
         message = f"{len(others):,} clauses never fire here: their ids, such as {others[0]}, are not"
-        warnings.warn(f"{message} among {letter}1 to {letter}{len(task)}", GameWarning, stacklevel=1)
+        ids = list(numbers)
+        warnings.warn(f"{message} among {' to '.join(ids[:1] + ids[-1:])}", GameWarning, stacklevel=1)
     return Predictions.listed(table_of(rows), vocabulary)
 
 
 def table_of(rows: Iterable[Iterable[object]], path: str = "<predictions>") -> AtomTable:
-    """A table from each example's atoms, spelled as in `.dat` files."""
+    """A table from each example's atoms, spelled as in `.dat` files or in KIF."""
     written: dict[str, int] = {}
     spellings, numbered = [], []
     for line, row in enumerate(rows, 1):
@@ -120,22 +116,72 @@ def table_of(rows: Iterable[Iterable[object]], path: str = "<predictions>") -> A
         for atom in atoms:
             if atom not in written:
                 written[atom] = len(written)
-                spellings.append(normalise(atom if "(" in atom else f"{atom}()", Position(path, line)))
+                spellings.append(_spelling(atom, Position(path, line)))
         numbered.append(np.array([written[atom] for atom in atoms], np.int32))
     return AtomTable.from_rows(spellings, numbered)
 
 
-def read_answer(path: Path, language: str | None = None, name: str | None = None) -> Program | AtomTable:
-    """Read what a learner wrote: a program, a `.dat` file with its own positives, or JSON lines of atoms."""
+def _spelling(atom: str, position: Position) -> str:
+    if not atom.lstrip().startswith("("):
+        return normalise(atom if "(" in atom else f"{atom}()", position)
+    try:
+        return flatten(gdl.term(atom))
+    except gdl.Error as error:
+        raise InputError(f"{atom!r} is not an atom in KIF: {error.message}", position) from None
+
+
+def read_answer(
+    path: Path, language: str | None = None, name: str | None = None, task: Task | None = None
+) -> Program | AtomTable:
+    """Read what a learner wrote: a program, a `.dat` file with its own positives, or JSON lines of atoms.
+
+    Errors call the file `name`. Raises a `gdl.Error` if it is none of these, or if it is a `.dat` file whose
+    backgrounds are not those of `task`, in order.
+    """
     text, name = read_text(path), name or str(path)
     if re.match(r"\s*atoms\s*:\s", text, re.IGNORECASE):
-        return dat.read(path).positives
+        answer = dat.read(path)
+        if task is not None:
+            _check_backgrounds(answer, task, name)
+        return answer.positives
     if path.suffix.lower() in (".json", ".jsonl") or re.match(r'\s*(\[\s*["\][{]|\{\s*")', text):
-        return table_of(_json_rows(text, name), name)
+        return table_of(_in_order(list(_json_rows(text, name))), name)
     return parse_program(text, name, language)
 
 
-def _json_rows(text: str, path: str) -> Iterable[list[str]]:
+def _check_backgrounds(answer: Task, task: Task, name: str) -> None:
+    """Catch predictions for other examples. A file that leaves out all backgrounds is taken on trust."""
+    if len(answer) == len(task) and len(answer.backgrounds.indices):
+        for example in range(len(task)):
+            if {*map(str.lower, answer.backgrounds[example])} != {*map(str.lower, task.backgrounds[example])}:
+                raise InputError(f"{name}: example {example + 1} has another background than the task's")
+
+
+class _Row(NamedTuple):
+    atoms: list[str]
+    example: object
+    """The row's `example`, or None."""
+    position: Position
+
+
+def _in_order(rows: list[_Row]) -> list[list[str]]:
+    """Each example's atoms. If any row has an `example`, these must count the rows from 0, as exports do."""
+    if all(row.example is None for row in rows):
+        return [row.atoms for row in rows]
+    placed: dict[int, list[str]] = {}
+    for atoms, example, position in rows:
+        if type(example) is not int or not 0 <= example < len(rows):
+            expected = f'"example" must be a number from 0 to {len(rows) - 1}, as there are {len(rows)} rows'
+            raise InputError(
+                f"{expected}, but it is {'missing' if example is None else repr(example)}", position
+            )
+        if example in placed:
+            raise InputError(f"example {example} has a second row", position)
+        placed[example] = atoms
+    return [placed[example] for example in range(len(rows))]
+
+
+def _json_rows(text: str, path: str) -> Iterable[_Row]:
     """The atoms of each example, from a line for each or from one list of them all."""
     lines = text.split("\n")
     if re.match(r"\s*\[\s*[\[{]", text):
@@ -150,9 +196,10 @@ def _json_rows(text: str, path: str) -> Iterable[list[str]]:
             row = json.loads(line) if line.strip() else None
         except (ValueError, RecursionError):
             row = line
-        row = row.get("positives", line) if isinstance(row, dict) else row
+        fields = row if isinstance(row, dict) else {"positives": row}
+        row = fields.get("positives")
         if isinstance(row, list) and all(isinstance(atom, str) for atom in row):
-            yield row
+            yield _Row(row, fields.get("example"), Position(path, number, 1, line))
         elif line.strip():
             message = 'expected a JSON list of atoms on each line, or an object with one as its "positives"'
             raise InputError(message, Position(path, number, 1, line))

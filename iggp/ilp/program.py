@@ -12,21 +12,17 @@ from os import PathLike
 from pathlib import Path
 
 from gdl import parser
-from gdl.errors import LimitError, Position, RulesError
+from gdl.errors import LimitError, Position
 from gdl.normalise import normalise
 from gdl.rules import Rule
 from gdl.terms import Symbol
 from iggp.errors import unknown
 from iggp.ilp import syntax
-
-LANGUAGES = {"prolog": (".pl", ".pro"), "asp": (".lp", ".las", ".asp"), "gdl": (".gdl", ".kif")}
-"""Each language, and the suffixes of its files."""
+from iggp.ilp.dialects import LANGUAGES as LANGUAGES
+from iggp.ilp.dialects import language_of
+from iggp.ilp.transcripts import clauses_of
 
 MAX_CHARACTERS = 50_000_000
-
-_ASIDES = re.compile(r"%\*[\s\S]*?\*%|%.*|/\*[\s\S]*?\*/|'[^'\n]*'|\"[^\"\n]*\"")
-_ONLY_PROLOG = re.compile(r"\\\+|\\=|(?:[,;]|:-)\s*\(")
-_ONLY_ASP = re.compile(r"\bnot\s+\w|!=|#\w")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +56,14 @@ def read_program(path: str | PathLike[str], language: str | None = None) -> Prog
 
 
 def parse_program(text: str, name: str = "<program>", language: str | None = None) -> Program:
-    """Parse a program. A construct that is not plain logic is an error that names it."""
+    """Parse a program's text, which errors call `name`. It may be all that Popper, Aleph or ILASP printed.
+
+    The text and the name's suffix tell the language, unless that is given. Raises a `RulesError` that names any
+    construct which is not plain logic, or is not of that language.
+    """
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    language = language or _language(text, name)
+    clauses = clauses_of(text)
+    language = language or language_of(clauses, name)
     if language not in LANGUAGES:
         raise unknown("language", language, LANGUAGES)
     if language == "gdl":
@@ -71,22 +72,5 @@ def parse_program(text: str, name: str = "<program>", language: str | None = Non
         defined = {rule.head.symbol for rule in rules}
         sources = {sentence.position: str(sentence.term) for sentence in sentences}
     else:
-        rules, defined, sources = syntax.parse(text, name, language)
+        rules, defined, sources = syntax.parse(clauses, name, language)
     return Program(text, language, tuple(rules), frozenset(defined), sources)
-
-
-def _language(text: str, name: str) -> str:
-    suffix = Path(name).suffix.lower()
-    if re.match(r"\s*[(;]", text) or suffix in LANGUAGES["gdl"]:
-        return "gdl"
-    code = _ASIDES.sub(" ", text)
-    if _ONLY_PROLOG.search(code):
-        return "prolog"
-    if _ONLY_ASP.search(code) or suffix in LANGUAGES["asp"]:
-        return "asp"
-    if re.search(r":-[^.;]*;", code) and suffix not in LANGUAGES["prolog"]:
-        raise RulesError(
-            f"{name}: ';' means 'or' in Prolog and 'and' in ASP, and this could be either. "
-            "Give its language, or put Prolog's alternatives in parentheses"
-        )
-    return "prolog"

@@ -110,7 +110,10 @@ def score(
     """
     vocabulary = vocabulary_of(on, types)
     several = answers if isinstance(answers, Sequence) and not isinstance(answers, str) else [answers]
-    read = [a if isinstance(a, Program | AtomTable) else read_answer(Path(a), language) for a in several]
+    read = [
+        a if isinstance(a, Program | AtomTable) else read_answer(Path(a), language, task=vocabulary.task)
+        for a in several
+    ]
     result = score_answers(read, vocabulary, mistakes)
     if game is None:
         return result

@@ -20,47 +20,85 @@ from gdl.normalise import MAX_ALTERNATIVES
 from gdl.rules import DISTINCT, Literal, Rule
 from gdl.terms import MAX_DEPTH, Symbol, Term
 from iggp.ilp import names
+from iggp.ilp.dialects import SYMBOLS, without_comments
+from iggp.ilp.spellings import WRITTEN_DISTINCT as WRITTEN_DISTINCT
+from iggp.ilp.spellings import Spellings
 
-WRITTEN_DISTINCT = "iggp_distinct"
-"""What a predicate written `distinct` is called, since some games give it as facts."""
+IDENTICAL: Symbol = (";identical", 2)
+"""Prolog's `==`, which unlike `=` binds nothing."""
 
 _GRAMMAR = r"""
     start: statement*
     ?statement: FACT -> fact
-        | HARMLESS -> directive
-        | term (":-" any)? STOP -> clause
-    ?any: all (";" all)*
+        | DIRECTIVE -> directive
+        | term (_IF any)? STOP -> clause
     ?all: literal ("," literal)*
+    term: (NAME | QUOTED) (_OPEN (term ("," term)*)? ")")? | VARIABLE
+    ?any: all (";" all)*
     ?literal: term -> atom
         | term EQUAL term -> equal
         | term UNEQUAL term -> unequal
-        | ("\\+" | _NOT) literal -> negation
-        | "(" any ")"
-    term: (NAME | QUOTED) ("(" (term ("," term)*)? ")")? | VARIABLE
-    FACT.3: /(?!gdl)[a-z]\w*\((?:(?!gdl)[a-z0-9]\w*, ?)*(?!gdl)[a-z0-9]\w*\)\.(?!\.)/
-    HARMLESS.3: /(:-\s*(dynamic|discontiguous|table|style_check)|#show|#defined)\b[^.]*\./
-    _NOT.2: /not\b/
-    EQUAL: /==?(?![<>.:\\])/
-    UNEQUAL: /\\==?|!=/
-    STOP: /\.(?![.0-9])/
-    NAME: /[a-z]\w*|-?[0-9]+(\.[0-9]+)?|#(true|false)\b/
-    QUOTED: /'(?:[^'\\\n]|''|\\['"\\])*'|"(?:[^"\\\n]|\\['"\\])*"/
+        | NEGATIONS
+    FACT.3: /(?!gdl|not\b)[a-z]\w*\((?:PLAIN, ?)*PLAIN\)ENDING/
+    STOP: /ENDING/
+    %ignore /\s+/
+""".replace("PLAIN", r"(?:(?!gdl)[a-z]\w*|0|[1-9][0-9]{0,8})")
+
+_INDICATORS = r"\w+\s*\/\s*[0-9]{1,3}(?:\s*,\s*\w+\s*\/\s*[0-9]{1,3})*"
+_LISTED = rf"(?:{_INDICATORS}|\[\s*{_INDICATORS}\s*\]|\(\s*{_INDICATORS}\s*\))"
+_HARMLESS = (
+    rf"(?:(?:dynamic|discontiguous|table)(?:\s+{_LISTED}|\(\s*{_LISTED}\s*\))|style_check\(\s*[-+]\w+\s*\)"
+    rf"|(?:use_module|ensure_loaded)\(\s*library\(\w+\)\s*(?:,\s*{_LISTED}\s*)?\))"
+)
+_ALONE = "(?![" + SYMBOLS.replace("/", r"\/") + "])"
+_GRAMMARS = {
+    "prolog": _GRAMMAR.replace("ENDING", r"\.(?!\S)").replace(
+        "NEGATIONS", '_NOT literal -> negation | _NOT_OF argument ")" -> negation | "(" any ")"'
+    )
+    + rf"""
+    argument: literal (";" literal)* -> any
+    DIRECTIVE.3: /:-\s*{_HARMLESS}(?:\s*,\s*{_HARMLESS})*\s*\.(?!\S)/
+    _IF: /:-{_ALONE}/
+    _OPEN: /(?<!\s)\(/
+    _NOT: /\\\+(?!\(){_ALONE}/
+    _NOT_OF.2: /(not|\\\+)\(/
+    EQUAL: /==?{_ALONE}/
+    UNEQUAL: /\\==?{_ALONE}/
+    NAME: /[a-z]\w*|-?[0-9]\w*(\.[0-9]\w*)?/
+    QUOTED: /'(?:[^'\\\n]|''|\\['"\\])*'/
     VARIABLE: /[A-Z_]\w*/
-    %ignore /\s+|%\*[\s\S]*?\*%|%[^\n]*|\/\*[\s\S]*?\*\//
-"""
+    """,
+    "asp": _GRAMMAR.replace("ENDING", r"\.(?!\.)").replace("NEGATIONS", "_NOT literal -> negation")
+    + r"""
+    DIRECTIVE.3: /#(show|defined)\s*(\w+\s*\/\s*[0-9]{1,3}\s*)?\./
+    _IF: ":-"
+    _OPEN: "("
+    _NOT.2: /not\s/
+    EQUAL: /==?/
+    UNEQUAL: /!=|<>/
+    NAME: /(?!not\b)[a-z]\w*|-?[0-9]\w*|#(true|false)\b/
+    VARIABLE: /_*[A-Z]\w*|_(?!\w)/
+    %declare QUOTED
+    """,
+}
 
 _BEYOND_LOGIC = {
+    r'"[^"\n]*"?': "a string",
+    r"/\*|%\*": "a comment that never ends, or one of another language,",
+    r"\\\+|\\==?|!=|not\b|'[^'\n]*'?|_\w+": "this spelling of it",
+    rf"(:-|==?)[{SYMBOLS}]+(?<!=\.\.)(?<!=:=)(?<!=\\=)(?<!=<)": "an operator with no space before the next",
     r"!": "the cut",
     r"\*?->": "if-then-else",
     r"is\b|=:=|=\\=|@?(=<|<=|>=|<|>)|[-+*/^]|mod\b": "arithmetic",
     r"\[": "a list",
     r"\{": "a choice or an aggregate",
-    r"#\w+|:-\s*\w+": "a directive, an aggregate or a constraint",
+    r"#\w+|[:?]-\s*\w+": "a directive of this form, an aggregate or a constraint",
     r"\.\.": "an interval",
     r"=\.\.": "term inspection",
     r":~|:(?!-)|\|": "a weak constraint, a condition or a disjunctive head",
 }
-_TRUTHS = {"true": True, "#true": True, "false": False, "fail": False, "#false": False}
+_TRUTHS = {"prolog": {"true": True, "false": False, "fail": False}, "asp": {"#true": True, "#false": False}}
+_TITLES = {"prolog": "Prolog", "asp": "ASP"}
 _Bodies = list[tuple[Literal, ...]]
 """Conjunctions, of which any one will do."""
 
@@ -74,10 +112,13 @@ class Parsed(NamedTuple):
 
 
 def parse(text: str, path: str, language: str) -> Parsed:
-    """Read Prolog, where `;` is `or`, or ASP, where it is `and`. Lines end in LF."""
+    """Read a text whose lines end in LF as "prolog", where `;` is `or`, or as "asp", where it is `and`.
+
+    Raises a `RulesError`, with a place in `path`, for whatever that language would read otherwise than we do.
+    """
     reader = _Reader(text, path, language)
     try:
-        statements = _parser().parse(text).children
+        statements = _parser(language).parse(reader.text).children
     except lark.UnexpectedInput as error:
         raise reader.explain(error) from None
     for statement in statements:
@@ -85,38 +126,56 @@ def parse(text: str, path: str, language: str) -> Parsed:
     return reader.parsed
 
 
+def is_anonymous(variable: Term) -> bool:
+    """Return whether a variable was written `_`."""
+    return "#" in variable
+
+
 @cache
-def _parser() -> lark.Lark:
-    return lark.Lark(_GRAMMAR, parser="lalr")
+def _parser(language: str) -> lark.Lark:
+    return lark.Lark(_GRAMMARS[language], parser="lalr")
 
 
 class _Reader:
     def __init__(self, text: str, path: str, language: str) -> None:
-        self.text, self.path, self.language = text, path, language
+        self.text, self.path, self.language = without_comments(text, language), path, language
         self.lines = text.split("\n")
         self.parsed = Parsed([], set(), {})
         self.position = Position(path, 1)
         self.fresh = count(1)
-        self.constant = cache(Term)
+        self.name = cache(Spellings(language, self.error).name)
+        self.constant = cache(lambda written: Term(self.name(written, 0, False)))
+        self.formula = "iggp_formula_"
+        while self.formula in text:
+            self.formula += "x"
 
     def add(self, statement: Any) -> None:
         first, last = statement.children[0], statement.children[-1]
-        if statement.data == "directive":
-            if "dynamic" in first or "#defined" in first:
-                listed = re.findall(r"(\w+)\s*/\s*([0-9]{1,3})", first)
-                self.parsed.declared.update((names.restore(name), int(arity)) for name, arity in listed)
-            return
-        start = first if statement.data == "fact" else first.children[0]
+        start = first.children[0] if statement.data == "clause" else first
         self.position = self.locate(start.line, start.column)
+        if statement.data == "directive":
+            for listed in re.findall(rf"(?:dynamic|#defined)[\s(\[]*({_INDICATORS})", first):
+                for written, arity in re.findall(r"(\w+)\s*/\s*([0-9]+)", listed):
+                    self.declare(written, int(arity))
+            return
         self.parsed.sources[self.position] = " ".join(self.text[start.start_pos : last.end_pos].split())
         if statement.data == "fact":
-            name, *args = re.findall(r"\w+", first)
-            head = Term(name, map(self.constant, args))
-        else:
-            head = self.term(first, 0)
-        bodies: _Bodies = self.bodies(statement.children[1], 0) if len(statement.children) == 3 else [()]
-        if head != "true":
-            self.define(self.atom(head), bodies)
+            written, *args = re.findall(r"\w+", first)
+            self.define(Term(self.declare(written, len(args)), map(self.constant, args)), [()])
+        elif len(statement.children) == 3 or self.truth(first) is None or start == "#false":
+            self.declare(str(start), len(first.children) - 1)
+            bodies = self.bodies(statement.children[1], 0) if len(statement.children) == 3 else [()]
+            self.define(self.atom(first, 0), bodies)
+
+    def declare(self, written: str, arity: int) -> str:
+        """Note that the program defines a predicate, and give its name."""
+        name = self.name(written, arity, True)
+        self.parsed.declared.add((name, arity))
+        return name
+
+    def truth(self, node: Any) -> bool | None:
+        """The value of a term that is the language's own true or false."""
+        return _TRUTHS[self.language].get(node.children[0]) if len(node.children) == 1 else None
 
     def define(self, head: Term, bodies: _Bodies) -> None:
         self.parsed.declared.add(head.symbol)
@@ -125,12 +184,13 @@ class _Reader:
     def bodies(self, node: Any, depth: int) -> _Bodies:
         self.check_depth(depth)
         if node.data == "atom":
-            atom = self.term(node.children[0], depth)
-            if (truth := _TRUTHS.get(node.children[0].children[0] if not atom.args else "")) is not None:
+            if (truth := self.truth(node.children[0])) is not None:
                 return [()] if truth else []
-            return [(Literal(self.atom(atom)),)]
+            return [(Literal(self.atom(node.children[0], depth)),)]
         if node.data in ("equal", "unequal"):
             sides = [self.term(side, depth) for side in node.children[::2]]
+            if self.language == "prolog" and node.children[1].endswith("=="):
+                return [(Literal(Term(IDENTICAL[0], sides), positive=node.data == "equal"),)]
             return [(Literal(Term(DISTINCT[0], sides), positive=node.data == "unequal"),)]
         parts = [self.bodies(child, depth + 1) for child in node.children]
         if node.data == "negation":
@@ -147,27 +207,24 @@ class _Reader:
             if literal.binds or (literal.is_comparison and not literal.positive):
                 return [(literal.negated(),)]
         variables = dict.fromkeys(each for body in bodies for atom, _ in body for each in atom.variables())
-        helper = Term(f"iggp_formula_{next(self.fresh)}", variables)
+        helper = Term(f"{self.formula}{next(self.fresh)}", variables)
         self.define(helper, bodies)
         return [(Literal(helper, positive=False),)]
 
-    def atom(self, term: Term) -> Term:
-        if term.is_variable:
-            raise self.error(f"cannot evaluate the variable {term[1:]} as a goal")
-        return Term(WRITTEN_DISTINCT, term.args) if term.name == DISTINCT[0] else term
+    def atom(self, node: Any, depth: int) -> Term:
+        token, *args = node.children
+        if token.type == "VARIABLE":
+            raise self.error(f"cannot evaluate the variable {token} as a goal")
+        return Term(self.name(str(token), len(args), True), [self.term(arg, depth + 1) for arg in args])
 
     def term(self, node: Any, depth: int) -> Term:
         self.check_depth(depth)
         token, *args = node.children
         if token.type == "VARIABLE":
             return Term(f"?_{next(self.fresh)}#" if token == "_" else f"?{token}")
-        quoted = token.type == "QUOTED"
-        name = re.sub(r"\\(.)|'(')", r"\1\2", token[1:-1]) if quoted else names.restore(str(token))
-        if not re.fullmatch(r"[^\s(),;?][^\s(),;]*", name) or not name.isprintable():
-            raise RulesError(
-                f"{str(token)!r} cannot be a name in a game", self.locate(token.line, token.column)
-            )
-        return Term(name, [self.term(arg, depth + 1) for arg in args])
+        if self.language == "prolog" and not args and self.text.startswith("(", token.end_pos):
+            raise self.error(f"cannot evaluate {token}(): in Prolog it is not {token}, and no game has it")
+        return Term(self.name(str(token), len(args), False), [self.term(arg, depth + 1) for arg in args])
 
     def check_depth(self, depth: int) -> None:
         if depth > MAX_DEPTH:
@@ -183,13 +240,19 @@ class _Reader:
         """The error for text that the grammar does not take, naming the construct if it is a known one."""
         position = self.locate(error.line, error.column)
         if isinstance(error, lark.UnexpectedToken) and error.token.type == "$END":
+            if self.text.strip() == "UNSATISFIABLE":
+                return RulesError("ILASP found no program: it says UNSATISFIABLE", position)
             return RulesError("the last clause is unfinished: expected '.'", position)
         rest = self.text[error.pos_in_stream or 0 :][:80]
         if rest[0] in "\0\ufffd":
             return RulesError("this is not UTF-8 text: save it as UTF-8", position)
+        title = _TITLES[self.language]
+        if re.search(r"\bnot\s+\Z", self.text[: error.pos_in_stream][-80:]):
+            rest = "not"
         for pattern, construct in _BEYOND_LOGIC.items():
             if found := re.match(pattern, rest):
-                return RulesError(f"cannot evaluate '{found[0]}': {construct} is not supported", position)
+                message = f"cannot evaluate '{found[0]}': {construct} is not supported"
+                return RulesError(f"{message} (the program is read as {title})", position)
         return RulesError(f"this is not Prolog, ASP or GDL: unexpected {rest.split()[0]!r}", position)
 
 
@@ -215,6 +278,9 @@ def _format_literal(literal: Literal) -> str:
     if literal.is_comparison:
         left, right = (format_term(side, _quoted) for side in literal.atom.args)
         return f"{left} \\= {right}" if literal.positive else f"{left} = {right}"
+    if literal.atom.symbol == IDENTICAL:
+        left, right = (format_term(side, _quoted) for side in literal.atom.args)
+        return f"{left} == {right}" if literal.positive else f"{left} \\== {right}"
     return ("" if literal.positive else "\\+ ") + format_term(literal.atom, _quoted)
 
 

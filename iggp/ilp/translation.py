@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from gdl.dependencies import needed
 from gdl.errors import GameWarning, RulesError
-from gdl.rules import DISTINCT, INIT, KEYWORDS, TARGETS, Literal, Rule
+from gdl.rules import DISTINCT, DOES, INIT, KEYWORDS, TARGETS, TRUE, Literal, Rule
 from gdl.terms import Symbol, Term
-from iggp.dataset.atoms import spell, unflatten
+from iggp.dataset.atoms import flatten, spell, unflatten
 from iggp.dataset.signature import Signature
 from iggp.dataset.task import Task
 from iggp.ilp import folding
-from iggp.ilp.binding import safe_rules
+from iggp.ilp.binding import Domains, safe_rules
 from iggp.ilp.linking import Linked, helper_name, link, rewrite, undefined
 from iggp.ilp.program import Program
 from iggp.ilp.vocabulary import Vocabulary
@@ -64,6 +64,8 @@ def _completed(written: list[Rule], vocabulary: Vocabulary) -> list[Rule]:
         warnings.warn(f"the program has no rule for {vocabulary.target[0]}", GameWarning, stacklevel=1)
     readers = {symbol: rule for rule in reversed(rules) for symbol in rule.relations()}
     statics = _statics(set(readers) - defined if is_game else set(readers), vocabulary)
+    stated = {flatten(rule.head) for rule in rules if not rule.body}  # which the file may spell like others
+    statics = [fact for fact in statics if flatten(fact) not in stated]
     known = {*defined, *KEYWORDS.items(), *vocabulary.signature.relations, *(s.symbol for s in statics)}
     for symbol in sorted(readers.keys() - known):
         if not is_game:
@@ -79,10 +81,15 @@ def _statics(relations: set[Symbol], vocabulary: Vocabulary) -> list[Term]:
         relation = unflatten(spelled(facts[0]), relations - {symbol})
         if symbol in relations:
             found += facts
-        if relation.symbol != symbol and (
-            relation.name in KEYWORDS
-            or relation.args[-1].symbol in vocabulary.signature.functors
-            or relation.symbol not in vocabulary.statics
+        is_own = symbol in relations or symbol in vocabulary.signature.relations
+        if (
+            not is_own
+            and relation.symbol not in (symbol, TRUE, DOES)
+            and (
+                relation.name in KEYWORDS
+                or relation.args[-1].symbol in vocabulary.signature.functors
+                or relation.symbol not in vocabulary.statics
+            )
         ):
             found += [unflatten(spelled(fact), [relation.symbol]) for fact in facts]
     return found
@@ -95,10 +102,18 @@ class _Unflattener:
         self.linked, self.vocabulary = linked, vocabulary
         self.sets: dict[Symbol, Callable[[], Iterable[Term]]] = {}
         """The relations that stand for a set of terms, each with how to list it if it is needed."""
+        self.prefix = helper_name("", vocabulary) + "."
+        """What the names of our own relations begin with, and those of no helper."""
+        self.safe: list[Rule] = []
+        self.bare: dict[Symbol, Rule] = {}
+        """The rules of the relations that `without_compounds` has made."""
 
     def __iter__(self) -> Iterator[Rule]:
-        targets = filter(self.vocabulary.is_target, self.vocabulary.varying)
-        rules = [self.rule(rule) for rule in safe_rules(self.linked.rules, targets, self.ranges)]
+        targets = list(filter(self.vocabulary.is_target, self.vocabulary.varying))
+        universe = self.member("any", Term("?x"), self.universe).name
+        domains = Domains(self.ranges, universe, self.prefix)
+        self.safe = safe_rules(needed(self.with_callable_targets(), targets), targets, domains)
+        rules = [*map(self.rule, self.safe), *self.bare.values()]
         yield from rules
         read = dict.fromkeys(symbol for rule in rules for symbol in rule.relations())
         for symbol in read:
@@ -109,16 +124,30 @@ class _Unflattener:
         if self.linked.nested:
             yield from map(Rule, _statics(set(read), self.vocabulary))
 
+    def with_callable_targets(self) -> list[Rule]:
+        """The rules, with a helper for each sub-target that a body calls: it may ask about any term, or none."""
+        rules, is_target = self.linked.rules, self.vocabulary.is_target
+        if not any(is_target(symbol) for rule in rules for symbol in rule.relations()):
+            return rules
+
+        def as_helper(atom: Term) -> Term:
+            if not is_target(atom.symbol):
+                return atom
+            atom = unflatten(spelled(atom)) if self.linked.nested else atom
+            return Term(f"{self.prefix}called.{atom.name}", atom.args)
+
+        helpers = [rewrite(rule, as_helper) for rule in rules]
+        pairs = zip(rules, helpers, strict=True)
+        return [Rule(r.head, h.body, r.position) for r, h in pairs if is_target(r.head.symbol)] + helpers
+
     def member(self, name: str, term: Term, terms: Callable[[], Iterable[Term]]) -> Term:
         """The atom that says that a term is in a set."""
-        atom = Term(helper_name(name, self.vocabulary), [term])
+        atom = Term(self.prefix + name, [term])
         self.sets[atom.symbol] = terms
         return atom
 
     def ranges(self, head: Term) -> list[Literal]:
-        """A sub-target's variables range over the task's atoms, and a helper's over all terms."""
-        if not self.vocabulary.is_target(head.symbol):
-            return [Literal(self.member("any", each, self.universe)) for each in head.variables()]
+        """A sub-target's variables range over the task's atoms."""
         name = f"{head.name}.{len(head.args)}"
         return [
             Literal(self.member(f"{name}.{place + 1}", arg, partial(self.column, head.symbol, place)))
@@ -132,31 +161,43 @@ class _Unflattener:
         return self.vocabulary.columns(symbol)[place]
 
     def universe(self) -> Iterator[Term]:
-        vocabulary = self.vocabulary
+        """Every ground term of the data, the types and the rules."""
+        vocabulary, signature = self.vocabulary, self.vocabulary.signature
         atoms = [*(atom.term for atom in vocabulary.task.statics), *vocabulary.inputs]
-        atoms += [a for rule in self.linked.rules for a in (rule.head, *(atom for atom, _ in rule.body))]
-        yield from (t for atom in atoms for arg in atom.args for t in arg.walk() if not t.variables())
-        yield from (
-            t for symbol in vocabulary.sub_targets for each in vocabulary.columns(symbol) for t in each
-        )
-        yield from (term for name in vocabulary.signature.types for term in vocabulary.type_terms(name))
+        atoms += [a for rule in self.safe for a in (rule.head, *(atom for atom, _ in rule.body))]
+        terms = [arg for atom in atoms for arg in atom.args]
+        terms += [t for symbol in vocabulary.sub_targets for each in vocabulary.columns(symbol) for t in each]
+        terms += [t for name in signature.types for t in vocabulary.type_terms(name, self.linked.nested)]
+        if self.linked.nested:
+            relations = {*KEYWORDS.items(), *signature.relations}
+            whole = (*vocabulary.task.statics, *vocabulary.task.positives.spellings)
+            terms += [arg for atom in whole for arg in unflatten(atom, relations).args]
+        return (part for term in terms for part in term.walk() if not part.variables())
 
     def rule(self, rule: Rule) -> Rule:
-        body = [Literal(self.atom(atom), positive) for atom, positive in rule.body]
-        if not self.linked.nested:  # then `does(P, M)` is not about `does_mark`, so M must be a constant
-            bare = [each.atom for each in rule.body if each.binds and self.is_bare(each.atom)]
-            body += [Literal(self.member("constant", atom.args[-1], self.constants)) for atom in bare]
+        body = [Literal(self.without_compounds(atom), positive) for atom, positive in rule.body]
+        if self.is_bare(rule.head):
+            body.append(Literal(self.member("constant", rule.head.args[-1], self.constants)))
         is_target = self.vocabulary.is_target(rule.head.symbol)
-        head = unflatten(spelled(rule.head)) if is_target else self.atom(rule.head)
-        result = Rule(head, tuple(body), rule.position)
+        result = Rule(unflatten(spelled(rule.head)) if is_target else rule.head, tuple(body), rule.position)
         variables = dict.fromkeys(each for atom, _ in body for each in atom.variables())
         return result.substitute({each: Term(f"?v{number}") for number, each in enumerate(variables)})
 
+    def without_compounds(self, atom: Term) -> Term:
+        """A body's atom as GDL. A flat `does(P, M)` is not about `does_mark`, so M must be a constant."""
+        if not self.is_bare(atom):
+            return self.atom(atom)
+        name, args = f"{self.prefix}bare.{atom.name}", [Term(f"?v{n}") for n in range(len(atom.args))]
+        body = Term(atom.name, args), self.member("constant", args[-1], self.constants)
+        self.bare[atom.symbol] = Rule(Term(name, args), tuple(map(Literal, body)))
+        return Term(name, atom.args)
+
     def is_bare(self, atom: Term) -> bool:
         """Whether a flat atom, read as GDL, would also match compound facts or moves."""
-        if not (atom.name in KEYWORDS and self.is_varying(atom) and atom.args and atom.args[-1].is_variable):
+        if self.linked.nested or not (atom.name in KEYWORDS and self.is_varying(atom) and atom.args):
             return False
-        return any(name.startswith(f"{atom.name}_") for name, _ in self.vocabulary.varying)
+        may_be_compound = atom.args[-1].is_variable or bool(atom.args[-1].args)
+        return may_be_compound and any(n.startswith(f"{atom.name}_") for n, _ in self.vocabulary.varying)
 
     def is_varying(self, atom: Term) -> bool:
         return atom.symbol in self.vocabulary.varying and atom.symbol not in self.vocabulary.statics
@@ -172,4 +213,4 @@ class _Unflattener:
             return atom
         if len(atom.args) == 1 and (name := folding.type_named(atom.name, vocabulary)):
             return self.member(f"type.{name}", atom.args[0], partial(vocabulary.type_terms, name))
-        return Term(helper_name(atom.name, vocabulary), atom.args) if "." not in atom.name else atom
+        return atom

@@ -10,9 +10,11 @@ from gdl.rules import DISTINCT, DOES, TARGETS, TRUE
 from gdl.rules import KEYWORDS as RELATIONS
 from gdl.terms import Symbol, Term
 from iggp.dataset.atoms import KEYWORDS, Atom, flatten, unflatten
+from iggp.dataset.layout import TaskFile
 from iggp.dataset.signature import BOOL, Signature
 from iggp.dataset.task import Task
 from iggp.errors import InputError
+from iggp.ilp.names import ID_LETTERS
 from iggp.ilp.syntax import WRITTEN_DISTINCT
 
 
@@ -48,6 +50,13 @@ class Vocabulary:
     def sub_targets(self) -> dict[Symbol, list[int]]:
         """The columns of the task's atoms that each sub-target has."""
         return by_symbol(self.task.positives.spellings)
+
+    @cached_property
+    def examples(self) -> dict[str, int]:
+        """Each example's place, by its id. A file whose name tells no split is taken for a test file."""
+        named = TaskFile.parse(self.task.path) if self.task.path else None
+        letter = ID_LETTERS[named.split if named else "test"]
+        return {f"{letter}{place + 1}": place for place in range(len(self.task))}
 
     @cached_property
     def statics(self) -> dict[Symbol, list[Term]]:
@@ -102,10 +111,10 @@ class Vocabulary:
         """Whether a flat predicate is one of this task's target, with or without atoms in the file."""
         return symbol in self.varying and keyword(symbol[0]) == self.target
 
-    def type_terms(self, name: str) -> list[Term]:
-        """The terms of a type that can be an argument of a flat atom."""
+    def type_terms(self, name: str, nested: bool = False) -> list[Term]:
+        """The terms of a type that can be an argument of a flat atom, or with `nested` of any atom."""
         inner = (each.args[: -1 if each.result == BOOL else None] for each in self.signature.declarations)
-        if any(name in args for args in inner):
+        if nested or any(name in args for args in inner):
             return list(_terms(self.signature.terms(name)))
         return [Term(member.name) for member in self.signature.members(name) if not member.args]
 

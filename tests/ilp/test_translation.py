@@ -1,4 +1,3 @@
-import random
 import re
 
 import pytest
@@ -90,7 +89,6 @@ def test_a_declared_predicate_with_no_facts_is_false(board):
         ("next_on(E, X) :- true_on(F, X).", "other examples"),
         ("next_on(E, X) :- ever(X).  ever(X) :- true_on(_, X).", "other examples"),
         ("next_on(A, B, C).", "next_on/3 is never used"),
-        ("next_on(X) :- X \\= Y, true_on(Y).", "Y has no value yet"),
         ("true_on(1).  next_on(X) :- true_on(X).", "cannot be defined"),
         ("hello.", "none of the task's predicates"),
         ("(core dumped)", "none of goal, legal, next, terminal"),
@@ -107,69 +105,6 @@ def test_the_rules_load_as_a_game(board):
     frame = "(role r) (init (on 1)) (legal r wait) (goal r 0) (<= terminal (true (on 3)))"
     game = gdl.loads(frame + " ".join(map(str, rules)))
     assert list(game.next(game.initial, {"r": "wait"})) == ["(on 3)"]
-
-
-def random_program(seed):
-    """Prolog with ids, unsafe heads and helpers, local variables, equality, and nested negation."""
-    draw = random.Random(seed)
-
-    def term():
-        return draw.choice(["X", "X", "Y", "Y", "Z", "_", "1", "2", "red", "wait"])
-
-    def goal(callable_, depth):
-        kind = draw.random()
-        if kind < 0.25 and depth < 2:
-            return f"\\+ ({body(callable_, depth + 1)})"
-        if kind < 0.32 and depth < 2:
-            return f"({body(callable_, depth + 1)} ; {body(callable_, depth + 1)})"
-        shapes = [
-            "true_on(E, @)",
-            "does(E, @, @)",
-            "does_push(E, @, @)",
-            "gdl_succ(@, @)",
-            "@ = @",
-            *callable_,
-        ]
-        return re.sub("@", lambda _: term(), draw.choice(shapes))
-
-    def body(callable_, depth=0):
-        return ", ".join(goal(callable_, depth) for _ in range(draw.randint(1, 2)))
-
-    helpers = [f"low{seed}(E, @, @)", f"high{seed}(@, E)"]
-    heads = [(helpers[0], []), (helpers[1], helpers[:1]), ("next_on(E, X)", helpers * 2)]
-    return "".join(
-        f"{re.sub('@', lambda _: term(), head)} :- {body(callable_)}.\n"
-        for head, callable_ in heads
-        for _ in range(draw.randint(1, 2))
-    )
-
-
-def test_random_programs_mean_what_they_do_in_swi_prolog(board, swipl, tmp_path):
-    programs = [random_program(seed) for seed in range(300)]
-    facts = [
-        f"{atom.lower().replace('(', f'({n}, ', 1)}." for n in range(3) for atom in board[0].backgrounds[n]
-    ]
-    text = (
-        "\n".join(fact for fact in sorted(facts) if not fact.startswith("true("))
-        + "gdl_succ(1, 2). gdl_succ(2, 3)."
-    )
-    text += "".join("\n" + each.replace("next_on(", f"answer({n}, ") for n, each in enumerate(programs))
-    options = ":- style_check(-singleton), style_check(-discontiguous), style_check(-no_effect).\n"
-    (tmp_path / "all.pl").write_text(options + text.replace(".gdl", ".\ngdl"))
-    goal = "forall((between(0, 299, N), between(0, 2, E), between(1, 3, X), once(answer(N, E, X))), writeln(N-E-X))"
-    expected = [[[], [], []] for _ in programs]
-    for line in swipl(goal, tmp_path / "all.pl").split():
-        number, example, place = map(int, line.split("-"))
-        expected[number][example].append(f"next_on({place})")
-    assert len({str(rows) for rows in expected}) > 15
-    refusals = []
-    for program, rows in zip(programs, expected, strict=True):
-        try:
-            assert predicted(board, program) == list(map(" ".join, rows)), program
-        except gdl.RulesError as error:
-            refusals.append(error.message)
-    assert all("has no value yet" in message for message in refusals)
-    assert len(refusals) < 40
 
 
 def test_a_helper_that_ignores_its_id_loses_it(board):

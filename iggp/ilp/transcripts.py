@@ -1,0 +1,47 @@
+"""The clauses in what Popper and Aleph print, without their banners, statistics and logs.
+
+>>> clauses_of("[theory]\\n[Rule 1] [Pos cover = 3 Neg cover = 0]\\nterminal.\\n[time taken] [0.1]\\n").split()
+['terminal.']
+"""
+
+import re
+
+_TIME = r"(?:[0-9]{2}:[0-9]{2}:[0-9]{2}|[0-9.]+s) "  # what Popper's log puts before a line
+_POPPER_SOLUTION = re.compile(rf"(?m)^(?:{_TIME})?\*+ SOLUTION \*+ *$")
+_POPPER_NOTHING = re.compile(rf"(?m)^(?:{_TIME})?NO SOLUTION *$")
+_POPPER_REMARK = re.compile(rf"{_TIME}|\*{{10}}|[A-Z][a-z][\w .-]*:|NO SOLUTION|TIMEOUT OF|\s+Called: ")
+_ALEPH_THEORY = re.compile(r"\[theory\]|\[Rule [0-9]+\](?: *\[[^\]\n]*\])*")
+_ALEPH_HEADING = re.compile(r"\[[A-Za-z][^\]\n]*\]|A L E P H")
+
+
+def clauses_of(text: str) -> str:
+    """Return the text with all that a learner prints around its answer blanked. Clauses keep their places.
+
+    A text that is not from Popper or Aleph comes back as it is.
+    """
+    if _POPPER_SOLUTION.search(text) or _POPPER_NOTHING.search(text):
+        return _popper(text)
+    if re.search(rf"(?m)^(?:{_ALEPH_THEORY.pattern})", text):
+        return _aleph(text)
+    return text
+
+
+def _popper(text: str) -> str:
+    lines, in_solution = [], False
+    for line in text.split("\n"):
+        time = re.match(_TIME, line) if in_solution else None
+        start = time.end() if time else 0
+        lines.append("" if _POPPER_REMARK.match(line, start) else " " * start + line[start:])
+        in_solution = bool(_POPPER_SOLUTION.match(line)) or (in_solution and not line.startswith("*", start))
+    return "\n".join(lines)
+
+
+def _aleph(text: str) -> str:
+    """Aleph heads each part of its output. The other parts hold clauses too, which it has only tried."""
+    lines, in_theory = [], True
+    for line in text.split("\n"):
+        heading = _ALEPH_THEORY.match(line)
+        in_theory = bool(heading) or (in_theory and not _ALEPH_HEADING.match(line))
+        start = heading.end() if heading else 0
+        lines.append(" " * start + line[start:] if in_theory else "")
+    return "\n".join(lines)

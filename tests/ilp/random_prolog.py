@@ -1,0 +1,211 @@
+"""Random Prolog programs for a small game, and what SWI-Prolog says of them in every reachable state.
+
+Each program is the game's true `next` with one clause added or narrowed, so that some are right and most wrong.
+"""
+
+import random
+import re
+import subprocess
+import warnings
+from itertools import product
+from typing import NamedTuple
+
+import gdl
+import iggp
+from iggp.dataset.atoms import flatten
+from iggp.dataset.inference import infer_types
+from iggp.ilp.predictions import table_of
+
+GAME = """
+(role ann) (role bo) (init (turn ann)) (other ann bo) (other bo ann) (after 1 2) (after 2 3)
+(spot 1) (spot 2) (spot 3)
+(<= (legal ?p (light ?x)) (true (turn ?p)) (spot ?x) (not (true (lit ?x))))
+(<= (legal ?p rest) (role ?p) (not (true (turn ?p))))
+(<= (next (lit ?x)) (does ?p (light ?x))) (<= (next (lit ?x)) (true (lit ?x)))
+(<= (next (turn ?q)) (true (turn ?p)) (other ?p ?q))
+(<= terminal (true (lit 1)) (true (lit 2)) (true (lit 3))) (<= (goal ?p 50) (role ?p))
+"""
+TRUE_CLAUSES = [
+    ("next_lit(#X)", "does_light(#_, X)"),
+    ("next_lit(#X)", "true_lit(#X)"),
+    ("next_turn(#X)", "true_turn(#Y), other(Y, X)"),
+]
+GIVEN = [
+    "true_lit(#@)",
+    "true_turn(#@)",
+    "does(#@, @)",
+    "does_light(#@, @)",
+    "after(@, @)",
+    "spot(@)",
+    "role(@)",
+]
+TESTS = ["@ = @", "@ = @", "@ \\= @", "@ == @", "@ \\== @", "dif(@, @)"]
+HELPER_NAMES = ["any", "constant", "near", "iggp_some_1", "iggp_formula_1", "some", "member", "bare"]
+
+_DRIVER = """
+:- set_prolog_flag(optimise_unify, false).
+:- style_check(-singleton), style_check(-discontiguous), style_check(-no_effect).
+:- dynamic true_lit/1, true_turn/1, does/2, does_light/2.
+dummy.
+enter(E) :-
+    abolish_all_tables,
+    forall(example(_, Fact), retractall(Fact)),
+    forall(example(E, Fact), assertz(Fact)).
+holds(Module, Ids, E, Atom) :-
+    Atom =.. [Name | Args],
+    (Ids == ids -> Goal =.. [Name, E | Args] ; Goal = Atom),
+    call_with_inference_limit(once(Module:Goal), 20000, Result),
+    (Result == inference_limit_exceeded -> throw(loops) ; true).
+answers(Module, Ids, Found) :-
+    catch(findall(N-K, (id(N, E), enter(E), asked(K, Atom), holds(Module, Ids, E, Atom)), Found), _, fail).
+report(Plain, Tabled, Ids) :-
+    (answers(Plain, Ids, Found) -> How = plain ; answers(Tabled, Ids, Found) -> How = tabled ; How = none),
+    format("~w ~w~n", [How, Found]).
+"""
+
+
+class Drawn(NamedTuple):
+    clauses: list[tuple[str, str]]
+    """Heads and bodies, with `#` where an example's id would go."""
+    has_ids: bool
+
+    def text(self, module=None):
+        """The program. In a module it is for SWI-Prolog 9.0.4, whose last calls need a goal after them."""
+        prefix, dummy = (f"{module}:", ", dummy") if module else ("", "")
+        text = "".join(f"{prefix}({head} :- {body}{dummy}).\n" for head, body in self.clauses)
+        text = text if module else "".join(f"{head} :- {body}.\n" for head, body in self.clauses)
+        return text.replace("#", "E, " if self.has_ids else "")
+
+    def predicates(self):
+        arities = {h.partition("(")[0]: re.sub(r"f\(\w+\)", "f", h).count(",") + 1 for h, _ in self.clauses}
+        return [f"{name}/{arity + self.has_ids}" for name, arity in arities.items()]
+
+
+def draw_program(seed):
+    """A program with unsafe heads, recursion, compound terms, and negations and tests of unbound variables."""
+    draw = random.Random(seed)
+
+    def term():
+        simple = draw.choice([*"XXXXYYYZZ_", "1", "2", "ann", "rest"])
+        return f"f({simple})" if draw.random() < 0.06 else simple
+
+    def filled(shape):
+        return re.sub("@", lambda _: term(), shape)
+
+    def goal(lower, own, depth):
+        kind = draw.random()
+        if kind < 0.2 and depth < 2:
+            return f"\\+ ({body(lower, [], depth + 1)})"
+        if kind < 0.26 and depth < 2:
+            return f"({body(lower, own, depth + 1)} ; {body(lower, own, depth + 1)})"
+        return filled(draw.choice(draw.choice([GIVEN, GIVEN, TESTS, lower + own or GIVEN])))
+
+    def body(lower, own=(), depth=0):
+        return ", ".join(
+            goal(lower, list(own), depth) for _ in range(draw.choice([1, 1, 2, 2, 3][: 5 - depth]))
+        )
+
+    clauses, lower = [], []
+    for name in draw.sample(HELPER_NAMES, draw.randint(1, 3)):
+        shape = draw.choice([f"{name}(#@)", f"{name}(#@, @)", f"{name}(#@, @)"])
+        clauses += [(filled(shape), body(lower)) for _ in range(draw.randint(1, 2))]
+        if (kind := draw.random()) < 0.35:  # recursion that ends, along `after`
+            head, call = (filled(shape.replace("@", variable, 1)) for variable in "XW")
+            step = draw.choice(["after(X, W)", "after(W, X)"])
+            clauses.append((head, ", ".join([step, *draw.sample([call, body(lower)], draw.randint(1, 2))])))
+        elif kind < 0.5:
+            clauses.append((filled(shape), f"{body(lower, [shape])}, {filled(shape)}"))
+        lower.append(shape)
+
+    def use(shapes):
+        call = draw.choice(["", "", "\\+ "]) + filled(draw.choice(shapes))
+        return ", ".join(draw.sample([call, call, body(lower)], 3)[: draw.randint(1, 2)])
+
+    targets = list(TRUE_CLAUSES)
+    head, true_body = targets[place := draw.randrange(len(targets))]
+    callable_ = [lower[-1]] * 4 + (["next_lit(#@)"] if head.startswith("next_turn") else [])
+    if draw.random() < 0.6:
+        targets.append((head, use(callable_)))
+    else:
+        targets[place] = head, ", ".join(draw.sample([true_body, use(callable_)], 2))
+    return Drawn(targets + clauses, has_ids=draw.random() < 0.3)
+
+
+class Reference(NamedTuple):
+    how: str
+    """`plain`, `tabled` if plain SWI-Prolog loops, or `none` if it gives no answer even then."""
+    holds: set[tuple[int, int]]
+    """Pairs of an example and the place of an atom that holds in it."""
+
+
+class Bench:
+    """The game, a task of all its reachable states and moves, and one of a few of them to score on."""
+
+    def __init__(self):
+        self.game = game = gdl.loads(GAME)
+        self.types = infer_types(game.rulebook)
+        backgrounds, positives, states = [], [], [game.initial]
+        for state in states:
+            for moves in () if game.is_terminal(state) else product(*game.legal(state).values()):
+                joint = dict(zip(game.roles, moves, strict=True))
+                after = game.next(state, joint)
+                states += [after] * (after not in states)
+                does = [gdl.Term("does", pair) for pair in joint.items()]
+                backgrounds.append([*map(flatten, does), *(flatten(gdl.Term("true", [f])) for f in state)])
+                positives.append([flatten(gdl.Term("next", [fact])) for fact in after])
+        statics = [flatten(rule.head) for rule in game.rules if not rule.body and rule.head.name != "init"]
+        labels = table_of(positives).over(self.types.atoms("next"))
+        self.everything = iggp.Task(statics, table_of(backgrounds), labels)
+        self.truth = {(n, int(k)) for n in range(len(positives)) for k in labels.row(n)}
+        self.few = self.everything[:2]
+
+    def references(self, programs, swipl, folder):
+        """Ask SWI-Prolog about each atom in each example, for each program."""
+        task, lines = self.everything, []
+        for number in range(len(task)):
+            lines.append(f"id({number}, t{number + 1}).")
+            for fact in task.backgrounds[number]:
+                lines += [f"example(t{number + 1}, {fact}).", fact.replace("(", f"(t{number + 1}, ", 1) + "."]
+        lines += [f"{fact}." for fact in task.statics]
+        lines += [f"asked({place}, {atom})." for place, atom in enumerate(task.atoms)]
+        for n, each in enumerate(programs):
+            lines += [f":- table tabled{n}:{predicate}." for predicate in each.predicates()]
+            lines += [each.text(f"plain{n}"), each.text(f"tabled{n}")]
+            lines.append(f"job(plain{n}, tabled{n}, {'ids' if each.has_ids else 'none'}).")
+        (folder / "all.pl").write_text(_DRIVER + "\n".join(lines) + "\n")
+        command = [
+            swipl,
+            "-q",
+            "-g",
+            "forall(job(P, T, I), report(P, T, I))",
+            "-t",
+            "halt",
+            folder / "all.pl",
+        ]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        assert "ERROR" not in done.stderr, done.stderr
+        return [
+            Reference(line.split()[0], {(int(n), int(k)) for n, k in re.findall(r"(\d+)-(\d+)", line)})
+            for line in done.stdout.splitlines()
+        ]
+
+    def judge(self, drawn, reference, with_verdict=True):
+        """`refused: why`, `WRONG: why`, or else whether the program is `right` or `mistaken` about the game."""
+        program, holds = iggp.parse_program(drawn.text(), "drawn.pl"), reference.holds
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                result = iggp.score(program, self.everything, types=self.types, mistakes=0)
+                game = self.game if with_verdict else None
+                verdict = (
+                    game and iggp.score(program, self.few, types=self.types, game=game, mistakes=0).verdict
+                )
+        except gdl.Error as error:
+            return f"refused: {error.message}"
+        if reference.how == "none":
+            return "no reference"
+        expected = len(holds & self.truth), len(self.truth - holds), len(holds - self.truth)
+        if (result.tp, result.fn, result.fp) != expected:
+            return f"WRONG: tp, fn and fp are {result.tp, result.fn, result.fp}, not {expected}"
+        if verdict and (verdict.outcome == "proved") != (holds == self.truth):
+            return f"WRONG: the verdict is {verdict}"
+        return "right" if holds == self.truth else "mistaken"
