@@ -27,7 +27,7 @@ def ordinary_prolog(text):
     """Undo the conventions of the paper's Prolog, where even a static predicate has an id."""
     text = re.sub(r"(?m)^\w+\([0-9].*\)\.$", "", text)  # Aleph's memorised training examples
     text = re.sub(r"my_(?=succ|input|between|true|number|index)", "", text)
-    text = re.sub(r"\bnot_", r"\\+ ", re.sub(r"\(A,|\(A(?=\))", "(", text))
+    text = re.sub(r"\bnot_", r" \\+ ", re.sub(r"\(A,|\(A(?=\))", "(", text))
     return re.sub(r":-(?=[^.]*\bA\b)", ":- true_example(A),", text)
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import common
 
-sys.path.append(str(Path(__file__).parents[1] / "tests/ilp"))
-from random_prolog import Bench, draw_program
+sys.path.append(str(Path(__file__).parents[1]))
+from tests.ilp.random_prolog import Bench, draw_program
 
 BATCH = 100
 

@@ -7,7 +7,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -105,33 +105,27 @@ class Signature:
         """How many ground terms or atoms one symbol makes."""
         return self._size(declaration, ()).terms
 
-    def check(self, target: str) -> None:
-        """Check that a dataset can hold a target's examples.
+    def check(self, target: str, statics: Collection[Symbol] = ()) -> None:
+        """Check that a dataset can hold a target's examples, for a game with these static relations.
 
         Raises a `LimitError` if its atoms are too many to list, and an `InputError` if a static relation is
         spelled like its atoms, the facts of states or the moves, once those are flat.
         """
-        self._check_size(target)
+        if relation := self._target(target):
+            _check(self._size(relation, ()), f"'atoms:' of {target}")
+        taken = {(name.lower(), arity) for name, arity in statics}
         for relation in filter(None, map(self.relations.get, (TRUE, DOES, TARGETS[target]))):
             for functor in self.members(relation.args[-1]) if relation.args else ():
                 name, arity = f"{relation.name}_{functor.name}", len(relation.args) - 1 + len(functor.args)
-                if functor.args and (name.lower(), arity) in self._lower_relations:
+                if functor.args and (name.lower(), arity) in taken:
                     raise InputError(
-                        f"the relation {name}/{arity} and ({relation.name} ... ({functor.name} ...)) would "
-                        f"both be written {name} in a dataset: rename {name} or {functor.name}"
+                        f"the static relation {name}/{arity} and '{relation.name}' of {functor.name} would both "
+                        f"be written {name} in a dataset: rename {name} or {functor.name}"
                     )
-
-    def _check_size(self, target: str) -> None:
-        if relation := self._target(target):
-            _check(self._size(relation, ()), f"'atoms:' of {target}")
-
-    @cached_property
-    def _lower_relations(self) -> set[Symbol]:
-        return {(name.lower(), arity) for name, arity in self.relations}
 
     def atoms(self, target: str) -> list[str]:
         """A target's ground atoms, flat, with the first argument varying fastest."""
-        self._check_size(target)
+        self.check(target)
         relation = self._target(target)
         if not relation or not self.count(target):
             return []

@@ -187,10 +187,10 @@ def _check_heads(rules: list[Rule], useful: bool, vocabulary: Vocabulary) -> Non
 
 def _check_given(symbol: Symbol, rule: Rule, vocabulary: Vocabulary) -> None:
     name, arity = symbol
-    is_static, is_input = symbol in vocabulary.statics, keyword(name) in (TRUE, DOES)
-    if symbol in vocabulary.varying and is_static and is_input:
-        raise RulesError(f"{name}/{arity} is both a static relation and part of the state", rule.position)
-    if symbol in vocabulary.varying and not (is_static or is_input or vocabulary.is_target(symbol)):
+    is_static, is_shown = symbol in vocabulary.statics, keyword(name) in (TRUE, DOES, vocabulary.target)
+    if symbol in vocabulary.varying and is_static and is_shown and symbol not in KEYWORDS:
+        raise RulesError(f"{name}/{arity} is both a static relation and part of the examples", rule.position)
+    if symbol in vocabulary.varying and not (is_static or is_shown):
         message = f"cannot evaluate {name}/{arity}: it is another task's, and the program must define it"
         raise RulesError(message, rule.position)
     if vocabulary.is_given(symbol) or (arity == 1 and folding.type_named(name, vocabulary)):

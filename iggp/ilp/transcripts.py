@@ -1,4 +1,4 @@
-"""The clauses in what Popper and Aleph print, without their banners, statistics and logs.
+"""The clauses in what Popper, Aleph and ILASP print, without their banners, statistics and logs.
 
 >>> clauses_of("[theory]\\n[Rule 1] [Pos cover = 3 Neg cover = 0]\\nterminal.\\n[time taken] [0.1]\\n").split()
 ['terminal.']
@@ -12,18 +12,19 @@ _POPPER_NOTHING = re.compile(rf"(?m)^(?:{_TIME})?NO SOLUTION *$")
 _POPPER_REMARK = re.compile(rf"{_TIME}|\*{{10}}|[A-Z][a-z][\w .-]*:|NO SOLUTION|TIMEOUT OF|\s+Called: ")
 _ALEPH_THEORY = re.compile(r"\[theory\]|\[Rule [0-9]+\](?: *\[[^\]\n]*\])*")
 _ALEPH_HEADING = re.compile(r"\[[A-Za-z][^\]\n]*\]|A L E P H")
+_ILASP_TIME = re.compile(r"(?m)^(?=[A-Z][\w -]*: *[0-9.e-]+s *$)")
 
 
 def clauses_of(text: str) -> str:
     """Return the text with all that a learner prints around its answer blanked. Clauses keep their places.
 
-    A text that is not from Popper or Aleph comes back as it is.
+    A text that is from none of them comes back as it is.
     """
     if _POPPER_SOLUTION.search(text) or _POPPER_NOTHING.search(text):
         return _popper(text)
     if re.search(rf"(?m)^(?:{_ALEPH_THEORY.pattern})", text):
         return _aleph(text)
-    return text
+    return _ILASP_TIME.sub("% ", text) if "Pre-processing" in text else text  # older versions print no `%`
 
 
 def _popper(text: str) -> str:

@@ -54,6 +54,7 @@ enter(E) :-
 holds(Module, Ids, E, Atom) :-
     Atom =.. [Name | Args],
     (Ids == ids -> Goal =.. [Name, E | Args] ; Goal = Atom),
+    current_predicate(Name, Module:Goal),
     call_with_inference_limit(once(Module:Goal), 20000, Result),
     (Result == inference_limit_exceeded -> throw(loops) ; true).
 answers(Module, Ids, Found) :-
