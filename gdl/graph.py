@@ -7,10 +7,10 @@ from itertools import compress, product
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-import psutil
 from numpy.typing import ArrayLike, NDArray
 
 from gdl import goals as goal_values
+from gdl import memory
 from gdl.circuit.evaluate import pack, unpack
 from gdl.circuit.machine import Machine
 from gdl.circuit.search import StateSet, count_joint_moves, list_joint_moves
@@ -82,8 +82,10 @@ class Graph:
 
 
 def explore(game: "Game", max_states: int | None, progress: Progress | None) -> Graph:
+    """The game's graph. Raises `LimitError` past `max_states`, or if it does not fit in the free memory."""
     budget = _Budget(game, max_states, progress)
-    return _on_circuit(game.machine, game.starts, budget) if game.machine else _interpreted(game, budget)
+    with memory.refusing(f"the graph of {game.rulebook.name}"):
+        return _on_circuit(game.machine, game.starts, budget) if game.machine else _interpreted(game, budget)
 
 
 class _Budget:
@@ -93,9 +95,7 @@ class _Budget:
         usual = MAX_STATES if game.machine else MAX_INTERPRETED_STATES
         self._states = min(usual if max_states is None else max_states, 2**30)
         self._edges = _EDGES_A_STATE * max(self._states, usual // 200)
-        self._memory = (
-            psutil.virtual_memory().available // 3
-        )  # arrays are copied as they grow, and at the end
+        self._memory = memory.free_bytes() // 3  # arrays are copied as they grow, and at the end
         self._name, self._roles, self._progress = game.rulebook.name, len(game.roles), progress
 
     def check(self, done: int, found: int, edges: float, set_bytes: int = 0) -> None:

@@ -38,8 +38,10 @@ def build(
     env: Annotated[
         str | None, Option(metavar="ID", help="Such as MiniGrid-Empty-5x5-v0 or freeway_10.")
     ] = None,
-    role: Annotated[str | None, Option(help="The agent.", show_default="the first")] = None,
-    opponent: Annotated[str, Option(help="seeded, first, minimax or random.")] = "seeded",
+    role: Annotated[
+        str | None, Option(help="The agent.", show_default="the first that is not named random")
+    ] = None,
+    opponent: Annotated[str, Option(help="minimax, seeded, first or random.")] = "minimax",
     seed: Annotated[int, Option(min=0, help="Of the seeded opponent.")] = 0,
     start: Annotated[int, Option(min=0, help="Which start state, if the game has several.")] = 0,
     shaped: Annotated[bool, Option("--shaped", help="Pay each change of goal value as it happens.")] = False,
@@ -56,11 +58,25 @@ def build(
     """Write one role's MDP in a game, or the table of a MiniGrid or Atari environment."""
     from iggp.mdp import building
 
-    recipe = building.Recipe(game, env, role, opponent, seed, start, shaped, horizon, consolidate, max_states)
+    recipe = building.Recipe(
+        game=game,
+        env=env,
+        role=role,
+        opponent=opponent,
+        seed=seed,
+        start=start,
+        shaped=shaped,
+        horizon=horizon,
+        merge=consolidate,
+        max_states=max_states,
+    )
+    building.check_replaceable(out, policy)
     with progress_bar("states") as progress:
         mdp = recipe.build(progress)
     building.write(mdp, out, policy, overwrite)
     print(f"{out}: {mdp.num_states:,} states, {mdp.num_actions} actions, horizon {mdp.horizon}")
+    if game:
+        print(f"role {mdp.source.role}, opponent {opponent}, seed {seed}")
 
 
 @app.command()

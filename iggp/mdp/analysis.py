@@ -57,6 +57,14 @@ class Analysis:
     def _tables(self, values: Floats) -> Iterator[QTable]:
         return lookahead.q_tables(self._unrolled, QTable(self._first, values))
 
+    @property
+    def all_policies_equal(self) -> bool:
+        """Whether every policy is optimal, as when no reward lies within the horizon.
+
+        There is then nothing to learn: the lookaheads and horizons are 1, which says nothing of how hard the task is.
+        """
+        return self._values.all_policies_equal
+
     @cached_property
     def reward_optimal_probability(self) -> float:
         return optimal_probability(self._unrolled, self._values.good)

@@ -1,5 +1,6 @@
 """Names for array types, and the checks that name what is wrong with a user's array."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,12 +15,20 @@ Bytes: TypeAlias = NDArray[np.uint8]
 Shape: TypeAlias = tuple[int, ...]
 
 _SLACK = 1e-4  # how far from 1 a sum of float32 probabilities may be
+_SMALL_BLOCK, _MOST_BLOCKS = 2**18, 128
+
+
+def blocks(shape: Shape) -> list[slice]:
+    """Slices of a table's first axis, for work whose temporary arrays must stay small beside the table."""
+    rows = max(_SMALL_BLOCK // max(1, math.prod(shape[1:])), 1 + shape[0] // _MOST_BLOCKS)
+    return [slice(first, first + rows) for first in range(0, shape[0], rows)]
 
 
 def integers(name: str, values: ArrayLike, shape: Shape, allowed: range) -> Ints:
     """The values as int32, if they have this shape and lie in this range."""
     array = _checked(name, values, shape, "iu", "integers")
-    outside = (array < allowed.start) | (array >= allowed.stop)
+    outside = array < allowed.start
+    outside |= array >= allowed.stop
     _refuse(name, array, outside, f"out of the range {allowed.start} to {allowed.stop - 1}")
     return np.require(array, np.int32, ["C", "W"])
 

@@ -6,16 +6,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from gdl import memory
 from iggp import catalogue
 from iggp.errors import InputError, unknown
 from iggp.jobs import Progress
 from iggp.mdp import games, npz
 from iggp.mdp.consolidation import consolidate
 from iggp.mdp.emulators.search import from_emulator
-from iggp.mdp.opponents import OPPONENTS
+from iggp.mdp.opponents import DEFAULT_OPPONENT, opponent_named
 from iggp.mdp.table import MDP
 
 MERGING = "observations", "rewards", "none"
+_FOR_GAMES = "role", "opponent", "seed", "start", "shaped"
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Recipe:
     game: str | None = None
     env: str | None = None
     role: str | None = None
-    opponent: str = "seeded"
+    opponent: str = DEFAULT_OPPONENT
     seed: int = 0
     start: int = 0
     shaped: bool = False
@@ -34,21 +36,16 @@ class Recipe:
     """What merged states must have in common."""
     max_states: int | None = None
 
+    @memory.refusing("building the MDP")
     def build(self, progress: Progress | None = None) -> MDP:
+        """The MDP, with a horizon. Raises `InputError` if the fields do not go together."""
         if self.merge not in MERGING:
             raise unknown("way to consolidate", self.merge, MERGING)
-        if self.opponent not in OPPONENTS:
-            raise unknown("opponent", self.opponent, OPPONENTS)
+        opponent_named(self.opponent)
         if self.game and not self.env:
             mdp = self._from_game(self.game, progress)
         elif self.env and not self.game:
-            if (self.role, self.opponent, self.seed, self.start, self.shaped) != (
-                None,
-                "seeded",
-                0,
-                0,
-                False,
-            ):
+            if any(getattr(self, name) != getattr(Recipe, name) for name in _FOR_GAMES):
                 raise InputError(
                     "--role, --opponent, --seed, --start and --shaped are for games, not for --env"
                 )
@@ -81,19 +78,37 @@ class Recipe:
         return mdp.replace(horizon=self.horizon or mdp.horizon, source=about)
 
 
-def write(mdp: MDP, path: Path, policy: Path | None = None, overwrite: bool = False) -> None:
-    """Save an MDP, and its exploration policy if there is a path for it, without replacing different files."""
-    savers: list[tuple[Path, Callable[[MDP, Path], None]]] = [(path, npz.save)]
-    savers += [(policy, npz.save_policy)] if policy else []
+def check_replaceable(path: Path, policy: Path | None = None) -> None:
+    """Raise `InputError` unless an MDP could be saved at `path`, and its exploration policy at `policy`."""
     if policy and policy.resolve() == path.resolve():
         raise InputError("the MDP and its exploration policy need different files")
-    for target, save in savers:
-        if target.exists() and not overwrite:
-            with tempfile.TemporaryDirectory() as folder:
-                save(mdp, Path(folder, "new"))
-                if not filecmp.cmp(target, Path(folder, "new"), shallow=False):
-                    raise InputError(
-                        f"{target} exists, and holds something else: use --overwrite to replace it"
-                    )
-    for target, save in savers:
-        save(mdp, target)
+    if path.exists() and not npz.is_ours(path):
+        raise InputError(f"{path} exists, and is not an MDP file that iggp wrote: choose another name")
+
+
+@memory.refusing("saving the MDP")
+def write(mdp: MDP, path: Path, policy: Path | None = None, overwrite: bool = False) -> None:
+    """Save an MDP at `path`, and its exploration policy at `policy` if that is given.
+
+    `overwrite` allows replacing another MDP that iggp wrote, and that MDP's policy. Any other file that is in the
+    way raises `InputError`, and then nothing is written.
+    """
+    check_replaceable(path, policy)
+    if path.exists() and not overwrite and not _holds(path, mdp, npz.save):
+        raise InputError(f"{path} exists, and holds another MDP: use --overwrite to replace it")
+    if policy and policy.exists() and not _holds(policy, mdp, npz.save_policy):
+        old = npz.load(path, screens=False) if path.exists() else None
+        if not (old and old.horizon and _holds(policy, old, npz.save_policy)):
+            raise InputError(
+                f"{policy} exists, and is not the exploration policy of {path}: choose another name"
+            )
+    npz.save(mdp, path)
+    if policy:
+        npz.save_policy(mdp, policy)
+
+
+def _holds(path: Path, mdp: MDP, save: Callable[[MDP, Path], None]) -> bool:
+    """Whether the file is what `save` would write."""
+    with tempfile.TemporaryDirectory() as folder:
+        save(mdp, Path(folder, "new"))
+        return filecmp.cmp(path, Path(folder, "new"), shallow=False)

@@ -14,8 +14,9 @@ from iggp.mdp.table import END, EPSILON, MDP
 
 if TYPE_CHECKING:
     import stable_baselines3 as sb3
+    import torch
 else:
-    sb3 = require("stable_baselines3", "learn")
+    sb3, torch = require("stable_baselines3", "learn"), require("torch", "learn")
 
 from iggp.mdp.gym_env import TableEnv  # after that, so that a missing extra is named as the one that has both
 
@@ -29,6 +30,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
         "clip_range": 0.1,
         "vf_coef": 0.5,
         "ent_coef": 0.01,
+        "policy_kwargs": {"activation_fn": torch.nn.ReLU},  # DQN's default, but not PPO's
     },
     "dqn": {
         "learning_rate": 1e-4,

@@ -11,6 +11,7 @@ from iggp.mdp.table import MDP
 SUMMARY, STICKY_SUMMARY, BOUNDS, LEARNING = "summary.csv", "summary_sticky.csv", "bounds.csv", "learning.csv"
 
 _OF_LEARNERS = "reward", "sample_complexity"
+_ADDED = "role", "opponent", "seed", "start", "all_policies_equal"  # our columns, which follow BRIDGE's
 COLUMNS = {
     SUMMARY: [
         *("mdp_name", "origin", "type", "base_mdp_name", "horizon", "num_actions", "num_states_consolidated"),
@@ -24,18 +25,20 @@ COLUMNS = {
         *("k_min", "epw", "min_state_action_occupancy", "min_sum_state_action_occupancy"),
         *("effective_horizon", "effective_horizon_simple"),
         *(f"{figure}_{learner}" for figure in _OF_LEARNERS for learner in ("ppo", "dqn", "gorp", "gorp_k_1")),
+        *_ADDED,
     ],
     STICKY_SUMMARY: [
         *("mdp_name", "origin", "horizon", "num_actions", "num_states"),
         *("reward_min", "reward_random", "reward_optimal", "reward_factor", "k_min", "epw"),
         *(f"{figure}_{learner}" for figure in _OF_LEARNERS for learner in ("ppo", "dqn", "gorp", "sqirl")),
+        *_ADDED,
     ],
     BOUNDS: [
         "mdp_name",
         *(f"log10_{bound}" for bound in ("effective_horizon", "worst_case", "covering_length", "epw", "ucb")),
-        *("covering_length_lower", "covering_length_upper"),
+        *("covering_length_lower", "covering_length_upper", "all_policies_equal"),
     ],
-    LEARNING: ["mdp_name", "learner", "sticky", "sample_complexity", "reward", "setting"],
+    LEARNING: ["mdp_name", "learner", "sticky", "sample_complexity", "reward", "setting", *_ADDED],
 }
 
 
@@ -69,7 +72,8 @@ def of_analysis(analysis: Analysis, with_files: bool = True) -> Findings:
         row["effective_horizon_simple"] = round(analysis.effective_horizon_simple, 2)
     bounds = {f"log10_{name}": value for name, value in analysis.log10_bounds.items()}
     bounds["covering_length_lower"], bounds["covering_length_upper"] = analysis.covering_length
-    return Findings({SUMMARY: row, BOUNDS: bounds}, files)
+    equal = {"all_policies_equal": analysis.all_policies_equal}
+    return Findings({SUMMARY: row | equal, BOUNDS: bounds | equal}, files)
 
 
 def analyzed(analysis: Analysis) -> dict[str, Any]:
@@ -107,7 +111,9 @@ def of_sticky_analysis(analysis: StickyAnalysis) -> Findings:
     )
     document: dict[str, Any] = counts | {"min_k": analysis.k_min, "greedy_returns": analysis.greedy_returns}
     document |= zip(("worst_return", "random_return", "optimal_return"), returns, strict=True)
-    row = counts | {"k_min": analysis.k_min} | dict(rounded)
+    row = (
+        counts | {"k_min": analysis.k_min, "all_policies_equal": analysis.all_policies_equal} | dict(rounded)
+    )
     return Findings({STICKY_SUMMARY: row}, {f"_analyzed_sticky_{analysis.probability}.json": document})
 
 
@@ -118,7 +124,8 @@ def of_learning(learner: str, learned: Learned, sticky: float | None) -> Finding
         first = learned.settings[0]
         cells |= {"reward_gorp_k_1": first.reward, "sample_complexity_gorp_k_1": first.sample_complexity}
     setting = " ".join(f"{key}={value}" for key, value in best.setting.items())
-    line = {"learner": learner, "sticky": sticky, "sample_complexity": best.sample_complexity}
+    line: dict[str, Any] = {"learner": learner, "sticky": sticky, "sample_complexity": best.sample_complexity}
+    cells["all_policies_equal"] = line["all_policies_equal"] = learned.all_policies_equal
     suffix = "" if sticky is None else f"_sticky_{sticky}"
     files = {
         f"/{'_'.join([learner, *map(str, list(runs.setting.values())[:1])])}{suffix}.json": _document(runs)

@@ -9,6 +9,8 @@ An observation is a dictionary. Its "observation" is a game's facts as 0s and 1s
 
 With `actions="slots"`, an action is a column of the table, so any will do: one outside the mask is a copy of
 one inside. With `actions="moves"`, an action is the same move in every state, and an illegal one is an error.
+
+With `render_mode="ansi"`, `render` gives a game's facts or else the state's number. "rgb_array" gives the screen.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -26,12 +28,20 @@ if TYPE_CHECKING:
 else:
     gymnasium = require("gymnasium", "gym")
 
+_METADATA = {"render_modes": ["ansi", "rgb_array"], "render_fps": 2}
+
 
 class _Table:
     """The episodes of either environment, each an entry of `states`, `clocks` and `last_moves`."""
 
-    def __init__(self, mdp: MDP, count: int, sticky: float, actions: str, observe: str | None) -> None:
+    def __init__(
+        self, mdp: MDP, count: int, sticky: float, actions: str, observe: str | None, render_mode: str | None
+    ) -> None:
         check_stickiness(sticky)
+        modes = ["ansi", "rgb_array"] if mdp.screens else ["ansi"]
+        if render_mode is not None and render_mode not in modes:
+            raise unknown("render mode for this MDP", render_mode, modes)
+        self.render_mode = render_mode
         if actions not in ("slots", "moves"):
             raise unknown("kind of action", actions, ("slots", "moves"))
         self.mdp, self.sticky, self.by_move = mdp, sticky, actions == "moves"
@@ -71,6 +81,15 @@ class _Table:
             seen = mdp.screens.images[mdp.screens.mapping[states]]
         return {"observation": seen, "action_mask": masks}
 
+    def render(self, episode: int) -> Any:
+        """One episode's state as text or as an image, or None without a render mode."""
+        mdp, state = self.mdp, int(self.states[episode])
+        if self.render_mode == "rgb_array" and mdp.screens:
+            return mdp.screens.images[mdp.screens.mapping[state]].copy()
+        if self.render_mode == "ansi":
+            return "\n".join(mdp.state(state)) if mdp.labels else f"state {state}"
+        return None
+
     def slots(self, states: Ints, actions: Ints) -> Ints:
         """The columns of the table that the actions stand for."""
         if actions.dtype.kind not in "iu" or not ((actions >= 0) & (actions < self.width)).all():
@@ -106,10 +125,19 @@ class _Table:
 class TableEnv(gymnasium.Env):
     """One episode at a time. It is truncated at the MDP's horizon, if it has one."""
 
+    metadata = _METADATA
+
     def __init__(
-        self, mdp: MDP, *, sticky: float = 0.0, actions: str = "slots", observe: str | None = None
+        self,
+        mdp: MDP,
+        *,
+        sticky: float = 0.0,
+        actions: str = "slots",
+        observe: str | None = None,
+        render_mode: str | None = None,
     ) -> None:
-        self.mdp, self.table = mdp, _Table(mdp, 1, sticky, actions, observe)
+        self.mdp, self.render_mode = mdp, render_mode
+        self.table = _Table(mdp, 1, sticky, actions, observe, render_mode)
         self.observation_space = self.table.observation_space
         self.action_space = gymnasium.spaces.Discrete(self.table.width)
 
@@ -118,6 +146,10 @@ class TableEnv(gymnasium.Env):
         return self.set_state(0), {"state": 0}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Act: the observation, the reward, whether the episode has terminated or is truncated, and the state.
+
+        Raises `gdl.PlayError` if the action is not allowed, or no episode is under way.
+        """
         if self.table.over[0]:
             raise PlayError("no episode is under way: call reset or set_state")
         rewards, ended, cut = self.table.advance(np.zeros(1, np.int64), np.reshape(action, 1), self.np_random)
@@ -128,6 +160,10 @@ class TableEnv(gymnasium.Env):
             bool(cut[0]),
             {"state": self.get_state()[0]},
         )
+
+    def render(self) -> Any:
+        """The state in the form that `render_mode` names."""
+        return self.table.render(0)
 
     def get_state(self) -> tuple[int, int, int]:
         """The arguments of `set_state` that come back to this point."""
@@ -148,6 +184,8 @@ class TableEnv(gymnasium.Env):
 class TableVectorEnv(gymnasium.vector.VectorEnv):
     """Many episodes, stepped by array operations. One that has ended starts again at the next step."""
 
+    metadata = _METADATA | {"autoreset_mode": gymnasium.vector.AutoresetMode.NEXT_STEP}
+
     def __init__(
         self,
         mdp: MDP,
@@ -156,19 +194,34 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
         sticky: float = 0.0,
         actions: str = "slots",
         observe: str | None = None,
+        render_mode: str | None = None,
     ) -> None:
         if num_envs < 1:
             raise InputError(f"num_envs is {num_envs}, but must be at least 1")
-        self.mdp, self.num_envs, self.table = mdp, num_envs, _Table(mdp, num_envs, sticky, actions, observe)
-        self.metadata = {"autoreset_mode": gymnasium.vector.AutoresetMode.NEXT_STEP}
+        self.mdp, self.num_envs, self.render_mode = mdp, num_envs, render_mode
+        self.table = _Table(mdp, num_envs, sticky, actions, observe, render_mode)
         self.single_observation_space = self.table.observation_space
         self.single_action_space = gymnasium.spaces.Discrete(self.table.width)
         self.observation_space = gymnasium.vector.utils.batch_space(self.single_observation_space, num_envs)
         self.action_space = gymnasium.vector.utils.batch_space(self.single_action_space, num_envs)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Start every episode again, or only those that `options["reset_mask"]` marks, and observe them all.
+
+        Raises `InputError` unless the mask is Boolean, with shape (num_envs,).
+        """
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
+        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
+            raise InputError(
+                f"reset_mask must be {self.num_envs} Booleans, not {mask.dtype} of shape {mask.shape}"
+            )
         super().reset(seed=seed)
-        return self.set_state(0), {}
+        self.table.place(mask)
+        return self.table.observe(self.table.states), {}
+
+    def render(self) -> tuple[Any, ...] | None:
+        """Each episode's state in the form that `render_mode` names."""
+        return tuple(map(self.table.render, range(self.num_envs))) if self.render_mode else None
 
     def step(self, actions: Any) -> tuple[dict[str, Any], Floats, Bools, Bools, dict[str, Any]]:
         if np.shape(actions) != (self.num_envs,):

@@ -20,7 +20,14 @@ from iggp.mdp.episodes import Runs, exact_return, fewest_episodes
 from iggp.mdp.table import EPSILON, MDP
 from iggp.mdp.unrolled import iterate_values, unroll
 
-LEARNERS = "gorp", "sqirl", "ucb", "ppo", "dqn"
+_LEARNERS: dict[str, Callable[["_Trial"], list[Runs]]] = {
+    "gorp": lambda trial: trial.search(trial.gorp, trial.mdp.num_actions),
+    "sqirl": lambda trial: trial.search(trial.sqirl, 1),
+    "ucb": lambda trial: [trial.ucb()],
+    "ppo": lambda trial: [trial.deep("ppo", setting) for setting in _TUNED["ppo"]],
+    "dqn": lambda trial: [trial.deep("dqn", setting) for setting in _TUNED["dqn"]],
+}
+LEARNERS = tuple(_LEARNERS)
 _TUNED: dict[str, list[dict[str, float]]] = {
     "ppo": [{"n_steps": 128}, {"n_steps": 1280}],
     "dqn": [{"exploration_fraction": 0.1}, {"exploration_fraction": 1.0}],
@@ -60,6 +67,8 @@ class Learned(NamedTuple):
     """The runs of each setting that was tried."""
 
     settings: list[Runs]
+    all_policies_equal: bool = False
+    """If so there was nothing to learn, and the runs measure nothing."""
 
     @property
     def best(self) -> Runs:
@@ -74,7 +83,9 @@ def check_learner(learner: str, *, deterministic: bool, has_policy: bool) -> Non
     if has_policy and learner not in ("gorp", "sqirl"):
         raise InputError(f"{learner} cannot use an exploration policy")
     if learner == "ucb" and not deterministic:
-        raise InputError("ucb needs a deterministic MDP: no sticky actions, and no random opponent")
+        raise InputError(
+            "ucb needs a deterministic MDP: no sticky actions, no chance, and no opponent that moves at random"
+        )
 
 
 def learn(mdp: MDP, learner: str, effort: Effort | None = None, policy: ArrayLike | None = None) -> Learned:
@@ -84,21 +95,16 @@ def learn(mdp: MDP, learner: str, effort: Effort | None = None, policy: ArrayLik
     if effort.reward_factor:
         mdp = mdp.replace(source=mdp.source._replace(reward_factor=effort.reward_factor))
     trial = _Trial(mdp, replace(effort, runs=effort.runs or (5 if learner in _TUNED else 25)), policy)
-    if learner == "ucb":
-        return Learned([trial.ucb()])
-    if learner in _TUNED:
-        return Learned([trial.deep(learner, setting) for setting in _TUNED[learner]])
-    if learner == "gorp":
-        return trial.search(trial.gorp, mdp.num_actions)
-    return trial.search(trial.sqirl, 1)
+    return Learned(_LEARNERS[learner](trial), trial.all_policies_equal)
 
 
 class _Trial:
     def __init__(self, mdp: MDP, effort: Effort, policy: ArrayLike | None) -> None:
         self.mdp, self.effort, self.unrolled = mdp, effort, unroll(mdp, policy)
-        self.optimum = float(iterate_values(self.unrolled).optimal[0])
+        values = iterate_values(self.unrolled)
+        self.optimum, self.all_policies_equal = float(values.optimal[0]), values.all_policies_equal
 
-    def search(self, attempt: Callable[[int, int], Runs], branching: int) -> Learned:
+    def search(self, attempt: Callable[[int, int], Runs], branching: int) -> list[Runs]:
         """The fewest episodes for each k. A run takes at most T^2 * branching^k * m steps."""
         mdp, budget = self.mdp, self.effort.budget
         ks = lookaheads(mdp, self.effort.max_k)[: mdp.steps]
@@ -107,7 +113,7 @@ class _Trial:
             raise InputError(
                 f"the budget is {budget:,} steps, but one run may need {mdp.steps**2 * branching:,}"
             )
-        return Learned([fewest_episodes(partial(attempt, k), most) for k, most in mosts.items() if most])
+        return [fewest_episodes(partial(attempt, k), most) for k, most in mosts.items() if most]
 
     def gorp(self, k: int, m: int) -> Runs:
         plans = [gorp.run(self.unrolled, k, m, self.effort.rank_by_best, rng) for rng in self._streams(k, m)]

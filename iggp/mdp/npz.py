@@ -1,20 +1,22 @@
 """MDPs as `.npz` files in BRIDGE's format, and exploration policies as `.npy` files.
 
 BRIDGE's tools read `transitions` and `rewards`, and ignore the arrays that we add. A stochastic MDP has no
-arrays of those names, so that they cannot misread it.
+arrays of those names, so that they cannot misread it. The array `format_version` numbers our additions;
+files without it, ours or BRIDGE's, are read as they are.
 """
 
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gdl import memory
 from iggp import files
 from iggp.errors import InputError
 from iggp.mdp import arrays
@@ -23,6 +25,23 @@ from iggp.mdp.table import MDP, Labels, Screens, Source
 _Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 _DETERMINISTIC = "transitions", "rewards"
 _STOCHASTIC = "outcome_transitions", "outcome_rewards", "outcome_probabilities"
+_SOURCE_KINDS = {
+    **dict.fromkeys(("origin", "base_mdp_name", "role", "opponent"), "U"),
+    **dict.fromkeys(("seed", "start"), "iu"),
+    "reward_factor": "iuf",
+}
+_SIGNATURE = (
+    "legal_counts",
+    "origin",
+    "base_mdp_name",
+    "reward_factor",
+)  # every file that `save` wrote has these
+_STORED_TYPES = {
+    **dict.fromkeys(("transitions", "outcome_transitions", "screen_mapping"), np.int64),
+    **dict.fromkeys(("rewards", "outcome_rewards"), np.float32),
+}
+
+FORMAT_VERSION = 1
 
 
 def load(path: str | Path, horizon: int | None = None, *, screens: bool = True) -> MDP:
@@ -31,6 +50,11 @@ def load(path: str | Path, horizon: int | None = None, *, screens: bool = True) 
         if not zipfile.is_zipfile(file):
             raise InputError("not an .npz archive, or one that is cut short")
         with np.lib.npyio.NpzFile(file) as archive:
+            version = _scalar(archive, "format_version", "iu") if "format_version" in archive else 0
+            if version > FORMAT_VERSION:
+                raise InputError(
+                    f"its format is version {version}, but this iggp reads up to {FORMAT_VERSION}: upgrade iggp"
+                )
             tables = _STOCHASTIC if _STOCHASTIC[0] in archive else _DETERMINISTIC
             if horizon is None and "horizon" in archive:
                 horizon = _scalar(archive, "horizon", "iu")
@@ -47,24 +71,47 @@ def load(path: str | Path, horizon: int | None = None, *, screens: bool = True) 
 
 def save(mdp: MDP, path: str | Path) -> None:
     """Write an MDP. The format holds rewards as float32. The same MDP always gives the same bytes."""
-    tables = mdp.transitions.astype(np.int64), mdp.rewards.astype(np.float32), mdp.probabilities
+    if not -(2**63) <= (mdp.source.seed or 0) < 2**64:
+        raise InputError(f"the seed is {mdp.source.seed}, but a file holds only one of up to 64 bits")
+    tables = mdp.transitions, mdp.rewards, mdp.probabilities
     names = _DETERMINISTIC if mdp.probabilities is None else _STOCHASTIC
-    contents: dict[str, Any] = dict(zip(names, tables, strict=False)) | mdp.source._asdict()
-    contents["legal_counts"] = mdp.legal_counts
+    contents: dict[str, Any] = dict(zip(names, tables, strict=False))
+    contents |= {name: value for name, value in mdp.source._asdict().items() if value is not None}
+    contents |= {"legal_counts": mdp.legal_counts, "format_version": FORMAT_VERSION}
     if mdp.horizon is not None:
         contents["horizon"] = mdp.horizon
     if labels := mdp.labels:
         contents |= {"facts": np.array(labels.facts, str), "state_facts": labels.bits}
         contents |= {"moves": np.array(labels.moves, str), "move_ids": labels.move_ids}
     if mdp.screens:
-        contents |= {"screens": mdp.screens.images, "screen_mapping": mdp.screens.mapping.astype(np.int64)}
+        contents |= {"screens": mdp.screens.images, "screen_mapping": mdp.screens.mapping}
     with (
         files.atomic(Path(path)) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         for name, array in contents.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+                if name in _STORED_TYPES:
+                    _write_converted(member, array, np.dtype(_STORED_TYPES[name]))
+                else:
+                    np.save(member, array, allow_pickle=False)
+
+
+def is_ours(path: Path) -> bool:
+    """Whether `save`, of this version or another, wrote the file. BRIDGE's own files are not ours."""
+    if not (path.is_file() and zipfile.is_zipfile(path)):
+        return False
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return {f"{name}.npy" for name in _SIGNATURE} <= set(archive.namelist())
+    return False
+
+
+def _write_converted(file: IO[bytes], array: NDArray[Any], dtype: np.dtype[Any]) -> None:
+    """As `np.save` of `array.astype(dtype)`, but with no second copy of a large table."""
+    header = {"descr": dtype.str, "fortran_order": False, "shape": array.shape}
+    np.lib.format.write_array_header_1_0(file, header)
+    for block in arrays.blocks(array.shape):
+        file.write(array[block].astype(dtype).tobytes())
 
 
 def load_policy(path: str | Path) -> NDArray[Any]:
@@ -85,12 +132,12 @@ def save_policy(mdp: MDP, path: str | Path) -> None:
 def _naming(path: str | Path) -> Iterator[None]:
     """Put the file's name before whatever is wrong with it."""
     try:
-        yield
+        with memory.refusing(str(path)):
+            yield
     except (
         InputError,
         ValueError,
         EOFError,
-        MemoryError,
         TokenError,
         zipfile.BadZipFile,
         zlib.error,
@@ -120,8 +167,8 @@ def _scalar(archive: _Arrays, name: str, kinds: str) -> Any:
 
 
 def _source(archive: _Arrays) -> Source:
-    kinds = {"origin": "U", "base_mdp_name": "U", "reward_factor": "iuf"}
-    source = Source(**{name: _scalar(archive, name, kinds[name]) for name in kinds if name in archive})
+    stored = {name: _scalar(archive, name, kinds) for name, kinds in _SOURCE_KINDS.items() if name in archive}
+    source = Source(**stored)
     if not 0 < source.reward_factor < np.inf:
         raise InputError(f"reward_factor is {source.reward_factor}, but must be positive")
     return source

@@ -1,52 +1,44 @@
-"""What the other roles do in each state of a game's graph. Their joint move is called a *reply*."""
+"""What the roles other than the agent and chance do in each state of a game's graph.
+
+An opponent is a function from a `Contest` to the probability of each reply in each state, in one array that
+`Turns.reply_offsets` indexes. `OPPONENTS` names them all.
+"""
 
 import hashlib
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from gdl import Graph
-from gdl.jit import inner, kernel
 from iggp.errors import unknown
 from iggp.mdp.arrays import Floats, Ints
+from iggp.mdp.minimax import minimax_replies
+from iggp.mdp.turns import Turns
 
-OPPONENTS = "seeded", "first", "minimax", "random"
-ANY_REPLY = -1
+DEFAULT_OPPONENT = "minimax"
 _BATCH_BITS = 2**24
 
 
-class Turns(NamedTuple):
-    """A graph's edges, split into one role's moves and the replies to them."""
+class Contest(NamedTuple):
+    """All that an opponent may go by."""
 
-    offsets: Ints
-    targets: Ints
-    moves: Ints
-    """How many moves the role has in each state."""
-    replies: Ints
-    strides: Ints
-    """How many edges in a row share a move of the role."""
+    graph: Graph
+    turns: Turns
+    goals: Floats
+    """The agent's goal value in each state."""
+    seed: int
 
 
-def split_turns(graph: Graph, role: int) -> Turns:
-    return Turns(graph.offsets, graph.targets, *_count_choices(graph.offsets, graph.moves, role))
+Opponent: TypeAlias = Callable[[Contest], Floats]
 
 
-def choose_replies(opponent: str, graph: Graph, turns: Turns, goals: Floats, seed: int) -> Ints:
-    """The reply in each state, or `ANY_REPLY` if all are equally likely."""
-    if opponent not in OPPONENTS:
-        raise unknown("opponent", opponent, OPPONENTS)
-    if opponent == "minimax":
-        never_ending = goals.min(where=graph.terminal, initial=0)
-        return _minimax(turns, np.where(graph.terminal, goals, never_ending))
-    if opponent == "seeded":
-        return _seeded(graph, turns.replies, seed)
-    return np.full(len(graph), ANY_REPLY if opponent == "random" else 0, np.int32)
-
-
-def _seeded(graph: Graph, counts: Ints, seed: int) -> Ints:
+def _seeded(contest: Contest) -> Floats:
     """A hash of the seed and the state's facts, so the choice does not depend on how states are numbered."""
+    graph, counts = contest.graph, np.diff(contest.turns.reply_offsets)
     digests = [
-        hashlib.blake2b(f"{seed} {text}".encode(), digest_size=8).digest() for text in ("", *graph.facts)
+        hashlib.blake2b(f"{contest.seed} {text}".encode(), digest_size=8).digest()
+        for text in ("", *graph.facts)
     ]
     keys = np.frombuffer(b"".join(digests), "<u8")
     replies, states = np.zeros(len(graph), np.int32), np.flatnonzero(counts > 1)
@@ -55,46 +47,39 @@ def _seeded(graph: Graph, counts: Ints, seed: int) -> Ints:
         for _ in range(2):
             hashes = (hashes ^ (hashes >> 32)) * np.uint64(0x9E3779B97F4A7C15)
         replies[batch] = (hashes >> 32).astype(np.int64) % counts[batch]
-    return replies
+    return _certain(contest.turns, replies)
 
 
-@inner
-def edge_of(turns: Turns, state: int, move: int, reply: int) -> int:
-    stride = turns.strides[state]
-    return int(turns.offsets[state] + (reply // stride * turns.moves[state] + move) * stride + reply % stride)
+def _first(contest: Contest) -> Floats:
+    return _certain(contest.turns, 0)
 
 
-@kernel
-def _count_choices(offsets: Ints, moves: Ints, role: int) -> tuple[Ints, Ints, Ints]:
-    size = len(offsets) - 1
-    own, replies, strides = np.zeros(size, np.int32), np.zeros(size, np.int32), np.ones(size, np.int32)
-    for state in range(size):
-        first, edges = offsets[state], offsets[state + 1] - offsets[state]
-        if edges:
-            block = 1  # the edges over which this role and the later ones run through their moves
-            for later in range(moves.shape[1] - 1, role - 1, -1):
-                strides[state], count = block, 1
-                while block * count < edges and moves[first + block * count, later] != moves[first, later]:
-                    count += 1
-                own[state], block = count, block * count
-            replies[state] = edges // own[state]
-    return own, replies, strides
+def _minimax(contest: Contest) -> Floats:
+    """A game that never ends counts as 0, or as the agent's worst goal value if that is lower."""
+    graph, turns, goals, _ = contest
+    if np.diff(turns.reply_offsets).max() <= 1:
+        return _first(contest)
+    never_ending = goals.min(where=graph.terminal, initial=0)
+    return minimax_replies(turns, np.where(graph.terminal, goals, never_ending))
 
 
-@kernel
-def _minimax(turns: Turns, values: Floats) -> Ints:
-    """The first reply that holds the role's best answer lowest. `values` start low, and rise until stable."""
-    replies, rising = np.zeros(len(values), np.int32), True
-    while rising:
-        rising = False
-        for state in range(len(values) - 1, -1, -1):
-            lowest = np.inf
-            for reply in range(turns.replies[state]):
-                best = -np.inf
-                for move in range(turns.moves[state]):
-                    best = max(best, values[turns.targets[edge_of(turns, state, move, reply)]])
-                if best < lowest:
-                    lowest, replies[state] = best, reply
-            if values[state] < lowest < np.inf:
-                values[state], rising = lowest, True
-    return replies
+def _random(contest: Contest) -> Floats:
+    counts = np.diff(contest.turns.reply_offsets)
+    return np.repeat(1 / np.maximum(1, counts), counts)
+
+
+def _certain(turns: Turns, replies: Ints | int) -> Floats:
+    """All of each state's probability on one reply."""
+    weights = np.zeros(turns.reply_offsets[-1])
+    weights[(turns.reply_offsets[:-1] + replies)[np.diff(turns.reply_offsets) > 0]] = 1
+    return weights
+
+
+OPPONENTS: dict[str, Opponent] = {"seeded": _seeded, "first": _first, "minimax": _minimax, "random": _random}
+
+
+def opponent_named(name: str) -> Opponent:
+    """One of `OPPONENTS`. Raises `InputError` for any other name."""
+    if name not in OPPONENTS:
+        raise unknown("opponent", name, OPPONENTS)
+    return OPPONENTS[name]

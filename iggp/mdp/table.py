@@ -69,6 +69,11 @@ class Source(NamedTuple):
     base_mdp_name: str = ""
     """For a reward-shaped MDP, the name of the one without shaping."""
     reward_factor: float = 1.0
+    role: str | None = None
+    opponent: str | None = None
+    seed: int | None = None
+    start: int | None = None
+    """These four are what a game's MDP was built with. They are None if it is no game's, or they are unknown."""
 
 
 class MDP:
@@ -112,7 +117,8 @@ class MDP:
         tables = [each for each in (self.transitions, self.rewards, self.probabilities) if each is not None]
         for count in np.flatnonzero(np.bincount(self.legal_counts)[: self.num_actions]).tolist():
             states = np.flatnonzero(self.legal_counts == count)
-            for rows in (table[states] for table in tables):
+            blocks = arrays.blocks((len(states), self.transitions[0].size))
+            for rows in (table[states[block]] for table in tables for block in blocks):
                 if (wrong := rows[:, count:] != rows[:, :-count]).any():
                     action = count + wrong.nonzero()[1].min()
                     raise InputError(
@@ -163,8 +169,10 @@ class MDP:
     @cached_property
     def longest_path(self) -> int | None:
         """The most steps that an episode can take from any state, or None if there is a cycle."""
-        matrix = self.transition_matrix()
-        order, depths = topological_order(matrix.indptr[:: self.num_actions].astype(np.int64), matrix.indices)
+        targets = self.transitions
+        if self.probabilities is not None:
+            targets = np.where(self.probabilities > 0, targets, END)
+        order, depths = topological_order(np.arange(self.num_states + 1) * targets[0].size, targets.ravel())
         return int(depths.max()) + 1 if len(order) == self.num_states else None
 
     @cached_property
@@ -222,11 +230,15 @@ class MDP:
 
 @kernel
 def topological_order(offsets: Ints, targets: Ints) -> tuple[Ints, Ints]:
-    """The vertices that no cycle leads to, each before its targets; and the longest path into each."""
+    """The vertices that no cycle leads to, each before its targets; and the longest path into each.
+
+    The targets of vertex v are `targets[offsets[v] : offsets[v + 1]]`. Any that is `END` is skipped.
+    """
     size = len(offsets) - 1
     waiting = np.zeros(size, np.int32)
     for target in targets:
-        waiting[target] += 1
+        if target != END:
+            waiting[target] += 1
     order, depths = np.empty(size, np.int32), np.zeros(size, np.int32)
     done = found = 0
     for vertex in range(size):
@@ -237,6 +249,8 @@ def topological_order(offsets: Ints, targets: Ints) -> tuple[Ints, Ints]:
         vertex = order[done]
         done += 1
         for target in targets[offsets[vertex] : offsets[vertex + 1]]:
+            if target == END:
+                continue
             depths[target] = max(depths[target], depths[vertex] + 1)
             waiting[target] -= 1
             if waiting[target] == 0:

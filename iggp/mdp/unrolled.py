@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gdl import memory
 from gdl.errors import LimitError
 from gdl.jit import inner, kernel
 from iggp.errors import InputError
@@ -17,6 +18,7 @@ from iggp.mdp.arrays import Bools, Floats, Ints
 from iggp.mdp.table import END, EPSILON, MDP
 
 MAX_OUTCOMES = 400_000_000
+_BYTES_A_NODE, _BYTES_AN_OUTCOME = 100, 6  # for the unrolled tables, and an analysis of them
 
 
 class Unrolled(NamedTuple):
@@ -45,15 +47,23 @@ class Values(NamedTuple):
     good: Bools
     """By node and action: whether the action is optimal."""
 
+    @property
+    def all_policies_equal(self) -> bool:
+        """Whether the best and the worst policy have the same return from the start."""
+        return bool(self.optimal[0] - self.worst[0] <= EPSILON)
+
 
 def unroll(mdp: MDP, policy: ArrayLike | None = None) -> Unrolled:
     """`policy` is an exploration policy in BRIDGE's layout: shape (T, S + 1, A), the last state unused."""
     transitions, payoffs, probabilities = mdp.outcomes
-    room = min(mdp.steps * mdp.num_states, MAX_OUTCOMES // transitions[0].size)
+    allowed = MAX_OUTCOMES // transitions[0].size
+    fitting = 1 + memory.free_bytes() // (_BYTES_A_NODE + _BYTES_AN_OUTCOME * transitions[0].size)
+    room = min(mdp.steps * mdp.num_states, allowed, fitting)
     states, successors = np.empty(room, np.int32), np.empty((room, *transitions.shape[1:]), np.int32)
     layers = _reach(transitions, probabilities, mdp.steps, states, successors)
     if len(layers) == 0:
-        raise LimitError(f"over {mdp.steps} steps the MDP has more than {MAX_OUTCOMES:,} reachable outcomes")
+        limit = "fit in the free memory" if fitting < allowed else f"the limit of {MAX_OUTCOMES:,}"
+        raise LimitError(f"over {mdp.steps} steps the MDP has more reachable outcomes than {limit}")
     states, successors = states[: layers[-1]], successors[: layers[-1]]
     weights = np.empty((0, mdp.num_actions)) if policy is None else _by_node(mdp, policy, layers, states)
     tables = probabilities, payoffs, mdp.expected_rewards, mdp.legal_counts

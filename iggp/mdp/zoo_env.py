@@ -4,9 +4,10 @@
     observations, infos = env.reset(seed=0)
     env.step({role: env.action_space(role).sample(observations[role]["action_mask"]) for role in env.agents})
 
-Each role is an agent, and all move at every step, as in GDL: one that has to wait has a single legal move.
+Each player is an agent, and all move at every step, as in GDL: one that has to wait has a single legal move.
 Action i of a role is `env.moves[role][i]`, and entry i of an observation says whether `env.facts[i]` holds.
-The reward is the role's goal value, paid at the end.
+The reward is the role's goal value, paid at the end. A role named `random` is no agent: the environment draws
+its move uniformly at each step.
 """
 
 import math
@@ -16,9 +17,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import gdl
+from gdl import goals
 from gdl.domains import Domains, Slot, domains
 from gdl.errors import LimitError, PlayError
 from iggp.errors import require
+from iggp.mdp.roles import is_chance, players
 
 if TYPE_CHECKING:
     import gymnasium
@@ -35,10 +38,12 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
     def __init__(self, game: gdl.Game, max_steps: int | None = None, render_mode: str | None = None) -> None:
         self.game, self.max_steps, self.render_mode = game, max_steps, render_mode
         self.metadata = {"name": "gdl_v0", "render_modes": ["ansi"], "is_parallelizable": True}
-        self.possible_agents = [str(role) for role in game.roles]
+        self.possible_agents = [str(role) for role in players(game.roles)]
         self.agents: list[str] = []
         self.facts, moves = _vocabulary(game)
-        self.moves = dict(zip(self.possible_agents, moves, strict=True))
+        self.moves = {
+            str(role): own for role, own in zip(game.roles, moves, strict=True) if not is_chance(role)
+        }
         self._fact_ids = {fact: index for index, fact in enumerate(self.facts)}
         self._move_ids = {role: {move: i for i, move in enumerate(own)} for role, own in self.moves.items()}
         spaces = gymnasium.spaces
@@ -74,6 +79,9 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
             if role not in self.moves or not self.action_spaces[role].contains(action):
                 raise PlayError(f"{action!r} is not an action of {role}")
         moves = {role: self.moves[role][action] for role, action in actions.items()}
+        for role, legal in self.game.legal(self.game_state).items():
+            if is_chance(role):
+                moves[role] = legal[self._rng.integers(len(legal))]
         self.game_state, self._steps = self.game.next(self.game_state, moves), self._steps + 1
         roles, ended = self.agents, self.game.is_terminal(self.game_state)
         cut = not ended and self._steps == self.max_steps
@@ -96,10 +104,11 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         return require("pettingzoo.utils", "gym").parallel_to_aec(self)
 
     def _goal(self, role: str) -> float:
-        goal = self.game.goals(self.game_state).get(self.game.term(role))
-        if goal is None:
-            raise PlayError(f"the game ends with no goal value for {role} in the state {self.game_state}")
-        return float(goal)
+        atoms = self.game.view(self.game_state).goal_atoms(self.game.term(role))
+        if len(atoms) != 1:
+            fault = "several goal values" if atoms else "no goal value"
+            raise PlayError(f"the game ends with {fault} for {role} in the state {self.game_state}")
+        return float(goals.value(atoms[0]))
 
     def _observations(self) -> dict[str, Any]:
         state, facts, observations = self.game_state, self.state(), {}
@@ -109,8 +118,9 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
                 raise PlayError(
                     f"{role} has no legal move, though the game is not over, in the state {state}"
                 )
-            mask = _indicator(self._move_ids[role], () if ended else legal)
-            observations[str(role)] = {"observation": facts.copy(), "action_mask": mask}
+            if not is_chance(role):
+                mask = _indicator(self._move_ids[role], () if ended else legal)
+                observations[str(role)] = {"observation": facts.copy(), "action_mask": mask}
         return observations
 
 

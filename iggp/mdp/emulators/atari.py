@@ -10,6 +10,8 @@ from iggp.mdp.arrays import Bytes
 from iggp.mdp.table import Source
 
 FRAMES = 30
+FINAL_NOOPS = {"skiing": 200}
+"""Steps of action 0 that BRIDGE plays after the last. Skiing charges for missed gates only at the finish."""
 
 
 class Atari:
@@ -33,6 +35,8 @@ class Atari:
         self.ale.reset_game()
         self.actions = self.ale.getMinimalActionSet()
         self.num_actions = len(self.actions)
+        self.final_noops = FINAL_NOOPS.get(match[1], 0)
+        self._final_rewards: dict[bytes, float] = {}
 
     def save(self) -> bytes:
         return bytes(self.ale.cloneState().serialize())
@@ -43,6 +47,15 @@ class Atari:
         for _ in range(self.frames):
             reward += self.ale.act(self.actions[action])
         return reward, self.ale.game_over() or self.ale.lives() < lives
+
+    def final_reward(self) -> float:
+        if not self.final_noops:
+            return 0.0
+        if (state := self.save()) not in self._final_rewards:
+            frames = range(self.final_noops * self.frames)
+            rewards = (self.ale.act(self.actions[0]) for _ in frames if not self.ale.game_over())
+            self._final_rewards[state] = float(sum(rewards))
+        return self._final_rewards[state]
 
     def screen(self) -> Bytes:
         return np.asarray(self.ale.getScreenRGB(), np.uint8)

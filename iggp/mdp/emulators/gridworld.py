@@ -74,6 +74,9 @@ class MiniGrid:
             self.lifted |= {env.carrying}
         return (1 if reward > 0 else reward) + (self._potential() - before) / 10, bool(ended)
 
+    def final_reward(self) -> float:
+        return 0.0
+
     def screen(self) -> Bytes:
         """The whole grid in MiniGrid's own encoding, with the agent drawn in."""
         image, constants = self.env.grid.encode(), self.minigrid.core.constants

@@ -29,6 +29,9 @@ class Emulator(Protocol):
     def step(self, state: Hashable, action: int) -> tuple[float, bool]:
         """Restore a state and act: the reward, and whether the episode has ended."""
 
+    def final_reward(self) -> float:
+        """What is still paid after the last step of an episode that has not ended. It may change the state."""
+
     def screen(self) -> Bytes: ...
 
 
@@ -59,7 +62,9 @@ def tabulate(emulator: Emulator, max_states: int | None = None, progress: Progre
         for action in range(emulator.num_actions):
             reward, ended = emulator.step(state, action)
             successor = None if ended else emulator.save()
-            if not ended and successor not in numbers and depth != emulator.depth:
+            if not ended and depth == emulator.depth:
+                reward += emulator.final_reward()
+            elif not ended and successor not in numbers:
                 numbers[successor] = len(numbers)
                 queue.append((successor, depth + 1))
                 mapping.append(screens.setdefault(emulator.screen().tobytes(), len(screens)))

@@ -1,0 +1,82 @@
+"""A game's graph as one role, the *agent*, sees it.
+
+Each joint move has three parts: the agent's *move*, the opponents' joint *reply*, and chance's *roll*. Each part
+is numbered from 0 in every state, and a part that nobody plays has the one choice 0.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gdl import Graph
+from gdl.jit import inner, kernel
+from iggp.mdp.arrays import Ints
+from iggp.mdp.roles import is_chance
+
+_NOBODY = -1
+
+
+class Turns(NamedTuple):
+    """The choices in each of a graph's N states. A state without edges has no moves and no replies."""
+
+    offsets: Ints
+    targets: Ints
+    """These two are the graph's."""
+    counts: Ints
+    """How many legal moves each role has, with shape (N, roles)."""
+    reply_offsets: Ints
+    """In an array by state and reply, those of state s are `reply_offsets[s] : reply_offsets[s + 1]`."""
+    agent: int
+    chance: int
+    """The places of these two among the roles. Chance's is negative if the game has none."""
+
+
+def split_turns(graph: Graph, agent: int) -> Turns:
+    """The turns of the role whose place among the graph's roles is `agent`."""
+    chance = next((place for place, role in enumerate(graph.roles) if is_chance(role)), _NOBODY)
+    counts = _count_moves(graph.offsets, graph.moves)
+    opponents = np.delete(counts, [agent] if chance == _NOBODY else [agent, chance], axis=1)
+    replies = opponents.prod(axis=1, dtype=np.int64) * (counts[:, agent] > 0)
+    return Turns(graph.offsets, graph.targets, counts, np.append(0, replies.cumsum()), agent, chance)
+
+
+@inner
+def choices(turns: Turns, state: int) -> tuple[int, int, int]:
+    """How many moves, replies and rolls a state has."""
+    rolls = 1 if turns.chance == _NOBODY else turns.counts[state, turns.chance]
+    return (
+        turns.counts[state, turns.agent],
+        turns.reply_offsets[state + 1] - turns.reply_offsets[state],
+        rolls,
+    )
+
+
+@inner
+def edge_of(turns: Turns, state: int, move: int, reply: int, roll: int) -> int:
+    """The graph's edge for a joint move."""
+    edge, stride = turns.offsets[state], 1
+    for role in range(turns.counts.shape[1] - 1, -1, -1):
+        count = turns.counts[state, role]
+        if role == turns.agent:
+            edge += move * stride
+        elif role == turns.chance:
+            edge += roll * stride
+        elif count > 1:
+            edge += reply % count * stride
+            reply //= count
+        stride *= count
+    return int(edge)
+
+
+@kernel
+def _count_moves(offsets: Ints, moves: Ints) -> Ints:
+    counts = np.zeros((len(offsets) - 1, moves.shape[1]), np.int32)
+    for state in range(len(counts)):
+        first, edges = offsets[state], offsets[state + 1] - offsets[state]
+        stride = 1  # the edges over which the later roles run through their moves
+        for role in range(moves.shape[1] - 1 if edges else -1, -1, -1):
+            count = 1
+            while stride * count < edges and moves[first + stride * count, role] != moves[first, role]:
+                count += 1
+            counts[state, role], stride = count, stride * count
+    return counts
