@@ -38,7 +38,7 @@ def cell(value):
 
 def row(name, folder):
     graph = iggp.game(name).graph(MAX_STATES)
-    mdp, path = View(graph).mdp(), folder / f"{re.sub('[/:,=]', '-', name)}.npz"
+    mdp, path = View(graph, opponent="seeded").mdp(), folder / f"{re.sub('[/:,=]', '-', name)}.npz"
     save(mdp.replace(horizon=mdp.horizon or CYCLIC_HORIZON), path)
     batch = Batch([path], out=folder, workers=1)
     (summary,) = batch.analyze()

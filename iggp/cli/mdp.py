@@ -1,6 +1,7 @@
 """`iggp mdp`: build tabular MDPs, analyse them, and measure how fast they are learned."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +15,8 @@ app = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
 )
+
+_OF_DIFFICULTY = "effective_horizon", "k_min", "epw", "sample_complexity"
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE.npz...")]
 Horizon = Annotated[int | None, Option("--horizon", min=1, metavar="T", help="The most steps in an episode.")]
@@ -98,6 +101,7 @@ def analyze(
 
     with progress_bar("analyses") as progress:
         rows = Batch(files, horizon, sticky, policy, out, overwrite, jobs).analyze(max_k, progress)
+    _say_if_trivial(rows, as_json)
     if as_json:
         _print_json(rows)
         return
@@ -124,8 +128,15 @@ def learn(
     out: Annotated[Path, Option(metavar="DIR", help="A new folder, or one that holds analyses.")],
     horizon: Horizon = None,
     sticky: Sticky = None,
-    budget: Annotated[int, Option(min=1, help="The most steps of one run.")] = 5_000_000,
-    runs: Annotated[int | None, Option(min=1, show_default="25, or 5 for ppo and dqn")] = None,
+    budget: Annotated[
+        int, Option(min=1, help="The most steps of one run. BRIDGE's GORP had 100000000.")
+    ] = 5_000_000,
+    runs: Annotated[
+        int | None,
+        Option(
+            min=1, help="For each setting. BRIDGE's GORP had 101.", show_default="25, or 5 for ppo and dqn"
+        ),
+    ] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     max_k: MaxK = None,
     rank_by_best: Annotated[
@@ -145,6 +156,7 @@ def learn(
     effort = Effort(budget, runs, max_k, seed, rank_by_best, discount, reward_factor)
     with progress_bar("learners") as progress:
         rows = Batch(files, horizon, sticky, policy, out, overwrite, jobs).learn(learners, effort, progress)
+    _say_if_trivial(rows, as_json)
     if as_json:
         _print_json(rows)
     else:
@@ -162,6 +174,15 @@ def plot(
     print(plot_bounds(folder, out))
 
 
+def _say_if_trivial(rows: list[dict[str, Any]], as_json: bool) -> None:
+    for name in dict.fromkeys(row["mdp_name"] for row in rows if row["all_policies_equal"]):
+        print(
+            f"{name}: all policies are equally good within the horizon, so there is nothing to learn, "
+            "and no figure says how hard the task is.",
+            file=sys.stderr if as_json else sys.stdout,
+        )
+
+
 def _print_json(rows: list[dict[str, Any]]) -> None:
     from iggp.mdp.findings import jsonable
 
@@ -172,4 +193,7 @@ def _print_rows(rows: list[dict[str, Any]], columns: list[str]) -> None:
     def show(value: object) -> object:
         return f"{value:.7g}" if isinstance(value, float) else "-" if value is None else value
 
+    rows = [row | dict.fromkeys(_OF_DIFFICULTY) if row["all_policies_equal"] else row for row in rows]
+    if any(row["role"] for row in rows):
+        columns = [columns[0], "role", "opponent", "seed", *columns[1:]]
     print_table(columns, ([show(row[column]) for column in columns] for row in rows))

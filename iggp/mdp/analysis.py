@@ -72,12 +72,14 @@ class Analysis:
     @cached_property
     def k_min(self) -> int:
         """How many steps of lookahead make greedy play on the exploration policy's values optimal."""
-        return lookahead.least_lookahead(self._tables(self._values.exploration), self._values.good)
+        first = QTable(self._first, self._values.exploration)
+        return lookahead.least_lookahead(self._unrolled, first, self._values.good)
 
     @cached_property
     def epw(self) -> int:
         """The effective planning window: how many steps of lookahead do so on the rewards alone."""
-        return lookahead.least_lookahead(self._tables(np.zeros_like(self._values.optimal)), self._values.good)
+        transitions = self.mdp.outcomes.states
+        return lookahead.planning_window(self._unrolled, transitions, self._first.rewards, self._values.good)
 
     @cached_property
     def greedy_returns(self) -> list[float]:

@@ -1,6 +1,7 @@
 """Analysing and learning many MDP files at once, and keeping the results in a folder."""
 
 import hashlib
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gdl import memory
 from iggp import jobs
 from iggp.errors import InputError
 from iggp.mdp import findings, npz
@@ -62,7 +64,10 @@ class Batch:
     def _run(
         self, work: Sequence[tuple[str, float | None]], effort: Effort, progress: jobs.Progress | None
     ) -> list[Record]:
-        """Check every file and the folder before any slow work, then keep each result as it comes."""
+        """Check every file and the folder before any slow work, then keep each result as it comes.
+
+        Work that the folder already holds is not done again.
+        """
         check_stickiness(self.sticky or 0)
         records: dict[_Job, Record] = {}
         for name, path in _names(self.paths).items():
@@ -78,7 +83,10 @@ class Batch:
                 if self.out
                 else None
             )
-            for job, found in jobs.run(_work, list(records), workers=self.workers, progress=progress):
+            finished = {job: old for job in records if folder and (old := folder.finished(records[job]))}
+            waiting = [job for job in records if job not in finished]
+            records |= finished
+            for job, found in jobs.run(_work, waiting, workers=self.workers, progress=progress):
                 records[job] = records[job]._replace(rows=found.rows)
                 if folder:
                     folder.add(records[job], found)
@@ -102,13 +110,14 @@ class _Input(NamedTuple):
         with self.named():
             for learner in learners:
                 check_learner(learner, deterministic=mdp.deterministic, has_policy=policy is not None)
-        return findings.describe(name, mdp), _fingerprint(mdp, policy)
+            return findings.describe(name, mdp), _fingerprint(mdp, policy)
 
     @contextmanager
     def named(self) -> Iterator[None]:
         """Put the file's name before an error."""
         try:
-            yield
+            with memory.refusing(f"the work on {self.path}"):
+                yield
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from error
 
@@ -125,7 +134,8 @@ class _Job(NamedTuple):
     def settings(self) -> dict[str, Any]:
         """What the results depend on, besides the input."""
         if self.task != _ANALYSIS:
-            return asdict(self.effort) | {"sticky": self.sticky}
+            network = {"activation": "relu"} if self.task == "ppo" else {}  # records without it are of tanh
+            return asdict(self.effort) | {"sticky": self.sticky} | network
         return {"max_k": self.effort.max_k} if self.sticky is None else {"sticky": self.sticky}
 
 
@@ -159,6 +169,8 @@ def _names(paths: Sequence[str | Path]) -> dict[str, Path]:
 
 def _fingerprint(mdp: MDP, policy: Any) -> str:
     digest = hashlib.sha256(f"{mdp.transitions.shape} {mdp.horizon}".encode())
+    if mdp.source.role is not None:  # two seats can have the same tables, but not the same row
+        digest.update(json.dumps(mdp.source).encode())
     for table in mdp.transitions, mdp.rewards, mdp.probabilities, mdp.legal_counts, policy:
         if table is not None:
             digest.update(np.ascontiguousarray(table).data)

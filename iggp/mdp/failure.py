@@ -30,7 +30,7 @@ class Problem(NamedTuple):
     mdp: Unrolled
     values: Values
     moments: Floats
-    """From `returns.moments`, or no rows if there are too many returns."""
+    """From `returns.moments`."""
     binary: bool
     risky: Ints
     """Last first, the nodes that optimal play can reach and from which it can still meet a bad action."""
@@ -58,11 +58,13 @@ def prepare(mdp: Unrolled, values: Values) -> Problem:
     if binary and prize != 1:
         mdp = mdp._replace(rewards=mdp.rewards / prize)
         values = iterate_values(mdp)
-    try:
-        moments = returns.moments(mdp)
-    except LimitError as error:
-        warnings.warn(f"{error}, so the bound does without Berry-Esseen", GameWarning, stacklevel=2)
-        moments = np.empty((0, 2))
+    moments, exact = returns.moments(mdp)
+    if not exact:
+        warnings.warn(
+            "there are too many distinct returns to list, so the bound on the effective horizon may be a little loose",
+            GameWarning,
+            stacklevel=2,
+        )
     return Problem(mdp, values, moments, binary, _risky_nodes(mdp, values.good))
 
 
@@ -180,7 +182,7 @@ def _classify(problem: Problem, sequences: _Sequences, merge: bool, kinds: Float
     for entry, end in enumerate(sequences.ends):
         reward = sequences.rewards[entry]
         means = reward + values.exploration[end], reward + values.optimal[end], reward + values.worst[end]
-        row = means + ((moments[end, 0], moments[end, 1]) if len(moments) else (0.0, 0.0))
+        row = (means[0], means[1], means[2], moments[end, 0], moments[end, 1])
         kind = 0 if merge else found
         while (
             kind < found
@@ -213,7 +215,7 @@ def _tightest(
         if best > floor:
             bernstein(kinds, m, bounds, scratch)
             best = min(best, _worst_mean(sequences, kind_of, bounds))
-        if best > floor and len(problem.moments):
+        if best > floor:
             berry_esseen(kinds, m, bounds, scratch)
             best = min(best, _worst_mean(sequences, kind_of, bounds))
     return best

@@ -12,9 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.jit import inner, kernel
-from iggp.mdp.arrays import Bools, Floats
+from iggp.mdp.arrays import Bools, Floats, Ints
+from iggp.mdp.refutation import failing_path, refuted_by
 from iggp.mdp.solvers import TIE
 from iggp.mdp.unrolled import Unrolled, Values, q_value
+
+_SWEEPS_BETWEEN_REFUTATIONS = 17  # a prime, so that short periods in k do not hide a path
 
 
 class QTable(NamedTuple):
@@ -40,11 +43,58 @@ def q_tables(mdp: Unrolled, first: QTable) -> Iterator[QTable]:
         yield QTable(mdp, values)
 
 
-def least_lookahead(tables: Iterator[QTable], good: Bools) -> int:
+def _hopeful_tables(mdp: Unrolled, first: QTable, good: Bools, wide: bool) -> Iterator[tuple[int, QTable]]:
+    """Each k below the horizon with its Q^k, less some that are known to fail: see `refutation`.
+
+    Refuting takes no more sweeps than the tables so far have, so at worst it doubles the work.
+    """
+    if mdp.successors.shape[2] > 1:
+        yield from zip(range(1, mdp.horizon), q_tables(mdp, first), strict=False)
+        return
+    values, reached, sweeps = first.values.copy(), 1, 0
+    refuted = np.zeros(mdp.horizon + 1, np.bool_)
+    for k in range(1, mdp.horizon):
+        if refuted[k]:
+            continue
+        _advance(mdp, first.values, values, reached, k)
+        reached, sweeps = k, sweeps + 1
+        yield k, QTable(mdp, values)
+        if sweeps % _SWEEPS_BETWEEN_REFUTATIONS == 0:
+            path = failing_path(mdp, values, good, wide)
+            if 0 < len(path) * good.shape[1] <= min(sweeps, mdp.horizon - k):
+                refuted |= refuted_by(path, mdp, first.values, good, wide)
+                sweeps = 0
+
+
+def _advance(mdp: Unrolled, first: Floats, values: Floats, reached: int, k: int) -> None:
+    """Turn the values of Q^reached into those of Q^k, by way of those between or from Q^1's, whichever is cheaper."""
+    if k - reached > max(1, len(mdp.layers) - k):
+        values[:] = first
+        _look_ahead(mdp, values, k)
+    else:
+        for each in range(reached + 1, k + 1):
+            _back_up(mdp, values, each)
+
+
+def least_lookahead(mdp: Unrolled, first: QTable, good: Bools) -> int:
     """The least k for which every greedy policy on Q^k is optimal. Q^T is the optimal table itself."""
-    return next(
-        k for k, table in enumerate(tables, 1) if k == table.mdp.horizon or _greedy_is_optimal(*table, good)
-    )
+    tables = _hopeful_tables(mdp, first, good, wide=False)
+    return next((k for k, table in tables if _greedy_is_optimal(*table, good)), mdp.horizon)
+
+
+def planning_window(mdp: Unrolled, transitions: Ints, first_rewards: Floats, good: Bools) -> int:
+    """`least_lookahead` when Q^1 is `first_rewards`, with shape (S, A). `transitions` has shape (S, A, K).
+
+    Q^k is then the same at every step that is more than k from the horizon, and optimal at the others. So it is
+    kept by state and not by node, and a long horizon costs no more for each k than a short one.
+    """
+    q, values = first_rewards.copy(), np.zeros(len(transitions) + 1)
+    marks, stack = np.zeros(len(good) + 1, np.int32), np.empty(len(good), np.int32)
+    for k in range(1, mdp.horizon):
+        if _stationary_greedy_is_optimal(mdp, q, k, good, marks, stack):
+            return k
+        _back_up_states(mdp, transitions, q, values)
+    return mdp.horizon
 
 
 def greedy_returns(tables: Iterator[QTable], count: int) -> list[float]:
@@ -67,13 +117,14 @@ def stochastic_horizon(mdp: Unrolled, values: Values) -> float:
 def simple_horizon(mdp: Unrolled, values: Values) -> tuple[float, list[Rollouts]]:
     """An upper bound on the effective horizon from gaps and variances, and the rollouts for each k tried."""
     best, results = float(mdp.horizon), []
-    variances = _variance_bounds(mdp, values)
+    first_variances = _variance_bounds(mdp, values)
+    variances, reached = first_variances.copy(), 1
     no_rewards = mdp._replace(rewards=np.zeros_like(mdp.rewards))
-    for k, table in enumerate(q_tables(mdp, QTable(mdp, values.exploration)), 1):
+    for k, table in _hopeful_tables(mdp, QTable(mdp, values.exploration), values.good, wide=True):
         if k >= best:
             break
-        if k > 1:
-            _back_up(no_rewards, variances, k)
+        _advance(no_rewards, first_variances, variances, reached, k)
+        reached = k
         factor = 16 * math.log(2 * mdp.horizon * mdp.successors.shape[1] ** k)
         m, gap, variance = _hardest_node(mdp, table.values, values.good, variances, factor)
         if m < math.inf:
@@ -120,6 +171,15 @@ def _back_up(mdp: Unrolled, values: Floats, k: int) -> None:
 
 
 @kernel
+def _look_ahead(mdp: Unrolled, values: Floats, k: int) -> None:
+    """Turn the values of Q^1 into those of Q^k, with one backward sweep for each step that cannot see the end."""
+    row, steps = np.empty(mdp.successors.shape[1]), len(mdp.layers) - 1
+    for step in range(max(1, steps - k + 2)):
+        for node in range(mdp.layers[min(step + k - 1, steps)] - 1, mdp.layers[step] - 1, -1):
+            values[node] = _fill_row(mdp, values, node, row)
+
+
+@kernel
 def _greedy_is_optimal(mdp: Unrolled, values: Floats, good: Bools) -> bool:
     """Follow every greedy action from the start, and see whether all are optimal."""
     row, visited = np.empty(good.shape[1]), np.zeros(len(values), np.bool_)
@@ -132,6 +192,48 @@ def _greedy_is_optimal(mdp: Unrolled, values: Floats, good: Bools) -> bool:
                     if not good[node, action]:
                         return False
                     _visit(mdp, node, action, visited)
+    return True
+
+
+@kernel
+def _back_up_states(mdp: Unrolled, transitions: Ints, q: Floats, values: Floats) -> None:
+    """Turn Q^k, by state and action, into Q^(k+1). `values` is room for its maxima, with a last 0 for `END`."""
+    states, actions, branches = transitions.shape
+    for state in range(states):
+        best = -np.inf
+        for action in range(actions):
+            best = max(best, q[state, action])
+        values[state] = best
+    for state in range(states):
+        for action in range(actions):
+            total = 0.0
+            for branch in range(branches):
+                chance = mdp.probabilities[state, action, branch] if branches > 1 else 1.0
+                total += chance * values[transitions[state, action, branch]]
+            q[state, action] = mdp.rewards[state, action] + total
+
+
+@kernel
+def _stationary_greedy_is_optimal(
+    mdp: Unrolled, q: Floats, k: int, good: Bools, marks: Ints, stack: Ints
+) -> bool:
+    """As `_greedy_is_optimal`, up to the last k steps. It goes depth first, and marks the nodes that it meets k."""
+    stop = mdp.layers[min(mdp.horizon - k, len(mdp.layers) - 1)]
+    stack[0], waiting = 0, 1
+    while waiting:
+        waiting -= 1
+        node, best = stack[waiting], -np.inf
+        for action in range(q.shape[1]):
+            best = max(best, q[mdp.states[node], action])
+        for action in range(q.shape[1]):
+            if _ties(q[mdp.states[node], action], best):
+                if not good[node, action]:
+                    return False
+                for branch in range(mdp.successors.shape[2]):
+                    later = mdp.successors[node, action, branch]
+                    if 0 <= later < stop and marks[later] != k:
+                        stack[waiting], marks[later] = later, k
+                        waiting += 1
     return True
 
 

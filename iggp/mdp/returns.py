@@ -4,6 +4,7 @@ Distributions are mixed one step at a time from the last, and only two steps' ar
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,20 @@ from gdl.jit import inner, kernel
 from iggp.errors import InputError
 from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.table import END, EPSILON, MDP
-from iggp.mdp.unrolled import Unrolled, explored, unroll
+from iggp.mdp.unrolled import Unrolled, explored, q_value, unroll
 
 MAX_ATOMS = 20_000_000
 """The most distinct returns that the nodes of one step may have between them."""
+_ATOMS_IN_ALL, _ATOMS_A_NODE = 30_000_000, 8  # what `moments` may spend, over all steps
+
+
+class Moments(NamedTuple):
+    """What Berry-Esseen's inequality needs to know of the return from each node."""
+
+    table: Floats
+    """For each node and `END`, the standard deviation and the third absolute central moment."""
+    exact: bool
+    """If not, the third moments of the earlier steps are upper bounds."""
 
 
 class Layer(NamedTuple):
@@ -37,12 +48,50 @@ def return_distribution(mdp: MDP, policy: ArrayLike | None = None) -> tuple[Floa
     return start.returns, start.chances
 
 
-def moments(mdp: Unrolled) -> Floats:
-    """For each node and `END`, the standard deviation of the return and its third absolute central moment."""
-    result = np.zeros((len(mdp.states) + 1, 2))
-    for layer in _layers(mdp):
-        _fill_moments(layer, result[layer.first :])
-    return result
+def moments(mdp: Unrolled) -> Moments:
+    """The moments of the return from each node, in time that is linear in the nodes.
+
+    The distinct returns can multiply with each step. Once they are too many to list, the third moment is bounded
+    by the second and the fourth, which need no list.
+    """
+    table, done = np.zeros((len(mdp.states) + 1, 2)), len(mdp.states)
+    spare = _ATOMS_IN_ALL + _ATOMS_A_NODE * len(mdp.states)
+    with suppress(LimitError):
+        for layer in _layers(mdp):
+            _fill_moments(layer, table[layer.first :])
+            done, spare = layer.first, spare - len(layer.returns)
+            if spare < 0:
+                break
+    if done:
+        _bound_moments(mdp, table[:done])
+    return Moments(table, exact=not done)
+
+
+@kernel
+def _bound_moments(mdp: Unrolled, table: Floats) -> None:
+    """Fill in the first nodes' moments. By Cauchy and Schwarz, E|X|^3 is at most sqrt(E X^2 * E X^4)."""
+    size = len(mdp.states) + 1
+    means, seconds, thirds, fourths = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size)
+    for node in range(size - 2, -1, -1):
+        count = mdp.legal_counts[mdp.states[node]]
+        first, shift = (
+            q_value(mdp, means, node, 0),
+            0.0,
+        )  # measured from one action, a certain return stays exact
+        for action in range(count):
+            shift += explored(mdp, node, action) * (q_value(mdp, means, node, action) - first)
+        means[node] = first + shift
+        for action in range(count):
+            chance, later = explored(mdp, node, action), mdp.successors[node, action, 0]
+            gap = q_value(mdp, means, node, action) - means[node]
+            seconds[node] += chance * (seconds[later] + gap**2)
+            thirds[node] += chance * (thirds[later] + 3 * seconds[later] * gap + gap**3)
+            fourths[node] += chance * (
+                fourths[later] + 4 * thirds[later] * gap + 6 * seconds[later] * gap**2 + gap**4
+            )
+        if node < len(table):
+            table[node, 0] = np.sqrt(seconds[node])
+            table[node, 1] = table[node, 0] * np.sqrt(fourths[node])
 
 
 def _layers(mdp: Unrolled) -> Iterator[Layer]:

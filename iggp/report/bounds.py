@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from iggp import files
 from iggp.errors import InputError
 from iggp.report import figures
 
@@ -17,19 +18,30 @@ BOUNDS = {
     "worst_case": r"Worst case: $T \lceil A^T / 2 \rceil$",
 }
 _FORMATS = ".png", ".svg", ".pdf"
+_MARK = (
+    "iggp mdp plot: bounds on sample complexity"  # the title in a file's metadata, by which we know our own
+)
 
 
 def plot_bounds(folder: Path, out: Path | None = None) -> Path:
-    """Draw a panel for each bound, from the `bounds.csv` and `learning.csv` of a folder of results."""
+    """Draw a panel for each bound, from the `bounds.csv` and `learning.csv` of a folder of results.
+
+    An MDP in which all policies are equally good is left out. Returns the figure's path. Raises `InputError` if
+    there is nothing to draw, or if a file that this function did not write is in the way.
+    """
     out = out or folder / "bounds.png"
     if out.suffix not in _FORMATS:
         raise InputError(f"the figure's name must end in one of {', '.join(_FORMATS)}")
+    if out.is_file() and _MARK.encode() not in out.read_bytes():
+        raise InputError(f"{out} exists, and is not known as a plot of this command: choose another name")
     learning = _read(folder / "learning.csv", "learn", ["learner", "sticky", "sample_complexity"])
     bounds = _read(folder / "bounds.csv", "analyze", [f"log10_{bound}" for bound in BOUNDS])
     table = learning[learning["sticky"].isna()].merge(bounds, on="mdp_name")
     table["measured"] = np.log10(table["sample_complexity"])
     if not np.isfinite(table["measured"]).any():
-        raise InputError(f"no MDP in {folder} has been both analysed and learned within the budget")
+        raise InputError(
+            f"no MDP in {folder} with something to learn has been both analysed and learned within the budget"
+        )
     figure, panels = figures.panels(
         len(BOUNDS), "Bounds on sample complexity against measured steps", sharey=True
     )
@@ -39,7 +51,8 @@ def plot_bounds(folder: Path, out: Path | None = None) -> Path:
     for axes in panels[::3]:
         axes.set_ylabel("median steps to an optimal policy")
     figures.legend(figure, columns=7)
-    figures.save(figure, out)
+    with files.atomic(out) as file:
+        figure.savefig(file, format=out.suffix.removeprefix("."), dpi=150, metadata={"Title": _MARK})
     return out
 
 
@@ -50,8 +63,11 @@ def _read(path: Path, command: str, columns: list[str]) -> pd.DataFrame:
         column: "str" if column in ("mdp_name", "learner") else "float" for column in ["mdp_name", *columns]
     }
     try:
-        return pd.read_csv(path, usecols=list(types), dtype=types, keep_default_na=False, na_values=[""])
-    except ValueError as error:
+        table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
+        if "all_policies_equal" in table:
+            table = table[table["all_policies_equal"].astype(str).str.lower() != "true"]
+        return table[list(types)]
+    except (KeyError, ValueError) as error:
         raise InputError(f"{path}: {error}") from error
 
 

@@ -6,13 +6,14 @@ import pandas as pd
 import pytest
 
 from iggp.cli import main
-from iggp.mdp import analyze, load, save
+from iggp.mdp import analyze, batch, load, save
 from tests.mdp.examples import random_mdp, read_json
 
 SUMMARY = """,mdp_name,origin,type,base_mdp_name,horizon,num_actions,num_states_consolidated,reward_min,
 reward_exploration,reward_optimal,reward_optimal_probability,reward_factor,k_min,epw,min_state_action_occupancy,
 min_sum_state_action_occupancy,effective_horizon,effective_horizon_simple,reward_ppo,reward_dqn,reward_gorp,
-reward_gorp_k_1,sample_complexity_ppo,sample_complexity_dqn,sample_complexity_gorp,sample_complexity_gorp_k_1"""
+reward_gorp_k_1,sample_complexity_ppo,sample_complexity_dqn,sample_complexity_gorp,sample_complexity_gorp_k_1,
+role,opponent,seed,start,all_policies_equal"""
 
 
 @pytest.fixture
@@ -122,3 +123,57 @@ def test_a_learner_that_does_not_suit_a_file_is_refused_before_any_work(run, tmp
     run("build tictactoe --opponent random --out b.npz")
     assert "b.npz: ucb needs a deterministic" in run("learn a.npz b.npz --with ucb --out r", 2)
     assert not (tmp_path / "r").exists()
+
+
+def test_the_seat_is_recorded_and_the_opponent_is_minimax(run):
+    run("build tictactoe --role NOUGHT --seed 4 --out a.npz")
+    run("analyze a.npz --out r")
+    row = pd.read_csv("r/summary.csv").iloc[0]
+    assert row[["role", "opponent", "seed", "reward_optimal"]].tolist() == ["nought", "minimax", 4, 50]
+
+
+def test_a_task_with_nothing_to_learn_says_so(run):
+    run("build river_crossing --horizon 2 --out short.npz")
+    run("build river_crossing --out whole.npz")
+    for command in "analyze", "learn --with ucb --runs 1":
+        printed = run(f"{command} short.npz whole.npz --out r")
+        assert "short: all policies are equally good" in printed and "whole: all" not in printed
+    assert pd.read_csv("r/summary.csv")["all_policies_equal"].tolist() == [True, False]
+
+
+def test_finished_work_is_not_done_again(run, monkeypatch):
+    save(random_mdp(0), "a.npz")
+    first = run("learn a.npz --with ucb --out r --json")
+    learned, learn = [], batch.learn
+    monkeypatch.setattr(batch, "learn", lambda *arguments: learned.append(arguments[1]) or learn(*arguments))
+    assert run("learn a.npz --with ucb --out r --json") == first
+    run("learn a.npz --with ucb --with gorp --out r")
+    assert learned == ["gorp"]
+
+
+@pytest.mark.parametrize("name", ["notes.npz", "bridge.npz"])
+@pytest.mark.parametrize("option", ["--out", "--out a.npz --policy"])
+def test_build_never_replaces_a_file_of_someone_elses(run, tmp_path, name, option):
+    (tmp_path / "notes.npz").write_text("my own")
+    np.savez("bridge.npz", transitions=[[-1]], rewards=[[1.0]])
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert "choose another name" in run(f"build nim {option} {name} --overwrite", 2)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_build_replaces_its_own_files_when_asked(run):
+    run("build nim --out a.npz --policy a.npy")
+    run("build tictactoe --out a.npz --policy a.npy --overwrite")
+    assert np.load("a.npy").shape[::2] == (load("a.npz").horizon, 9)
+
+
+@pytest.mark.parametrize("name", ["f.png", "f.svg", "f.pdf"])
+def test_plot_replaces_only_its_own_figure(run, tmp_path, name):
+    save(random_mdp(0), "a.npz")
+    run("analyze a.npz --out r")
+    run("learn a.npz --with ucb --out r")
+    run(f"plot r --out {name}")
+    run(f"plot r --out {name}")
+    (tmp_path / name).write_text("my own")
+    assert "choose another name" in run(f"plot r --out {name}", 2)
+    assert (tmp_path / name).read_text() == "my own"

@@ -72,3 +72,11 @@ def test_what_has_no_table_is_refused(name, message):
 def test_the_limit_on_states():
     with pytest.raises(gdl.LimitError, match="limit of 10"):
         from_emulator("MiniGrid-Empty-5x5-v0", max_states=10)
+
+
+def test_skiing_coasts_to_the_finish_after_its_last_step():
+    from iggp.mdp.emulators.atari import Atari
+
+    ale = Atari("skiing_1", None).ale
+    coasting = sum(ale.act(0) for _ in range(201 * 30))
+    assert from_emulator("skiing_1_fs30").rewards[0, 0] == coasting < -1000

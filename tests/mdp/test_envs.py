@@ -102,3 +102,31 @@ def test_a_game_pays_its_goals_at_the_end():
     env.reset()
     with pytest.raises(gdl.PlayError, match="is not legal for"):
         env.step(dict.fromkeys(env.agents, 1))
+
+
+def test_a_reset_mask_has_gymnasiums_meaning():
+    from gymnasium.vector import SyncVectorEnv
+
+    mdp, rng = random_mdp(4), np.random.default_rng(0)
+    ours, theirs = mdps.TableVectorEnv(mdp, 3), SyncVectorEnv([lambda: mdps.TableEnv(mdp)] * 3)
+    ours.reset(), theirs.reset()
+    for turn, actions in enumerate(rng.integers(3, size=(60, 3))):
+        np.testing.assert_equal(ours.step(actions)[:4], theirs.step(actions)[:4])
+        mask = np.arange(3) == turn % 3
+        np.testing.assert_equal(*(env.reset(options={"reset_mask": mask})[0] for env in (ours, theirs)))
+    with pytest.raises(iggp.InputError, match="3 Booleans"):
+        ours.reset(options={"reset_mask": np.array([0, 1, 2])})
+
+
+def test_gymnasium_can_pass_a_render_mode(tictactoe):
+    import gymnasium
+
+    spec = gymnasium.envs.registration.EnvSpec(
+        "Table-v0", mdps.TableEnv, vector_entry_point=mdps.TableVectorEnv
+    )
+    one = gymnasium.make(spec, mdp=tictactoe, render_mode="ansi")
+    many = gymnasium.make_vec(spec, 2, mdp=tictactoe, render_mode="ansi")
+    one.reset(), many.reset()
+    assert "(control cross)" in one.render() and many.render() == (one.render(),) * 2
+    with pytest.raises(iggp.InputError, match="choose from ansi"):
+        mdps.TableEnv(tictactoe, render_mode="rgb_array")

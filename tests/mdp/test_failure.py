@@ -69,12 +69,12 @@ def test_the_bound_does_not_depend_on_the_unit_of_binary_rewards(reference):
     assert one.rollouts_by_k == hundred.rollouts_by_k
 
 
-def test_too_many_returns_leave_a_looser_bound(monkeypatch):
+def test_too_many_returns_leave_nearly_the_same_bound(monkeypatch):
     mdp = MDP([[1, 2], [3, 3], [3, 3], [3, 3]], [[0, 0], [2, 2], [1, 1], [0, 5]], horizon=6)
     tight = analyze(mdp).rollouts(1)
     monkeypatch.setattr(returns, "MAX_ATOMS", 3)
-    with pytest.warns(GameWarning, match="without Berry-Esseen"):
-        assert analyze(mdp).rollouts(1) > tight
+    with pytest.warns(GameWarning, match="too many distinct returns"):
+        assert tight <= analyze(mdp).rollouts(1) <= 1.1 * tight
 
 
 def test_the_tails_agree_with_scipy():

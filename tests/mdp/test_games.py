@@ -87,7 +87,8 @@ def test_the_first_opponent_plays_its_first_move():
 def test_a_seeded_opponent_depends_on_the_seed_and_not_on_the_engine(tmp_path):
     files = []
     for engine, seed in ("circuit", 1), ("interpreter", 1), ("circuit", 2):
-        save(build(iggp.game("twenty_one", engine), seed=seed), tmp_path / "game.npz")
+        mdp = build(iggp.game("twenty_one", engine), opponent="seeded", seed=seed)
+        save(mdp.replace(source=None), tmp_path / "game.npz")
         files.append((tmp_path / "game.npz").read_bytes())
     assert files[0] == files[1] != files[2]
 

@@ -111,3 +111,11 @@ def test_what_cannot_be_learned_is_refused():
         learn(TRAP, "gorp", Effort(budget=7))
     with pytest.raises(InputError, match="deterministic"):
         learn(with_sticky_actions(TRAP), "ucb")
+
+
+def test_ppo_has_bridges_activation():
+    pytest.importorskip("stable_baselines3")
+    from iggp.mdp import deep
+
+    layers = deep.make_model(build("nim"), "ppo", {"n_steps": 128}, 0).policy.mlp_extractor.modules()
+    assert {"ReLU", "Tanh"} & {type(layer).__name__ for layer in layers} == {"ReLU"}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from iggp import InputError
-from iggp.mdp import analyze, load, save
+from iggp.mdp import analyze, load, npz, save
 from tests.mdp.examples import random_mdp
 
 GOOD = {"transitions": np.array([[1, -1], [-1, -1]]), "rewards": np.float32([[0, 1], [2, 3]])}
@@ -72,3 +72,18 @@ def test_a_damaged_file_is_refused(tmp_path):
 def test_a_file_is_analysed_by_its_path(tmp_path):
     np.savez(tmp_path / "a.npz", **GOOD, horizon=2)
     assert analyze(tmp_path / "a.npz").reward_optimal == 3
+
+
+def test_a_later_format_is_refused(tmp_path):
+    np.savez(tmp_path / "a.npz", **GOOD, format_version=99)
+    with pytest.raises(InputError, match=r"version 99.*upgrade"):
+        load(tmp_path / "a.npz")
+
+
+@pytest.mark.parametrize("name", ["seeded", "random"])
+def test_a_file_from_before_formats_had_versions_opens_whole(reference, tmp_path, name):
+    path = reference / f"released/490a2f4/{name}.npz"
+    save(load(path), tmp_path / "again.npz")
+    assert npz.is_ours(path) and load(path).source.opponent is None
+    with np.load(path) as old, np.load(tmp_path / "again.npz") as new:
+        np.testing.assert_equal(dict(new), dict(old) | {"format_version": 1})
