@@ -26,7 +26,7 @@ _ONLY_PROLOG = re.compile(
     r"\\\+|\\=|(?:[,;]|:-)\s*\(|\bnot\(|(?:\A|\.)\s*:-\s*(?:dynamic|table|use_module)\b"
 )
 _ONLY_ASP = re.compile(r"\bnot\s+\w|!=|#\w")
-_ILASP_TIMES = re.compile(r"(?m)^[% ]*(?:Pre-processing|Hypothesis Space Generation|Total) *: *[0-9.e-]+s *$")
+_ILASP_TIMES = re.compile(r"(?m)^[% \t]*Pre-processing[ \t]*:[ \t]*[0-9]")
 
 
 def without_comments(text: str, language: str) -> str:
@@ -74,7 +74,7 @@ def language_of(text: str, name: str) -> str:
     code = re.sub(_QUOTED, "''", without_comments(text, likely))
     if _ONLY_PROLOG.search(code):
         return "prolog"
-    if _ONLY_ASP.search(code) or likely == "asp" or _is_from_ilasp(text):
+    if _ONLY_ASP.search(code) or likely == "asp" or _ILASP_TIMES.search(text):
         return "asp"
     if suffix not in LANGUAGES["prolog"]:
         if any(";" in clause.partition(":-")[2] for clause in code.split(".")):
@@ -82,10 +82,6 @@ def language_of(text: str, name: str) -> str:
         if "%*" in text and _hides_code(text):
             raise _ambiguous(name, "'%*' opens a comment of one line in Prolog and a block in ASP")
     return "prolog"
-
-
-def _is_from_ilasp(text: str) -> bool:
-    return "Pre-processing" in text and bool(_ILASP_TIMES.search(text))
 
 
 def _hides_code(text: str) -> bool:

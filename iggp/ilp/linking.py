@@ -14,7 +14,7 @@ from gdl.errors import GameWarning, RulesError
 from gdl.rules import DISTINCT, DOES, TRUE, Literal, Rule
 from gdl.terms import Symbol, Term
 from iggp.dataset.atoms import KEYWORDS
-from iggp.ilp import folding, ids, names
+from iggp.ilp import folding, ids, modes, names
 from iggp.ilp.modes import BUILT_IN, DIF, MUST_BE_BOUND
 from iggp.ilp.program import Program
 from iggp.ilp.spellings import is_protected
@@ -32,6 +32,8 @@ class Linked(NamedTuple):
     """The rules that are about one example, each with that example's id."""
     nested: bool
     """Whether they spell `true(cell(X))` for `true_cell(X)`, so that `true(F)` is about every fact."""
+    cyclic: list[Symbol]
+    """ASP helpers that may read their own negation. Even unused, they can leave a program with no answer set."""
 
 
 def plain_rules(
@@ -85,22 +87,43 @@ def link(programs: Sequence[Program], vocabulary: Vocabulary) -> Linked:
     defined = [_helpers(program, part, vocabulary) for program, part in zip(programs, parts, strict=True)]
     owners = Counter(symbol for symbols in defined for symbol in symbols)
     shared = {symbol: helper_name(symbol[0], vocabulary) for symbol in owners if owners[symbol] == 1}
-    rules, known = [], set(BUILT_IN)
+    rules, asp, known = [], [], set(BUILT_IN)
     for number, (program, part, own) in enumerate(zip(programs, parts, defined, strict=True), 1):
         private = {s: f"{helper_name(s[0], vocabulary)}.{number}" for s in own if s not in shared}
         linker = _Linker(vocabulary, shared | private, program.language)
-        rules += map(linker.rule, part.general)
+        linked = list(map(linker.rule, part.general))
+        rules += linked
+        asp += linked if program.language == "asp" else []
         rules += [Rule(linker.atom(fact)) for s in sorted(own) for fact in vocabulary.statics.get(s, ())]
         known |= {(name, arity) for (_, arity), name in linker.helpers.items()}
     particular = [pair for part in parts for pair in part.particular]
-    used = needed(rules, filter(vocabulary.is_target, vocabulary.varying))
+    cyclic = _cyclic([rule for rule in asp if not vocabulary.is_target(rule.head.symbol)])
+    used = needed(rules, [*filter(vocabulary.is_target, vocabulary.varying), *cyclic])
     _check_heads([rule for part in parts for rule in part.general], bool(used or particular), vocabulary)
     for rule in used:
         for symbol in rule.relations():
             if symbol not in known:
                 _check_given(symbol, rule, vocabulary)
     _check_particular(parts, vocabulary)
-    return Linked(used, particular, nested)
+    return Linked(used, particular, nested, cyclic)
+
+
+def _cyclic(helpers: Sequence[Rule]) -> list[Symbol]:
+    """The helpers that recurse through a negation. All their atoms must be found, to see if any is a paradox."""
+    recursive = modes.recursive(helpers)
+    negating = [
+        rule
+        for rule in helpers
+        if rule.head.symbol in recursive and any(a.symbol in recursive for a, holds in rule.body if not holds)
+    ]
+    sensitive = modes.sensitive(helpers) if negating else set()
+    for rule in negating:
+        if rule.head.symbol in sensitive:
+            message = (
+                "cannot evaluate recursion through negation unless atoms bind all of the head's variables"
+            )
+            raise RulesError(message, rule.position)
+    return [rule.head.symbol for rule in negating]
 
 
 def _is_nested(rules: Sequence[Rule], vocabulary: Vocabulary) -> bool:

@@ -112,7 +112,8 @@ class _Unflattener:
         targets = list(filter(self.vocabulary.is_target, self.vocabulary.varying))
         universe = self.member("any", Term("?x"), self.universe).name
         domains = Domains(self.ranges, universe, self.prefix)
-        self.safe = safe_rules(needed(self.with_callable_targets(), targets), targets, domains)
+        flat = needed(self.with_callable_targets(), [*targets, *self.linked.cyclic])
+        self.safe = safe_rules(flat, targets, domains)
         rules = [*map(self.rule, self.safe), *self.bare.values()]
         yield from rules
         read = dict.fromkeys(symbol for rule in rules for symbol in rule.relations())

@@ -115,7 +115,7 @@ STARS = "*" * 10
 def test_texts_that_mean_the_true_rule(bench, text, name):
     lit = sum(atom.name == "next_lit" for triple in bench.everything for atom in triple.positives)
     assert counts(bench, text, name) == (lit, 0)
-    assert counts(bench, "\ufeff" + text.replace("\n", "\r\n"), name) == (lit, 0)
+    assert counts(bench, "\ufeff" + text.replace("\n", " \t\r\n  "), name) == (lit, 0)
 
 
 @pytest.mark.parametrize(
@@ -145,6 +145,8 @@ def test_texts_that_mean_the_true_rule(bench, text, name):
         ("next_lit (1).", "a.pl", "unexpected"),
         ("next_lit(1). /* next_lit(2).", "a.pl", "a comment that never ends"),
         ("%* one\nnext_lit(1).\n*%\n", "a", "could be either"),
+        ("next_lit(1).  odd :- true_lit(1), not odd.", "a.lp", "not stratified"),
+        ("next_lit(1).  odd(X) :- X = 1, not odd(X).", "a.lp", "recursion through negation"),
         ("next_lit(1) :- not true_lit(X).", "a.lp", "X is unsafe"),
         ("next_lit(1) :- off(X), off(X).  off(X) :- not true_lit(X).", "a.lp", "X is unsafe"),
         ("next_lit(X) :- dif(X, Y), \\+ true_lit(Y).", "a.pl", "under dif"),
