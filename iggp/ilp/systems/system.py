@@ -78,7 +78,8 @@ class System(Learner):
     def _part(self, symbol: Symbol, ending: Ending, vocabulary: Vocabulary) -> Attempt:
         status, printed = self.answer(ending)
         note = note_of(ending._replace(status=status))
-        if status == Status.FINISHED and self.no_solution in map(str.strip, ending.stdout.splitlines()):
+        printed_lines = [line.strip() for line in ending.stdout.splitlines()]
+        if status == Status.FINISHED and self.no_solution in printed_lines:
             status = Status.INVALID_OUTPUT
             note = f"it found no program for {symbol[0]}/{symbol[1]} within its settings: {self.no_solution}"
         try:
