@@ -99,6 +99,8 @@ def learn(mdp: MDP, learner: str, effort: Effort | None = None, policy: ArrayLik
 
 
 class _Trial:
+    mdp: MDP
+
     def __init__(self, mdp: MDP, effort: Effort, policy: ArrayLike | None) -> None:
         self.mdp, self.effort, self.unrolled = mdp, effort, unroll(mdp, policy)
         values = iterate_values(self.unrolled)

@@ -44,11 +44,10 @@ def _components(turns: Turns) -> tuple[Ints, Ints]:
     """The states, with each strongly connected component after all that it leads to; and each one's component."""
     size = len(turns.counts)
     early, _ = topological_order(turns.offsets, turns.targets)
-    labels = np.arange(size, 2 * size)
     if len(early) == size:
-        return early[::-1].copy(), labels
+        return early[::-1].copy(), np.arange(size)
     links = sparse.csr_array(
-        (np.ones(len(turns.targets), np.bool_), turns.targets, turns.offsets), (size, size), copy=True
+        (np.ones(len(turns.targets), np.float32), turns.targets, turns.offsets), (size, size), copy=True
     )
     links.sum_duplicates()  # SciPy's search for components never ends if an edge is listed twice
     count, labels = csgraph.connected_components(links, connection="strong")
