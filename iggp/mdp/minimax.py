@@ -46,7 +46,7 @@ def _components(turns: Turns) -> tuple[Ints, Ints]:
     early, _ = topological_order(turns.offsets, turns.targets)
     if len(early) == size:
         return early[::-1].copy(), np.arange(size)
-    links = sparse.csr_array(
+    links: sparse.csr_array[np.float32] = sparse.csr_array(
         (np.ones(len(turns.targets), np.float32), turns.targets, turns.offsets), (size, size), copy=True
     )
     links.sum_duplicates()  # SciPy's search for components never ends if an edge is listed twice
