@@ -17,6 +17,7 @@ from typing import Any
 from gdl.errors import Error
 from iggp import files
 from iggp.dataset import dat
+from iggp.dataset.task import Task
 from iggp.dataset.typ import format_types
 from iggp.ilp import limits
 from iggp.ilp.interface import Assignment, Attempt, Learner, NotInstalledError, file_version, log_of, note_of
@@ -56,9 +57,9 @@ class _Custom(Learner):
         command = self.command(values | {"target": problem.train.target or ""})
         ending = limits.run(command, Limits(problem.seconds, assignment.memory), folder, self.cwd)
         attempt = Attempt(ending.status, None, ending.cpu_seconds, log_of(command, ending), note_of(ending))
-        return self._answered(attempt, ending, folder / FILES["out"])
+        return self._answered(attempt, ending, folder / FILES["out"], assignment.test)
 
-    def _answered(self, attempt: Attempt, ending: Ending, path: Path) -> Attempt:
+    def _answered(self, attempt: Attempt, ending: Ending, path: Path, test: Task) -> Attempt:
         """The attempt with its answer. If time ran out before there was one, it is the empty program."""
         finished = ending.status == Status.FINISHED
         if ending.status in (Status.NOT_INSTALLED, Status.INVALID_OUTPUT):
@@ -75,7 +76,7 @@ class _Custom(Learner):
         if not (finished or ending.status == Status.TIMED_OUT or path.stat().st_size):
             return attempt
         try:
-            return attempt._replace(answer=read_answer(path, name="answer"))
+            return attempt._replace(answer=read_answer(path, name="answer", task=test))
         except Error as error:
             return attempt.rejected(error)
 

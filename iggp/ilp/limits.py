@@ -25,6 +25,7 @@ class Status(StrEnum):
     """How a job ended, from best to worst."""
 
     FINISHED = "finished"
+    NO_PROGRAM = "no_program"
     TIMED_OUT = "timed_out"
     OUT_OF_MEMORY = "out_of_memory"
     INVALID_OUTPUT = "invalid_output"

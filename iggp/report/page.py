@@ -15,7 +15,13 @@ from iggp.ilp.verdict import NOT_COMPARED
 from iggp.report import summary, verdicts
 
 _MAX_PROGRAM = 20_000  # characters shown
-_MARKS = {Status.TIMED_OUT: "t", Status.OUT_OF_MEMORY: "m", Status.CRASHED: "c", Status.INVALID_OUTPUT: "i"}
+_MARKS = {
+    Status.NO_PROGRAM: "n",
+    Status.TIMED_OUT: "t",
+    Status.OUT_OF_MEMORY: "m",
+    Status.CRASHED: "c",
+    Status.INVALID_OUTPUT: "i",
+}
 _BLUE, _RED = 208, 12  # hues
 
 

@@ -20,7 +20,7 @@ class Seat(NamedTuple):
 
     @classmethod
     def of(cls, game: str | Path, role: str | None = None, opponent: str | None = None) -> "Seat":
-        """By default the first role learns, and the others move at random."""
+        """By default the first role that is not chance learns, and the others move at random."""
         return cls(catalogue.source(game), role, opponent or "random")
 
     def settings(self) -> dict[str, object]:

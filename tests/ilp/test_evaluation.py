@@ -266,3 +266,13 @@ def test_a_command_s_version_follows_its_script_and_not_its_log(tmp_path, monkey
     assert learner.version() == before
     (tmp_path / "my learner.py").write_text("new")
     assert learner.version() != before
+
+
+def test_a_dat_answer_with_its_examples_in_another_order_is_refused(dataset, tmp_path):
+    (tmp_path / "turn.py").write_text(
+        "import sys\n"
+        "head, *examples = open(sys.argv[1]).read().split('background:')\n"
+        "print('background:'.join([head, *examples[-2::-1], examples[-1]]), end='')\n"
+    )
+    row = one_job(dataset, tmp_path, f"shell:{sys.executable} {tmp_path / 'turn.py'} {{test}}")
+    assert row["status"] == "invalid_output" and "another background" in row["note"]

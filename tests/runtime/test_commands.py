@@ -110,11 +110,7 @@ def test_a_folder_of_files_with_our_names_is_refused_untouched(
 
 
 @pytest.mark.parametrize("command", [name for name in OPTIONS if COMMANDS.get(name, (0, 0))[1]])
-def test_a_named_file_is_not_replaced_unasked(run, tmp_path, snapshot, command, request):
-    if command == "mdp plot":
-        request.applymarker(
-            pytest.mark.xfail(strict=True, reason="it replaces any file at the figure's path")
-        )
+def test_a_named_file_is_not_replaced_unasked(run, tmp_path, snapshot, command):
     fill(tmp_path, PRODUCTS)
     before = snapshot(tmp_path)
     assert (run(command, tmp_path / COMMANDS[command][1])[0], snapshot(tmp_path)) == (2, before)

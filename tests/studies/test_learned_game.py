@@ -77,3 +77,8 @@ def test_a_game_with_nothing_to_plan_is_refused(tmp_path):
             game=Seat(iggp.Source("d", DOORS.replace("40", "100").replace("10)", "100)")), None, "random"),
         )
     assert not (tmp_path / "out").exists()
+
+
+def test_the_first_role_that_decides_is_the_one_that_plans():
+    game = iggp.Source("doors", f"(role random) (legal random wait) (goal random 0)\n{DOORS}")
+    assert Arena(Seat(game, None, "random"), seed=0).play(game).scaled_return == 1

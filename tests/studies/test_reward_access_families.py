@@ -184,3 +184,10 @@ def test_every_approach_is_a_valid_gymnasium_environment(name, family):
         env.reset()
         with pytest.raises(iggp.InputError, match="not an action"):
             env.step(9)
+
+
+def test_an_environment_takes_gymnasiums_render_mode():
+    gymnasium, name = pytest.importorskip("gymnasium"), "iggp.studies.reward_access.envs:iggp/TorusGrid-v0"
+    assert gymnasium.make(name, render_mode=None).render_mode is None
+    with pytest.raises(iggp.InputError, match="draws nothing"):
+        gymnasium.make(name, render_mode="human")

@@ -80,7 +80,7 @@ class System(Learner):
         note = note_of(ending._replace(status=status))
         printed_lines = [line.strip() for line in ending.stdout.splitlines()]
         if status == Status.FINISHED and self.no_solution in printed_lines:
-            status = Status.INVALID_OUTPUT
+            status = Status.NO_PROGRAM
             note = f"it found no program for {symbol[0]}/{symbol[1]} within its settings: {self.no_solution}"
         try:
             text = self.readable(printed, symbol, vocabulary)

@@ -125,8 +125,8 @@ def _prepare(
 
 
 def _load(seat: Seat, recording: Recording, seed: int) -> tuple[Batch, Results]:
-    mdp, role = seat.mdp(seed), seat.role or seat.source.load().roles[0]
-    loaded = from_dataset(recording.folder, recording.game, role, recording.splits)
+    mdp = seat.mdp(seed)
+    loaded = from_dataset(recording.folder, recording.game, str(mdp.source.role), recording.splits)
     batch = loaded.on(mdp, generator(seed, "dataset"))
     counts = {"kept": len(loaded.batch.rewards), **loaded.dropped._asdict(), "steps": len(batch.rewards)}
     claim = Claim(

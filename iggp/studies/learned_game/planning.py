@@ -17,6 +17,7 @@ from iggp.catalogue import Source
 from iggp.errors import InputError
 from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.games import View
+from iggp.mdp.roles import agent
 from iggp.mdp.solvers import evaluate, greedy, solve
 from iggp.mdp.table import EPSILON, MDP, Labels
 from iggp.studies.seat import MAX_STATES, Seat, discount_for
@@ -43,7 +44,7 @@ class Arena:
         self._seat, self._seed = seat, seed
         self.game = seat.source.load()
         graph = self.game.graph(MAX_STATES)
-        self._role = self.game.term(seat.role) if seat.role else self.game.roles[0]
+        self._role = agent(self.game.roles, seat.role or None)
         self._max_states = _SPARE_STATES + _GROWTH * len(graph)
         self._mdp = View(graph, self._role, seat.opponent, seed=seed).mdp()
         self.best = self._value(_optimal(self._mdp))

@@ -30,7 +30,11 @@ class RewardAccessEnv(gymnasium.Env[Observation, Any]):
     `info["transition"]` is the step just taken, in the form that `query` takes.
     """
 
-    def __init__(self, family: Family, approach: str = "multi-task") -> None:
+    def __init__(self, family: Family, approach: str = "multi-task", render_mode: str | None = None) -> None:
+        if render_mode is not None:
+            raise InputError(
+                f"this environment draws nothing, so render_mode must be None, not {render_mode!r}"
+            )
         self._episodes, self._playing = Episodes(family, approach), False
         self.observation_space = spaces.Box(-_HUGE, _HUGE, (len(self._episodes.reset()),))
         self.action_space = (
@@ -66,8 +70,10 @@ class RewardAccessEnv(gymnasium.Env[Observation, Any]):
         raise InputError(f"{action!r} is not an action of {self.action_space}")
 
 
-def _make(family: Callable[[], Family], approach: str = "multi-task") -> RewardAccessEnv:
-    return RewardAccessEnv(family(), approach)
+def _make(
+    family: Callable[[], Family], approach: str = "multi-task", render_mode: str | None = None
+) -> RewardAccessEnv:
+    return RewardAccessEnv(family(), approach, render_mode)
 
 
 gymnasium.register("iggp/TorusGrid-v0", partial(_make, Grid))

@@ -97,7 +97,7 @@ def test_ilasp_s_limits_and_a_task_that_it_finds_unsatisfiable(tmp_path, setting
     (tmp_path / "ILASP").write_text("#!/bin/sh\ncp task.las \"$0.las\"\nprintf 'UNSATISFIABLE\\n\\n'\n")
     (tmp_path / "ILASP").chmod(0o755)
     (found,) = diagnosis.doctor(registry.learners([f"ilasp:{tmp_path}"], settings))
-    assert (found.status, found.works) == ("invalid_output", False)
+    assert (found.status, found.works) == ("no_program", False)
     assert re.fullmatch("it found no program for next_count/1 .*UNSATISFIABLE", found.detail)
     task = (tmp_path / "ILASP.las").read_text()
     assert set(re.findall(r"#modeb\((\d+),", task)) == {str(recall)}
@@ -124,7 +124,7 @@ class Settings:
         (POPPER_4, "finished", r"100% on a tiny task; version: Popper 4\.2\.0"),
         (
             POPPER_4 | {"popper/loop.py": "def learn_solution(settings): return None, None, None"},
-            "invalid_output",
+            "no_program",
             "found no program",
         ),
         (POPPER_4 | {"popper/loop.py": "import no_bridge"}, "not_installed", "No module named 'no_bridge'$"),
