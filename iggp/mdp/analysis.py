@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from gdl.errors import GameWarning
 from iggp.errors import InputError
-from iggp.mdp import failure, lookahead
+from iggp.mdp import failure, lookahead, rollouts
 from iggp.mdp.arrays import Floats
 from iggp.mdp.lookahead import QTable, Rollouts
 from iggp.mdp.npz import load
@@ -133,7 +133,7 @@ class Analysis:
     def rollouts(self, k: int) -> int | None:
         """How many rollouts the tighter bound proves enough for GORP with lookahead k, if any number is."""
         if k not in self._rollouts:
-            self._rollouts[k] = failure.rollouts_needed(self._problem, lookaheads(self.mdp, k)[-1])
+            self._rollouts[k] = rollouts.rollouts_needed(self._problem, lookaheads(self.mdp, k)[-1])
         return self._rollouts[k]
 
     def horizon_of(self, k: int, m: int | None) -> float:
@@ -146,8 +146,8 @@ class Analysis:
         for k in self.lookaheads:
             if (
                 self._every_k
-                or failure.is_quick(self._problem, k)
-                or failure.may_lower(self._problem, k, best)
+                or rollouts.is_quick(self._problem, k)
+                or rollouts.may_lower(self._problem, k, best)
             ):
                 found[k] = self.rollouts(k)
                 best = min(best, self.horizon_of(k, found[k]))
@@ -158,7 +158,7 @@ class Analysis:
         """The least of the upper bounds."""
         best = round(self.effective_horizon_simple, 2)
         for k in self.lookaheads:
-            if k in self._rollouts or (k < best and failure.may_lower(self._problem, k, best)):
+            if k in self._rollouts or (k < best and rollouts.may_lower(self._problem, k, best)):
                 best = min(best, self.horizon_of(k, self.rollouts(k)))
         return best
 

@@ -4,7 +4,6 @@ A node's chance of failure is the worst mean of its actions' costs that the boun
 bad action costs 1, and a good one the chance of failure at the node that it leads to.
 """
 
-import math
 import warnings
 from typing import NamedTuple
 
@@ -18,7 +17,8 @@ from iggp.mdp.selection import COUNT, SLICES, bennett, bernstein, berry_esseen, 
 from iggp.mdp.table import END
 from iggp.mdp.unrolled import Unrolled, Values, iterate_values
 
-MOST_ROLLOUTS = 10**100
+METHODS = 4
+_BENNETT, _BINOMIAL, _BERNSTEIN, _BERRY_ESSEEN = range(METHODS)
 _FEW_SEQUENCES = 100  # with more, only Bennett's inequality is used
 _MOST_TRIALS = 10**6  # of the binomial method
 _CLOSE = 1e-9  # a chance of failure this near to the cheapest action's cost is not worth tightening
@@ -68,33 +68,6 @@ def prepare(mdp: Unrolled, values: Values) -> Problem:
     return Problem(mdp, values, moments, binary, _risky_nodes(mdp, values.good))
 
 
-def rollouts_needed(problem: Problem, k: int) -> int | None:
-    """The least m that is proved enough for lookahead k, to 1%, if there is one."""
-    low, high = 0, MOST_ROLLOUTS
-    if failure_bound(problem, k, float(high)) > 0.5:
-        return None
-    while high > low + 1 and 100 * (high - low) > high:
-        m = math.isqrt(high * (low + 1))
-        low, high = (low, m) if failure_bound(problem, k, float(m)) <= 0.5 else (m, high)
-    return high
-
-
-def may_lower(problem: Problem, k: int, horizon: float) -> bool:
-    """Whether lookahead k might prove less than this horizon: one evaluation, in place of a search's 16.
-
-    The bound falls as m grows, but for small steps, and for one large step where the binomial method stops.
-    """
-    if k >= horizon or k == 1:
-        return k < horizon
-    digits = min(100.0, (horizon - k) * math.log10(max(2, problem.values.good.shape[1])))
-    return failure_bound(problem, k, float(math.ceil(10**digits))) <= 0.55
-
-
-def is_quick(problem: Problem, k: int) -> bool:
-    """Whether the search for lookahead k takes no more than a few seconds."""
-    return bool(len(problem.risky) * problem.values.good.shape[1] ** k <= 500_000)
-
-
 @kernel
 def _risky_nodes(mdp: Unrolled, good: Bools) -> Ints:
     size, actions = good.shape
@@ -120,8 +93,7 @@ def failure_bound(problem: Problem, k: int, m: float) -> float:
     size, actions = problem.values.good.shape
     failure, costs, places = np.zeros(size + 1), np.empty(actions), np.zeros(size + 1, np.int32)
     n = actions**k
-    sequences = _Sequences(np.empty(k * n, np.int32), np.empty(k * n), np.empty(k * n), np.empty(k * n))
-    kinds, kind_of, bounds = np.empty((n, COUNT + 1)), np.empty(n, np.int32), np.empty((2, n))
+    sequences, kinds, kind_of, bounds = _room(k, n)
     for node in problem.risky:
         least, most = 1.0, 0.0
         for action in range(actions):
@@ -133,6 +105,61 @@ def failure_bound(problem: Problem, k: int, m: float) -> float:
             last = _enumerate(problem.mdp, node, k, costs, sequences, places)
             found = _classify(problem, last, n <= _FEW_SEQUENCES, kinds, kind_of)
             failure[node] = _tightest(problem, k, m, last, kinds[:found], kind_of, bounds)
+    return float(failure[0])
+
+
+@kernel
+def _room(k: int, n: int) -> tuple[_Sequences, Floats, Ints, Floats]:
+    """Empty arrays for n sequences of k actions, their kinds, the kind of each, and the kinds' bounds."""
+    sequences = _Sequences(np.empty(k * n, np.int32), np.empty(k * n), np.empty(k * n), np.empty(k * n))
+    return sequences, np.empty((n, COUNT + 1)), np.empty(n, np.int32), np.empty((2, n))
+
+
+@kernel
+def action_chances(problem: Problem, k: int, m: float, nodes: Ints, places: Ints) -> Floats:
+    """Bounds on the chance that GORP picks a sequence, as a mean over those that begin with each action.
+
+    The shape is (nodes, METHODS, 2, A), with the lower bound first. A method that does not apply, or has nothing
+    to add, gives 0 and 1. `places` is room for an int32 for each node of the MDP and `END`.
+    """
+    actions = problem.values.good.shape[1]
+    n, labels = actions**k, np.arange(actions) * 1.0  # as costs, the labels keep the first actions apart
+    sequences, kinds, kind_of, bounds = _room(k, n)
+    chances, scratch = np.zeros((len(nodes), METHODS, 2, actions)), np.empty((3, SLICES))
+    for row, node in enumerate(nodes):
+        last = _enumerate(problem.mdp, node, k, labels, sequences, places)
+        found, settled = _classify(problem, last, n <= _FEW_SEQUENCES, kinds, kind_of), False
+        for method in range(METHODS):
+            table = chances[row, method]
+            if settled or not _apply(method, problem, k, m, kinds[:found], bounds, scratch):
+                table[1] = 1.0
+                continue
+            shortfall = 1.0
+            for entry in range(len(last.ends)):
+                shortfall -= last.counts[entry] * bounds[1, kind_of[entry]]
+            for entry in range(len(last.ends)):
+                action, share = int(last.costs[entry]), last.counts[entry] * actions / n
+                table[0, action] += share * bounds[0, kind_of[entry]]
+                table[1, action] += share * min(1.0, bounds[1, kind_of[entry]] + max(0.0, shortfall))
+            settled = (table[1].sum() - table[1].max()) * n < _CLOSE
+    return chances
+
+
+@kernel
+def partial_bound(problem: Problem, k: int, nodes: Ints, chances: Floats, failure: Floats) -> float:
+    """`failure_bound` from the `action_chances` of some ascending nodes. `failure` holds that of the others."""
+    actions = problem.values.good.shape[1]
+    costs, counts = np.empty(actions), np.full(actions, float(actions ** (k - 1)))
+    for row in range(len(nodes) - 1, -1, -1):
+        node = nodes[row]
+        for action in range(actions):
+            good = problem.values.good[node, action]
+            costs[action] = failure[problem.mdp.successors[node, action, 0]] if good else 1.0
+        order = np.argsort(-costs).astype(np.int32)
+        by_action = _Sequences(order, costs, costs[order], counts)
+        failure[node] = costs[order[0]]
+        for method in range(METHODS):
+            failure[node] = min(failure[node], _worst_mean(by_action, order, chances[row, method]))
     return float(failure[0])
 
 
@@ -204,21 +231,30 @@ def _tightest(
     problem: Problem, k: int, m: float, sequences: _Sequences, kinds: Floats, kind_of: Ints, bounds: Floats
 ) -> float:
     """The least chance of failure that any method proves."""
-    floor = sequences.costs[-1] + _CLOSE
-    bennett(kinds, m, bounds)
-    best = _worst_mean(sequences, kind_of, bounds)
-    if best > floor and problem.binary and k == 1 and m <= _MOST_TRIALS:
-        binomial(kinds, int(m), bounds)
-        best = min(best, _worst_mean(sequences, kind_of, bounds))
-    if problem.values.good.shape[1] ** k <= _FEW_SEQUENCES:
-        scratch = np.empty((3, SLICES))
-        if best > floor:
-            bernstein(kinds, m, bounds, scratch)
-            best = min(best, _worst_mean(sequences, kind_of, bounds))
-        if best > floor:
-            berry_esseen(kinds, m, bounds, scratch)
+    best, scratch = np.inf, np.empty((3, SLICES))
+    for method in range(METHODS):
+        if best > sequences.costs[-1] + _CLOSE and _apply(method, problem, k, m, kinds, bounds, scratch):
             best = min(best, _worst_mean(sequences, kind_of, bounds))
     return best
+
+
+@kernel
+def _apply(
+    method: int, problem: Problem, k: int, m: float, kinds: Floats, bounds: Floats, scratch: Floats
+) -> bool:
+    """Fill in the bounds of one method, if it applies, and say whether it does. The cheapest come first."""
+    few = problem.values.good.shape[1] ** k <= _FEW_SEQUENCES
+    if method == _BENNETT:
+        bennett(kinds, m, bounds)
+    elif method == _BINOMIAL and problem.binary and k == 1 and m <= _MOST_TRIALS:
+        binomial(kinds, int(m), bounds)
+    elif method == _BERNSTEIN and few:
+        bernstein(kinds, m, bounds, scratch)
+    elif method == _BERRY_ESSEEN and few:
+        berry_esseen(kinds, m, bounds, scratch)
+    else:
+        return False
+    return True
 
 
 @inner
