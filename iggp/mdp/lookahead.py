@@ -13,7 +13,7 @@ import numpy as np
 
 from gdl.jit import inner, kernel
 from iggp.mdp.arrays import Bools, Floats, Ints
-from iggp.mdp.refutation import failing_path, refuted_by
+from iggp.mdp.refutation import certain_nodes, failing_path, refute_from, refuted_by
 from iggp.mdp.solvers import TIE
 from iggp.mdp.unrolled import Unrolled, Values, q_value
 
@@ -49,7 +49,7 @@ def _hopeful_tables(mdp: Unrolled, first: QTable, good: Bools, wide: bool) -> It
     Refuting takes no more sweeps than the tables so far have, so at worst it doubles the work.
     """
     if mdp.successors.shape[2] > 1:
-        yield from zip(range(1, mdp.horizon), q_tables(mdp, first), strict=False)
+        yield from _hopeful_stochastic_tables(mdp, first, good)
         return
     values, reached, sweeps = first.values.copy(), 1, 0
     refuted = np.zeros(mdp.horizon + 1, np.bool_)
@@ -64,6 +64,25 @@ def _hopeful_tables(mdp: Unrolled, first: QTable, good: Bools, wide: bool) -> It
             if 0 < len(path) * good.shape[1] <= min(sweeps, mdp.horizon - k):
                 refuted |= refuted_by(path, mdp, first.values, good, wide)
                 sweeps = 0
+
+
+def _hopeful_stochastic_tables(mdp: Unrolled, first: QTable, good: Bools) -> Iterator[tuple[int, QTable]]:
+    """`_hopeful_tables` in a stochastic MDP. Refuting takes at most half as many sweeps as the tables would."""
+    yield 1, first
+    second = first.values.copy()  # Q^1 may have rewards of its own, so the later tables start from Q^2
+    _back_up(first.mdp, second, 2)
+    values, reached, sweeps, steps = second.copy(), 2, 0, len(mdp.layers) - 1
+    certain, refuted = certain_nodes(mdp, good), np.zeros(mdp.horizon + 1, np.bool_)
+    step = steps - 1
+    for k in range(2, mdp.horizon):
+        cost = min(k - reached, max(1, steps - k))
+        while not refuted[k] and step >= max(k - 1, steps - (sweeps + cost) // 2):
+            refute_from(step, mdp, second, good, certain, refuted[2:])
+            step -= 1
+        if not refuted[k]:
+            _advance(mdp, second, values, reached - 1, k - 1)
+            reached, sweeps = k, sweeps + cost
+            yield k, QTable(mdp, values)
 
 
 def _advance(mdp: Unrolled, first: Floats, values: Floats, reached: int, k: int) -> None:

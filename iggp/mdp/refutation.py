@@ -1,8 +1,11 @@
-"""Ruling out many lookaheads at once in a deterministic MDP.
+"""Ruling out many lookaheads at once.
 
 A lookahead k fails if the actions that Q^k favours lead from the start to a node where a bad action is as good as
 any. The same short *path* often shows this for nearly every k. A forward sweep from one of its nodes gives that
 node's Q^k for all k, where trying each k in turn would take a backward sweep for each.
+
+A stochastic MDP has no such forward sweep, but it has many *certain* nodes, which every optimal policy may meet. A
+lookahead fails if it favours a bad action at one of them, and one backward sweep tries each k at a step of its own.
 """
 
 import numpy as np
@@ -80,3 +83,35 @@ def _all_lookaheads(mdp: Unrolled, first: Floats, step: int, node: int, action: 
                     gains[target] = max(gains[target], gain + mdp.rewards[mdp.states[later], onward])
         q[k] = best
     return q
+
+
+@kernel
+def certain_nodes(mdp: Unrolled, good: Bools) -> Bools:
+    """Marks for nodes that every optimal policy may meet: the start, and what all good actions of one may lead to."""
+    certain = np.zeros(len(good) + 1, np.bool_)
+    certain[0], (_, actions, branches) = True, mdp.successors.shape
+    for node in range(len(good)):
+        if certain[node]:
+            for later in mdp.successors[node, np.argmax(good[node])]:
+                shared = True
+                for action in range(actions):
+                    leads = not good[node, action]
+                    for branch in range(branches):
+                        leads |= mdp.successors[node, action, branch] == later
+                    shared &= leads
+                certain[later] |= shared
+    return certain
+
+
+@kernel
+def refute_from(step: int, mdp: Unrolled, first: Floats, good: Bools, certain: Bools, refuted: Bools) -> None:
+    """Back up the node values `first` from a step. Mark `refuted[i]` if after i backups a certain node fails."""
+    values = first.copy()
+    for backups in range(step):
+        for node in range(mdp.layers[step - backups - 1], mdp.layers[step - backups]):
+            best = best_bad = -np.inf
+            for action in range(good.shape[1]):
+                q = q_value(mdp, values, node, action)
+                best, best_bad = max(best, q), best_bad if good[node, action] else max(best_bad, q)
+            values[node] = best
+            refuted[backups] |= certain[node] and best_bad >= best - TIE * abs(best)

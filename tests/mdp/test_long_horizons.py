@@ -66,3 +66,11 @@ def test_moments_that_are_not_listed_are_bounded(monkeypatch):
     assert bounded.table[:, 0] == approx(listed.table[:, 0])
     assert (bounded.table[:, 1] >= listed.table[:, 1] - 1e-9).all()
     assert bounded.table[0, 1] / listed.table[0, 1] == approx(np.sqrt(3 * np.pi / 8), abs=0.02)  # a normal's
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_skipping_refuted_lookaheads_keeps_a_stochastic_k_min(seed):
+    analysis = StickyAnalysis(cyclic(seed, 45))
+    tables = zip(range(1, 45), analysis._tables(analysis._values.exploration), strict=False)
+    passing = (k for k, table in tables if lookahead._greedy_is_optimal(*table, analysis._values.good))
+    assert analysis.k_min == next(passing, 45)
