@@ -123,7 +123,10 @@ def action_chances(problem: Problem, k: int, m: float, nodes: Ints, places: Ints
     to add, gives 0 and 1. `places` is room for an int32 for each node of the MDP and `END`.
     """
     actions = problem.values.good.shape[1]
-    n, labels = actions**k, np.arange(actions) * 1.0  # as costs, the labels keep the first actions apart
+    n, labels = (
+        actions**k,
+        np.arange(actions, dtype=np.float64),
+    )  # as costs, the labels keep the first actions apart
     sequences, kinds, kind_of, bounds = _room(k, n)
     chances, scratch = np.zeros((len(nodes), METHODS, 2, actions)), np.empty((3, SLICES))
     for row, node in enumerate(nodes):
