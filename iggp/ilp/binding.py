@@ -80,7 +80,7 @@ class _Branch:
         return _Branch(self.head, [*self.goals], self.bindings.copy(), [*self.body], [*self.delayed])
 
     def size(self) -> int:
-        return sum(map(len, (self.goals, self.body, self.delayed, self.bindings.terms)))
+        return len(self.goals) + len(self.body) + len(self.delayed) + len(self.bindings.terms)
 
     def error(self, message: str) -> RulesError:
         return RulesError(message, self.bindings.position)

@@ -91,6 +91,7 @@ class Spellings:
     def _check_number(self, written: str, is_applied: bool) -> None:
         if is_applied:
             raise self._error(f"cannot evaluate the number {written} as a predicate or a functor")
+        is_usual: re.Match[str] | bool | None
         if self._language == "asp":
             is_usual = _INTEGER.fullmatch(written) and len(written) < 12 and int(written) in _ASP_INTEGERS
         else:

@@ -165,7 +165,7 @@ class _Reader:
         elif len(statement.children) == 3 or self.truth(first) is None or start == "#false":
             self.declare(str(start), len(first.children) - 1)
             bodies = self.bodies(statement.children[1], 0) if len(statement.children) == 3 else [()]
-            self.define(self.atom(first, 0), bodies)
+            self.define(self.atom(first, 0), [*bodies])
 
     def declare(self, written: str, arity: int) -> str:
         """Note that the program defines a predicate, and give its name."""

@@ -151,6 +151,13 @@ def test_finished_work_is_not_done_again(run, monkeypatch):
     assert learned == ["gorp"]
 
 
+def test_a_finished_analysis_is_not_done_again(run, monkeypatch):
+    save(random_mdp(0), "a.npz")
+    first = run("analyze a.npz --out r --json")
+    monkeypatch.delattr("iggp.mdp.analysis.unroll")
+    assert run("analyze a.npz --out r --json") == first
+
+
 @pytest.mark.parametrize("name", ["notes.npz", "bridge.npz"])
 @pytest.mark.parametrize("option", ["--out", "--out a.npz --policy"])
 def test_build_never_replaces_a_file_of_someone_elses(run, tmp_path, name, option):

@@ -103,3 +103,17 @@ def test_the_study_learns_from_a_recording(folder, tmp_path):
     assert "transitions kept; 0 dropped" in results.claims[0].ours
     returns = results.tables["game_summary"].set_index("learner")["return"]
     assert returns["bcql"] > returns["random"] == pytest.approx(64.84, abs=0.01)
+
+
+@pytest.mark.filterwarnings("ignore:coin. play reached only")
+def test_a_recording_is_read_for_the_first_role_that_decides(tmp_path):
+    rules = tmp_path / "coin.gdl"
+    rules.write_text(
+        "(role random) (role r) (init start) (legal random wait) (legal r left) (legal r right)\n"
+        "(<= (next (took ?m)) (does r ?m)) (<= terminal (true (took ?m))) (goal random 0)\n"
+        "(<= (goal r 100) (true (took left))) (<= (goal r 0) (not (true (took left))))\n"
+    )
+    iggp.generate([rules], tmp_path / "data", episodes=30, sampler="uniform", workers=1)
+    recording = batch.Recording(tmp_path / "data", "coin", splits=SPLITS)
+    loaded, _ = batch.study._load(recording.seat(), recording, 0)
+    assert set(loaded.rewards) == {0, 100}
