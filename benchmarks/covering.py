@@ -1,92 +1,203 @@
-"""Regenerate the published games with the covering sampler, and check the result.
+"""How well default datasets test the rules. Each part keeps its work under OUT.
 
-    IGGP_REFERENCE_DATA=... python benchmarks/covering.py OUT [GAME...]
+python benchmarks/covering.py OUT published   make the 50 published games, and audit them
+python benchmarks/covering.py OUT learner     the built-in learner's solved programs on 44 other public games
+python benchmarks/covering.py OUT compare     the time that comparing those programs with the true rules takes
+python benchmarks/covering.py OUT mutants     wrong versions of those games' rules
 
-Each state of each file must come from random play, or from a line of moves that is replayed here one legal move
-at a time. `iggp.audit` checks the labels. The time is CPU time for `generate` alone, with clingo's process.
+The public games are split in two by a hash of their first letters, which keeps variants together. The sampler was
+built on the first half, and these parts use the second. Add `development` to use the first, or `uniform` for the
+paper's protocol.
 """
 
+import csv
+import hashlib
+import shutil
 import sys
 import warnings
-from collections import Counter
-from unittest import mock
+from collections import Counter, defaultdict
+from pathlib import Path
 
+import numpy as np
 from common import reference, timed
 
+import gdl
 import iggp
-from gdl.rules import TARGETS
-from iggp.dataset import generation
-from iggp.dataset.covering import cover
-from iggp.dataset.layout import SPLITS
+from gdl.dependencies import dependents
+from gdl.rules import TARGETS, Literal, Rule
+from gdl.search.mutants import Editor, alterations, deletions, learned_part, occurrences
+from iggp.ilp.comparison import compare
+from iggp.ilp.scoring import vocabulary_of
+
+GAMES = 44
+MOST_ATOMS = 100_000
+SECONDS = 10
+MUTANTS = 10  # of each game, of the kinds that the sampler aims at, and as many of others
 
 
-def generate(source, out):
-    """Make one game's files. Returns the CPU seconds, and the states that are shown to be reachable."""
-    calls = []
+def public_games(out, half):
+    """Files of the first games of one half, in an order that nobody chose. They have a circuit and few enough atoms."""
 
-    def watched(game, plain, *rest):
-        calls.append((game, plain, cover(game, plain, *rest)))
-        return calls[-1][-1]
+    def digest(name):
+        return hashlib.sha256(name.encode()).digest()
 
-    with mock.patch.object(generation, "cover", watched):
-        _, seconds = timed(lambda: iggp.generate(source, out, sampler="covering", workers=1))
-    if not calls:
-        sys.exit(f"{out} already holds {source.name}: choose a new folder")
-    game, plain, covering = calls[0]
-    reached, after = set(plain.states), {}
-    for line in covering.lines:
-        state, (_, then) = game.starts[line.start], line.end(game)
-        for joint in line.path(game) + ([then] if then else []):
-            assert not game.is_terminal(state)
-            key = state.facts, *joint.values()
-            state = after[key] = after.get(key) or game.next(state, joint)
-            reached.add(state)
-    return seconds, {frozenset(state) for state in [*reached, *game.starts]}
+    def letters(name):
+        return "".join(filter(str.isalpha, name.lower()))
 
-
-def unreached(dataset, name, reached):
-    """How many examples have a state that is not among those reached."""
-    count = 0
-    for target in "goal", "next":
-        for split in SPLITS:
-            backgrounds = dataset.read(name, target, split).backgrounds
-            atoms = list(map(iggp.unflatten, backgrounds.spellings))
-            for example in range(len(backgrounds)):
-                held = (atoms[column] for column in backgrounds.row(example).tolist())
-                count += frozenset(atom.args[0] for atom in held if atom.name == "true") not in reached
-    return count
+    known = [
+        letters(name) for name in (*iggp.Dataset(reference() / "published").games, *iggp.suite("builtin"))
+    ]
+    with (Path(__file__).parents[1] / "docs/public-games.csv").open() as file:
+        names = sorted(
+            (row["game"] for row in csv.DictReader(file) if row["engine"] == "circuit"), key=digest
+        )
+    (out / "games").mkdir(parents=True, exist_ok=True)
+    paths = []
+    for name in names:
+        if digest(letters(name)[:5])[0] % 2 == half and not any(each in letters(name) for each in known):
+            path = shutil.copyfile(
+                reference() / "playouts" / name / "rules.kif", out / "games" / f"{name}.gdl"
+            )
+            types = iggp.infer_types(gdl.Rulebook(path.read_text(errors="replace")))
+            paths += [path] * (max(map(types.count, TARGETS)) <= MOST_ATOMS)
+        if len(paths) == GAMES:
+            break
+    return paths
 
 
-def cause(published, task):
-    """What the rules have to do with a degenerate task."""
-    game, target = published.source(task.game).load(), TARGETS[task.target]
-    if not task.rules:
-        return "it has no rule"
-    if target in game.rulebook.static:
-        return "it is the same in every state"
-    graph = game.graph()
-    sizes = Counter(len(game.derive(task.target, graph.state(index))) for index in range(len(graph)))
-    return f"the reachable states, by their number of positives, are {dict(sizes)}"
+def public_dataset(out, options):
+    settings = {"sampler": "uniform", "max_steps": 100} if "uniform" in options else {}
+    return iggp.generate(public_games(out, int("development" not in options)), out / "public", **settings)
 
 
-def main(out, *games):
-    warnings.simplefilter("ignore")
-    published, times, strays = iggp.Dataset(reference() / "published"), {}, 0
-    for name in games or published.games:
-        times[name], reached = generate(published.source(name), out)
-        strays += unreached(iggp.Dataset(out), name, reached)
-        print(f"{name}: {times[name]:.1f} s", flush=True)
-    result = iggp.audit(out, workers=1)
-    for task in result.tasks:
-        for rule in task.unfired:
-            print(f"{task.game}, line {rule['line']}: {rule['status']} {rule['proof']}: {rule['rule']}")
-        if task.degenerate:
-            print(f"{task.game} {task.target}: {task.degenerate}, as {cause(published, task)}")
-    slowest = max(times, key=times.get)
-    print(f"{sum(times.values()):.0f} CPU seconds; the slowest is {slowest}, with {times[slowest]:.0f}")
-    print(f"{strays} examples are not shown to be reachable", result.totals, sep="\n")
-    return strays or result.totals["mislabelled"]
+def published(out, options):
+    data = iggp.Dataset(reference() / "published")
+    iggp.generate("connect_four", out / "warm-up", workers=1)  # loads the kernels
+    sources = list(map(data.source, data.games))
+    dataset, seconds = timed(lambda: iggp.generate(sources, out / "published", workers=1))
+    print(f"{seconds:.1f} CPU seconds")
+    for game, record in dataset.manifest.items():
+        for line in *record.gaps, *(f"{rule['status']} {rule['rule']}" for rule in record.unfired):
+            print(f"{game}: {line}")
+    print(iggp.audit(dataset.folder).totals)
+
+
+def learner(out, options):
+    table = iggp.evaluate(
+        public_dataset(out, options).folder, "builtin", out / "run", iggp.Plan(timeout=SECONDS)
+    )
+    solved = table[table.solved.eq(True)]
+    wrong = solved[solved.verdict == "counterexample"]
+    print(f"{len(solved)} of {len(table)} tasks are solved: {dict(Counter(solved.verdict))}")
+    print(
+        f"{len(wrong) / len(solved):.1%} have a counterexample: {', '.join(wrong.game + ' ' + wrong.target)}"
+    )
+
+
+def compare_times(out, options):
+    """Each game is loaded and explored anew, and that time is shared among its programs."""
+    dataset, times = public_dataset(out, options), defaultdict(list)
+    for name in dataset.games:
+        game, loading = timed(dataset.source(name).load)
+        for target in TARGETS:
+            for path in (out / "run/jobs/builtin" / f"{name}_{target}").glob("*/program.pl"):
+                test = vocabulary_of(dataset.path(name, target, "test"), None)
+                outcome, seconds = timed(lambda: _outcome(iggp.read_program(path), test, game))  # noqa: B023
+                print(name, target, outcome, f"{loading + seconds:.2f}", flush=True)
+                times[outcome].append(loading + seconds)
+                loading = 0
+    for outcome, spent in [*times.items(), ("all", [each for part in times.values() for each in part])]:
+        print(f"{outcome}: {len(spent)} programs, mean {np.mean(spent):.2f} s, longest {max(spent):.1f} s")
+
+
+def _outcome(program, test, game):
+    try:
+        return str(compare([program], test, game).outcome)
+    except gdl.LimitError:
+        return "not compared"
+
+
+def other_mutants(rulebook, random):
+    """Mutants of kinds that the sampler does not make."""
+    editor, rules = Editor(rulebook, random), learned_part(rulebook)
+    relations = sorted({relation for rule in rules for relation in rule.relations()})
+
+    def with_literal(rule, change):
+        if not rule.body:
+            return None
+        at = editor.pick(range(len(rule.body)))
+        return Rule(rule.head, (*rule.body[:at], change(rule.body[at]), *rule.body[at + 1 :]))
+
+    def negate(rule):
+        return with_literal(rule, Literal.negated)
+
+    def other_relation(rule):
+        def changed(literal):
+            names = [name for name, arity in relations if arity == len(literal.atom.args)] or [
+                literal.atom.name
+            ]
+            return Literal(gdl.Term(editor.pick(names), literal.atom.args), literal.positive)
+
+        return with_literal(rule, changed)
+
+    def fix_variable(rule):
+        places = [each for each in occurrences(rule) if each.term.is_variable and editor.constants(each.slot)]
+        place = places and editor.pick(places)
+        return place and rule.substitute({place.term: editor.pick(editor.constants(place.slot))})
+
+    def free_constant(rule):
+        places = [each for each in occurrences(rule) if each.literal and not each.term.is_variable]
+        return places and editor.pick(places).replace(rule, gdl.Term("?freed"))
+
+    def two_mistakes(rule):
+        first = editor.pick([negate, fix_variable, free_constant])(rule)
+        return first and editor.pick([other_relation, fix_variable, free_constant])(first)
+
+    return editor.mutants(rules, [negate, other_relation, fix_variable, free_constant, two_mistakes], MUTANTS)
+
+
+def mutants(out, options):
+    """Run mutants as programs for each target that they may change. The seed is not the sampler's."""
+    dataset, random, counts = public_dataset(out, options), np.random.default_rng(1234), defaultdict(Counter)
+    for name in dataset.games:
+        game = dataset.source(name).load()
+        deleted = deletions(game.rulebook)
+        aimed = [deleted[at] for at in random.permutation(len(deleted))[: MUTANTS // 2]]
+        aimed += alterations(game.rulebook, MUTANTS // 2, random)
+        tests = {target: dataset.read(name, target, "test") for target in TARGETS}
+        for kind, chosen in ("aimed at", aimed), ("other", other_mutants(game.rulebook, random)):
+            for mutant in chosen:
+                changed = dependents(game.rules, [mutant.relation])
+                for target in (each for each in TARGETS if TARGETS[each] in changed):
+                    result = _try(mutant, tests[target], game)
+                    counts[kind][result] += 1
+                    if result == "counterexample":
+                        print(f"{name} {target} misses {mutant}"[:300], flush=True)
+    for kind, found in counts.items():
+        wrong, solved = (
+            found["counterexample"],
+            found["counterexample"] + found["proved"] + found["no difference"],
+        )
+        print(f"{kind}: {dict(found)}")
+        print(f"  {wrong / solved:.1%} of those that solve their task have a counterexample")
+        print(
+            f"  the test splits catch {found['caught'] / (found['caught'] + wrong):.1%} of those that are wrong"
+        )
+
+
+def _try(mutant, test, game):
+    try:
+        program = iggp.parse_program("\n".join(map(str, mutant.apply(game.rules))), language="gdl")
+        if not iggp.score(program, test, mistakes=0).solved:
+            return "caught"
+        return _outcome(program, vocabulary_of(test, None), game)
+    except gdl.Error:
+        return "not a program"
 
 
 if __name__ == "__main__":
-    sys.exit(bool(main(*sys.argv[1:])))
+    warnings.simplefilter("ignore")
+    parts = {"published": published, "learner": learner, "compare": compare_times, "mutants": mutants}
+    if len(sys.argv) < 3 or sys.argv[2] not in parts:
+        sys.exit(__doc__)
+    parts[sys.argv[2]](Path(sys.argv[1]), sys.argv[3:])

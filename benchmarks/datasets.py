@@ -135,7 +135,7 @@ def untyped():
         )
         with tempfile.TemporaryDirectory() as folder:
             try:
-                dataset = iggp.generate(source, folder, episodes=2, max_steps=30)
+                dataset = iggp.generate(source, folder, episodes=2, max_steps=30, sampler="uniform")
             except gdl.Error as error:
                 print(f"{source.name} is refused: {error}", flush=True)
                 continue

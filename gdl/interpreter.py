@@ -36,7 +36,7 @@ class Interpreter:
         self._programs: dict[tuple[Symbol, ...], str] = {}
 
     def view(self, state: State, roles: Sequence[Term]) -> View:
-        atoms = self.derive((GOAL, LEGAL, TERMINAL), _given(state, {}))
+        atoms = self.derive((GOAL, LEGAL, TERMINAL), given(state, {}))
         legal = {
             role: tuple(a.args[1] for a in atoms if a.symbol == LEGAL and a.args[0] == role) for role in roles
         }
@@ -44,19 +44,19 @@ class Interpreter:
         return View(legal, TERMINAL[0] in atoms, others)
 
     def successor(self, state: State, moves: Mapping[Term, Term]) -> State:
-        return State(tuple(atom.args[0] for atom in self.derive((NEXT,), _given(state, moves))))
+        return State(tuple(atom.args[0] for atom in self.derive((NEXT,), given(state, moves))))
 
     def movers(self, states: Iterable[State]) -> list[Term]:
         """Whoever `legal` names in these states."""
-        return [atom.args[0] for state in states for atom in self.derive((LEGAL,), _given(state, {}))]
+        return [atom.args[0] for state in states for atom in self.derive((LEGAL,), given(state, {}))]
 
-    def derive(self, relations: tuple[Symbol, ...], given: Iterable[Term] = ()) -> tuple[Term, ...]:
+    def derive(self, relations: tuple[Symbol, ...], atoms: Iterable[Term] = ()) -> tuple[Term, ...]:
         """The atoms of the relations that follow from the given ones, sorted."""
         if relations not in self._programs:
             rules = on_demand(self._rulebook.rules, relations, lambda r: self._estimator.capacity(r) > HUGE)
             self._programs[relations] = text.program(rules) + text.show(relations)
         try:
-            models = client.solve(self._programs[relations] + text.program(map(Rule, given)), self._limits)
+            models = client.solve(self._programs[relations] + text.program(map(Rule, atoms)), self._limits)
             if len(models) != 1:
                 raise RulesError(
                     f"{self._rulebook.name}: negation is not stratified, so the rules have no one meaning"
@@ -96,5 +96,6 @@ class Interpreter:
         return UNBOUNDED_LIMITS if self._estimator.is_unbounded() else LIMITS
 
 
-def _given(state: State, moves: Mapping[Term, Term]) -> list[Term]:
+def given(state: State, moves: Mapping[Term, Term]) -> list[Term]:
+    """The `true` atoms of a state, and the `does` atoms of some moves."""
     return [Term("true", [fact]) for fact in state] + [Term("does", pair) for pair in moves.items()]

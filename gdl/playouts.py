@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,12 @@ from gdl.terms import Term
 
 if TYPE_CHECKING:
     from gdl.game import Game
+
+Walk: TypeAlias = tuple[State, dict[Term, Term] | None]
+"""A state of a playout with the joint move made there, which is None in the last."""
+
+_SPREADS = np.array([1, 1 / 2, 1 / 4, 1 / 16, 0])  # shares of its legal moves that a role may favour
+_STRAY = 0.1  # how often a role ignores its favourites
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +57,33 @@ def playouts(game: "Game", count: int, seed: int, max_steps: int) -> Playouts:
     return Playouts(results.lengths, goals.as_floats(values), results.finished)
 
 
+class Bias(NamedTuple):
+    """How roles favour moves that are close in sorted order, such as those of one kind or in one corner.
+
+    Such play reaches states that uniform play would not. The arrays have a number for each role, or for each game
+    and role.
+    """
+
+    starts: NDArray[np.float64]
+    """Where the favoured moves start, as a share of the legal ones."""
+    spreads: NDArray[np.float64]
+    """What share of the legal moves they are."""
+
+    @staticmethod
+    def at_random(shape: tuple[int, ...], random: np.random.Generator) -> "Bias":
+        """A bias of any strength, from none to a single favourite move."""
+        return Bias(random.random(shape), _SPREADS[(len(_SPREADS) * random.random(shape)).astype(np.intp)])
+
+    def draw(self, random: np.random.Generator) -> NDArray[np.float64]:
+        """Numbers from [0, 1), each of which chooses a legal move."""
+        strays, draws = random.random((2, *self.starts.shape))
+        shares: NDArray[np.float64] = (self.starts + np.where(strays < _STRAY, 1, self.spreads) * draws) % 1
+        return shares
+
+
 def random_walk(
-    game: "Game", state: State, random: np.random.Generator, max_steps: int
-) -> Iterator[tuple[State, dict[Term, Term] | None]]:
+    game: "Game", state: State, random: np.random.Generator, max_steps: int, bias: "Bias | None" = None
+) -> Iterator[Walk]:
     """Each state of one playout with the joint move made there, which is None in the last.
 
     The same generator gives the same walk on either engine.
@@ -62,7 +92,7 @@ def random_walk(
         legal, terminal, _ = game.view(state)
         if terminal or not all(legal.values()):
             break
-        draws = random.random(len(legal)).tolist()
+        draws = (bias.draw(random) if bias else random.random(len(legal))).tolist()
         joint = {
             role: moves[int(draw * len(moves))]
             for draw, (role, moves) in zip(draws, legal.items(), strict=True)

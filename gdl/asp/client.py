@@ -11,6 +11,7 @@ import tempfile
 import threading
 import time
 import weakref
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,9 +47,28 @@ def solve(program: str, limits: Limits) -> list[list[str]]:
     return [model.split() for model in _server().ask(program, limits, None)]
 
 
-def induct(program: str, goals: int, conflicts: int, limits: Limits) -> list[bool | list[int]]:
+class Guess(NamedTuple):
+    """A claim that may be part of an invariant, as two atoms of a ground program."""
+
+    assumed: int
+    broken: int
+    is_frail: bool
+    """Whether it is one of those that are all given up together, if they keep breaking one by one."""
+
+
+def induct(
+    aspif: str,
+    guesses: Sequence[Guess],
+    goals: Sequence[int],
+    shown: Sequence[int],
+    conflicts: int,
+    limits: Limits,
+) -> list[bool | list[bool]]:
     """What `server.induct` finds for each goal."""
-    return _server().ask(program, limits, None, goals=goals, conflicts=conflicts)
+    with tempfile.TemporaryDirectory(prefix="gdl-") as folder:
+        (path := Path(folder, "step.aspif")).write_text(aspif, encoding="ascii")
+        question = {"guesses": guesses, "goals": goals, "shown": shown, "conflicts": conflicts}
+        return _server().ask(str(path), limits, None, question=question)
 
 
 class _Server:
@@ -62,7 +82,7 @@ class _Server:
         )
         self.close = weakref.finalize(self, _stop, self.process, self.owner)
 
-    def ask(self, program: str, limits: Limits, path: str | None, **options: int) -> list[Any]:
+    def ask(self, program: str, limits: Limits, path: str | None, **options: object) -> list[Any]:
         assert self.process.stdin and self.process.stdout
         started = time.monotonic()
         try:

@@ -14,6 +14,7 @@ from typing import Any
 import clingo
 
 OUT_OF_TIME, OUT_OF_MEMORY, TOO_LARGE = 11, 12, 13  # exit statuses
+FRAIL_ROUNDS, MAX_ROUNDS = 20, 50  # of giving up guesses
 
 
 def ground(program: str, path: str) -> None:
@@ -35,32 +36,42 @@ def solve(program: str) -> list[str]:
     return models
 
 
-def induct(program: str, goals: int, conflicts: int) -> list[bool | list[int]]:
-    """Give up each external `guess(i)` that can be `broken(i)` under `goal(-1)`, then try each other `goal(i)`.
+def induct(
+    path: str, guesses: list[tuple[int, int, bool]], goals: list[int], shown: list[int], conflicts: int
+) -> list[bool | list[bool]]:
+    """In the ground program in a file, give up each guess that can be broken, and then try to satisfy each goal.
 
-    An answer is True if there is no model, False if the solver gave up, and else a model's `fact(i)` numbers.
+    An answer is True if the guesses left are an invariant that excludes the goal. It is the values of the `shown`
+    atoms if there is a model, and False if neither is known.
     """
     control = clingo.Control(["--warn=none", f"--solve-limit={conflicts}"])
-    control.add(program)
-    control.ground()
+    control.load_aspif([path])
+    with control.backend() as backend:
+        some_broken = backend.add_atom()
+        for _, broken, _ in guesses:
+            backend.add_rule([some_broken], [broken])
+    kept = guesses
 
-    def assign(name: str, number: int, value: bool) -> None:
-        control.assign_external(clingo.Function(name, [clingo.Number(number)]), value)
+    def attempt(goal: int, atoms: list[int]) -> bool | list[bool]:
+        values: list[bool] = []
+        assumed = {guess[0] for guess in kept}
+        assumptions = [goal, *(atom if atom in assumed else -atom for atom, _, _ in guesses)]
+        result = control.solve(assumptions, on_model=lambda model: values.extend(map(model.is_true, atoms)))
+        return values if result.satisfiable else bool(result.unsatisfiable)
 
-    def attempt(goal: int, name: str) -> bool | list[int]:
-        assign("goal", goal, True)
-        atoms: list[clingo.Symbol] = []
-        result = control.solve(on_model=lambda model: atoms.extend(model.symbols(shown=True)))
-        assign("goal", goal, False)
-        numbers = [atom.arguments[0].number for atom in atoms if atom.name == name]
-        return numbers if result.satisfiable else bool(result.unsatisfiable)
-
-    for guess in [atom.symbol for atom in control.symbolic_atoms.by_signature("guess", 1)]:
-        control.assign_external(guess, True)
-    while isinstance(broken := attempt(-1, "broken"), list):
-        for number in broken:
-            assign("guess", number, False)
-    return [broken and attempt(goal, "fact") for goal in range(goals)]
+    rounds = 0
+    while (found := attempt(some_broken, [guess[1] for guess in kept])) is not True:
+        rounds += 1
+        gives_up = found is False or rounds >= FRAIL_ROUNDS
+        values = found or [False] * len(kept)
+        left = [
+            g for g, is_broken in zip(kept, values, strict=True) if not (is_broken or (gives_up and g[2]))
+        ]
+        if len(left) == len(kept) or rounds > MAX_ROUNDS:
+            break
+        kept = left
+    answers = (attempt(goal, shown) for goal in goals)
+    return [found is True if answer is True else answer for answer in answers]
 
 
 def watch(running: list[dict[str, Any]], parent: int) -> None:
@@ -101,8 +112,8 @@ def main() -> None:
         answer: list[Any] = []
         if request["path"]:
             ground(request["program"], request["path"])
-        elif "goals" in request:
-            answer = induct(request["program"], request["goals"], request["conflicts"])
+        elif "question" in request:
+            answer = induct(request["program"], **request["question"])
         else:
             answer = solve(request["program"])
         running.clear()

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.circuit.lanes import LANES, WORDS, Ints, Wires, any_lane, every, load, new_wires, store
+from gdl.circuit.lanes import LANES, Ints, Wires, any_lane, every, every_word, load, new_wires, store
 from gdl.circuit.layout import Circuit
 from gdl.circuit.netlist import FIRST_INPUT, TRUE
 from gdl.jit import kernel
@@ -28,7 +28,7 @@ def unpack(packed: Packed, count: int) -> NDArray[np.bool_]:
 
 def power_up(circuit: Circuit) -> Wires:
     """Wires for the circuit, with every input false."""
-    wires = new_wires(circuit.wires)
+    wires = new_wires(circuit.wires, cleared=circuit.first_gate)
     wires[TRUE] = ~np.uint64(0)
     return wires
 
@@ -42,7 +42,16 @@ def evaluate(
     """
     result = np.zeros((len(inputs), -(-len(outputs) // 64)), np.uint64)
     _evaluate(
-        circuit.gates, circuit.blocks, power_up(circuit), sections, inputs, width, raised, outputs, result
+        circuit.gates,
+        circuit.blocks,
+        power_up(circuit),
+        sections,
+        inputs,
+        width,
+        raised,
+        outputs,
+        result,
+        new_wires(64),
     )
     return result
 
@@ -92,8 +101,8 @@ def _evaluate(
     raised: Ints,
     outputs: Ints,
     result: Packed,
+    square: Wires,
 ) -> None:
-    square = np.zeros((64, WORDS), np.uint64)
     for first in range(0, len(inputs), LANES):
         lanes = min(LANES, len(inputs) - first)
         for word in range(inputs.shape[1]):
@@ -121,14 +130,14 @@ def _evaluate(
 @kernel
 def _transpose(square: Wires) -> None:
     """Transpose each column of 64 words as a 64 by 64 matrix of bits, by swapping ever smaller corners."""
-    size, mask = 32, np.uint64(0xFFFFFFFF)
+    size, mask = 32, every_word(np.uint64(0xFFFFFFFF))
     while size:
-        shift = np.uint64(size)
-        for upper in range(64):
-            if not upper & size:
-                for word in range(WORDS):
-                    swapped = ((square[upper, word] >> shift) ^ square[upper + size, word]) & mask
-                    square[upper, word] ^= swapped << shift
-                    square[upper + size, word] ^= swapped
+        shift = every_word(np.uint64(size))
+        for pair in range(32):
+            upper = pair + (pair & -size)
+            first, second = load(square, upper), load(square, upper + size)
+            swapped = ((first >> shift) ^ second) & mask
+            store(square, upper, first ^ (swapped << shift))
+            store(square, upper + size, second ^ swapped)
         size >>= 1
-        mask ^= mask << np.uint64(size)
+        mask = mask ^ (mask << every_word(np.uint64(size)))

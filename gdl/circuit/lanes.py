@@ -1,6 +1,7 @@
 """A 512-bit value for Numba kernels, which LLVM keeps in the widest registers that the processor has.
 
-`load` and `store` move one to and from a row of a wire array. They combine with `&`, `|`, `^` and `~`.
+`load` and `store` move one to and from a row of a wire array. They combine with `&`, `|`, `^` and `~`, and `<<`
+and `>>` shift each 64-bit word. `sums` and `minima` read one as 32 unsigned numbers.
 """
 
 import operator
@@ -15,17 +16,21 @@ from numpy.typing import NDArray
 
 WORDS = 8
 LANES = 64 * WORDS
+NUMBERS = LANES // 16
+"""How many 16-bit numbers a value holds."""
 
 Lanes: TypeAlias = Any
 Wires: TypeAlias = NDArray[np.uint64]
 Ints: TypeAlias = NDArray[np.int32]
 
 
-def new_wires(count: int) -> Wires:
-    """Rows of zeros, each on a cache line of its own."""
-    words = np.zeros((count + 1) * WORDS, np.uint64)
+def new_wires(count: int, cleared: int | None = None) -> Wires:
+    """Rows that are each on a cache line of their own. All are zeros, or else only the first `cleared`."""
+    words = np.empty((count + 1) * WORDS, np.uint64)
     skip = -words.ctypes.data // 8 % WORDS
-    return words[skip : skip + count * WORDS].reshape(count, WORDS)
+    wires = words[skip : skip + count * WORDS].reshape(count, WORDS)
+    wires[:cleared] = 0
+    return wires
 
 
 _WORD = ir.IntType(64)
@@ -79,11 +84,46 @@ def every(_: Any, bit: Any) -> Any:
     """The same truth value in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = builder.sext(args[0], _WORD)
-        first = builder.insert_element(_VECTOR(ir.Undefined), word, cgutils.int32_t(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, WORDS)(None))
+        return _repeated(builder, builder.sext(args[0], _WORD))
 
     return _lanes(types.boolean), emit
+
+
+@_intrinsic
+def every_word(_: Any, word: Any) -> Any:
+    """The same 64 bits in every word."""
+    return _lanes(types.uint64), lambda context, builder, _, args: _repeated(builder, args[0])
+
+
+def _repeated(builder: Any, word: Any) -> Any:
+    first = builder.insert_element(_VECTOR(ir.Undefined), word, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, WORDS)(None))
+
+
+def _on_numbers(name: str) -> Any:
+    """The signature and the code of an LLVM function of two values that are read as 16-bit numbers."""
+    numbers = ir.VectorType(ir.IntType(16), NUMBERS)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(numbers, [numbers, numbers])
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{NUMBERS}i16")
+        return builder.bitcast(
+            builder.call(function, [builder.bitcast(arg, numbers) for arg in args]), _VECTOR
+        )
+
+    return _lanes(_lanes, _lanes), emit
+
+
+@_intrinsic
+def sums(_: Any, left: Any, right: Any) -> Any:
+    """The sum of each pair of numbers, or the largest number if that is too large."""
+    return _on_numbers("uadd.sat")
+
+
+@_intrinsic
+def minima(_: Any, left: Any, right: Any) -> Any:
+    """The smaller of each pair of numbers."""
+    return _on_numbers("umin")
 
 
 @_intrinsic
@@ -105,6 +145,12 @@ def lowest_bit(_: Any, word: Any) -> Any:
     )
 
 
+@_intrinsic
+def count_bits(_: Any, word: Any) -> Any:
+    """How many bits of a word are set."""
+    return types.int64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+
 def _define_operator(function: Any, instruction: str, arity: int) -> None:
     def typer(*args: Any) -> Any:
         return _lanes if args == (_lanes,) * arity else None
@@ -123,6 +169,8 @@ for _function, _instruction in {
     operator.or_: "or_",
     operator.ior: "or_",
     operator.xor: "xor",
+    operator.lshift: "shl",
+    operator.rshift: "lshr",
 }.items():
     _define_operator(_function, _instruction, 2)
 _define_operator(operator.invert, "not_", 1)

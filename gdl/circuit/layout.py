@@ -22,6 +22,8 @@ class Circuit(NamedTuple):
     blocks: Ints
     """Each row is `start, stop, section, is_loop`: a run of gates. A section is a single bit."""
     wires: int
+    first_gate: int
+    """The wires before this one are the constants and the inputs."""
 
 
 def lay_out(net: Netlist, first_gate: int, outputs: Sequence[Ints]) -> tuple[Circuit, list[Ints]]:
@@ -46,7 +48,9 @@ def lay_out(net: Netlist, first_gate: int, outputs: Sequence[Ints]) -> tuple[Cir
     kinds = np.column_stack([sections[order], rows[order, 4]])
     starts = np.flatnonzero(np.diff(kinds, axis=0, prepend=-1).any(axis=1))
     blocks = np.column_stack([starts, np.append(starts, len(order))[1:], kinds[starts]]).astype(np.int32)
-    return Circuit(wires[gates], blocks, int(wires.max()) + 1), [wires[nodes] for nodes in outputs]
+    return Circuit(wires[gates], blocks, int(wires.max()) + 1, first_gate), [
+        wires[nodes] for nodes in outputs
+    ]
 
 
 @kernel

@@ -1,6 +1,8 @@
 """A game's circuit, and what its input and output wires stand for."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import chain, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +28,7 @@ class Machine:
 
     def __init__(self, program: GroundProgram, roles: Sequence[Term]) -> None:
         true, does, legal, following = map(program.arguments, (TRUE_RELATION, DOES, LEGAL, NEXT))
+        self.program = program
         self.roles = tuple(roles)
         self.facts = in_order(fact for (fact,) in true)
         """Every fact that a reachable state can hold, and perhaps more."""
@@ -87,6 +90,18 @@ class Machine:
         raised = (moves + self.role_starts[:-1] + self.first_move).astype(np.int32)
         return evaluate(self.circuit, PLAY | MOVE, states, len(self.facts), raised, self.next_wires)
 
+    @cached_property
+    def inputs(self) -> list[Term]:
+        """The `true` and `does` atoms that the input wires stand for."""
+        roles = zip(self.roles, self.actions, strict=True)
+        moves = [Term(DOES[0], [role, move]) for role, actions in roles for move in actions]
+        return [*(Term(TRUE_RELATION[0], [fact]) for fact in self.facts), *moves]
+
     def features(self, states: Iterable[Iterable[Term]]) -> NDArray[np.bool_]:
         """Which of `facts` hold in each state."""
-        return np.array([[fact in state for fact in self.facts] for state in map(set, states)], np.bool_)
+        held = list(map(tuple, states))
+        columns = {fact: column for column, fact in enumerate(self.facts)}
+        holds = np.zeros((len(held), len(columns) + 1), np.bool_)  # the last column takes any other facts
+        rows = np.repeat(np.arange(len(held)), np.array(list(map(len, held)), np.intp))
+        holds[rows, np.fromiter(map(columns.get, chain(*held), repeat(-1)), np.intp)] = True
+        return np.ascontiguousarray(holds[:, :-1])

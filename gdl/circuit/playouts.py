@@ -73,7 +73,7 @@ def play(machine: Machine, starts: NDArray[np.bool_], results: Results, seed: in
     """Fill in the results. Playout `i` begins at `starts[i % len(starts)]`, which says which facts hold."""
     goals = goal_values.table(machine.others, machine.roles)
     goals[:, 0] = machine.other_wires[goals[:, 0]]
-    gates, blocks, _ = machine.circuit
+    gates, blocks = machine.circuit.gates, machine.circuit.blocks
     game = _Game(
         gates,
         blocks,

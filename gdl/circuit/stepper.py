@@ -33,7 +33,7 @@ class Stepper:
         self._fact_numbers = numbers[0]
         self._move_numbers: dict[str, dict[Any, int]] = dict(zip(machine.roles, numbers[1:], strict=False))
         self._roles = list(enumerate(machine.roles, 1))
-        self._gates, self._blocks, _ = machine.circuit
+        self._gates, self._blocks = machine.circuit.gates, machine.circuit.blocks
         self._wires = power_up(machine.circuit)
         self._loaded = np.zeros(len(self._ports), np.int32)
 

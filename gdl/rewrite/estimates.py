@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, reduce
+from functools import cache, lru_cache
 from graphlib import CycleError, TopologicalSorter
 from math import fsum, prod
-from operator import and_
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from gdl.domains import Domains, slots
 from gdl.rules import Literal
@@ -16,13 +15,16 @@ from gdl.terms import Symbol, Term
 UNBOUNDED = 1e12
 """The size of a domain whose terms nest without end."""
 
+Values: TypeAlias = dict[Term, frozenset[Symbol]]
+"""The constants and functors that each of some variables can be."""
+
 
 class Factor(NamedTuple):
     """A literal, with what is known of its instances."""
 
     literal: Literal
     variables: tuple[Term, ...]
-    values: dict[Term, frozenset[Symbol]]
+    values: Values
     """What each variable can be. Empty for a literal that only tests."""
     density: float
     """The share of those combinations of values for which its atom can hold."""
@@ -50,7 +52,7 @@ class Estimator:
 
     def factor(self, literal: Literal) -> Factor:
         atom = literal.atom
-        values: dict[Term, frozenset[Symbol]] = {}
+        values: Values = {}
         for slot, term in slots(atom) if literal.binds else ():
             if term.is_variable:
                 symbols = self._domains.get(slot, frozenset())
@@ -81,10 +83,16 @@ class Estimator:
         return fsum(self._functor_sizes.get(symbol, 1) for symbol in symbols)
 
 
-def values_of(factors: Iterable[Factor]) -> dict[Term, frozenset[Symbol]]:
+def values_of(factors: Iterable[Factor]) -> Values:
     """What each variable that the factors bind can be, in all of them at once."""
-    found: dict[Term, list[frozenset[Symbol]]] = {}
+    found: Values = {}
     for factor in factors:
         for variable, symbols in factor.values.items():
-            found.setdefault(variable, []).append(symbols)
-    return {variable: reduce(and_, sets) for variable, sets in found.items()}
+            if (earlier := found.setdefault(variable, symbols)) is not symbols:
+                found[variable] = _common(earlier, symbols)
+    return found
+
+
+@lru_cache(2**12)
+def _common(left: frozenset[Symbol], right: frozenset[Symbol]) -> frozenset[Symbol]:
+    return left & right

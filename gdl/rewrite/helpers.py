@@ -27,9 +27,8 @@ class Helpers:
         if constants not in self._names:
             self._names[constants] = f";{len(self._names)}"
             self.rules += [Rule(Term(self._names[constants], [Term(name)])) for name, _ in sorted(constants)]
-        return Factor(
-            Literal(Term(self._names[constants], [variable])), (variable,), {variable: constants}, 1, True
-        )
+        literal = Literal(Term(self._names[constants], [variable]))
+        return Factor(literal, (variable,), {variable: constants}, 1, True)
 
 
 def can_list(symbols: frozenset[Symbol]) -> bool:

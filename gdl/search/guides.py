@@ -16,31 +16,54 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.circuit.evaluate import Packed
-from gdl.circuit.lanes import Ints, lowest_bit
-from gdl.circuit.program import ALWAYS, Bodies, Components, components
-from gdl.jit import kernel
+from gdl.circuit.evaluate import Packed, pack
+from gdl.circuit.lanes import (
+    NUMBERS,
+    Ints,
+    Wires,
+    every,
+    every_word,
+    load,
+    lowest_bit,
+    minima,
+    new_wires,
+    store,
+    sums,
+)
+from gdl.circuit.program import ALWAYS, Bodies, components
+from gdl.jit import inner, kernel
 from gdl.rules import DOES, LEGAL, NEXT
 from gdl.search.gauge import Gauge
 from gdl.search.strategies import Guide
 from gdl.state import State
 
-_LANES = 64
-_DERIVED, _FREE = -1, -2
+_UNUSED, _OF_ALWAYS = 0, 1  # the places of an atom that the root does not read, and of a fact of the program
 _MAX_LEVEL = 200
-_NEVER = np.float32(1e6)
+_NEVER = 2**16 - 1
 _WEIGHT = 2  # of a patient guide's cost, against the levels of a state's facts
 _PASSES = 4  # over atoms that depend on each other
+_FACT_COST = 2  # literals that take as long as setting up one atom
 
 Costs = NDArray[np.float32]
 
 
-class _Inputs(NamedTuple):
-    facts: Ints
-    """For each atom, the index of its fact, or else `_DERIVED` or `_FREE`."""
+class _Route(NamedTuple):
+    """What a guide needs of the atoms that its root depends on, each of which has a *place*."""
+
+    steps: Ints
+    """A row for each atom to evaluate, in order: its place, and the start and the stop of its `rows`."""
+    rows: Ints
+    """For each literal, the row of its cost. Each body ends with -1."""
+    root: int
+    initial: NDArray[np.uint64]
+    """For each place, the cost of making its atom true with no help, four times over."""
+    places: Ints
+    """The place of each fact."""
+    relevant: Packed
+    """The facts that are read, or that stand in for one that is."""
     kin: Ints
-    """For each fact, the start and the stop of the facts that can stand in its place."""
-    levels: Costs
+    """For each fact, the start and the stop of the facts that can stand in for it."""
+    levels: Ints
 
 
 class Guides:
@@ -63,26 +86,51 @@ class Guides:
             (starts + 3 * np.searchsorted(moves, np.arange(len(starts)))).astype(np.int32),
             np.insert(literals, np.repeat(starts[moves], 3), added.ravel()),
         )
-        self._facts = np.full(free + 1, _DERIVED, np.int32)
-        self._facts[gauge.inputs[: len(gauge.machine.facts)]] = np.arange(len(gauge.machine.facts))
-        self._facts[free] = _FREE
 
     def towards(self, probe: int, patient: bool = False) -> tuple[Guide, int]:
         """The guide for a probe that has a ground instance, and how many literals it reads for each state."""
-        root = int(self._gauge.atoms[probe])
-        order = components(self._bodies, np.array([root], np.int32))
-        places = np.zeros(len(self._facts), np.int32)
-        places[order.atoms] = np.arange(1, len(order.atoms) + 1)
-        kin = self._kin if patient else np.zeros_like(self._kin)
-        inputs = _Inputs(self._facts, kin, self._levels if patient else np.zeros(len(kin), np.float32))
+        route = self._route(int(self._gauge.atoms[probe]), patient)
+        costs = new_wires(2 * len(route.initial))
 
         def guide(states: Packed) -> Costs:
-            costs = _distances(self._bodies, order, places, inputs, states, root)
-            return _WEIGHT * costs - _totals(states, inputs.levels) if patient else costs
+            result = np.empty(len(states), np.float32)
+            _distances(route, states, costs, costs.view(np.uint16), result)
+            return _WEIGHT * result - _totals(states, route.levels) if patient else result
 
-        facts = self._facts[order.atoms]
-        return guide, int(
-            np.diff(self._bodies.starts)[order.atoms].sum() + np.diff(kin[facts[facts >= 0]]).sum()
+        return guide, int((route.steps[:, 2] - route.steps[:, 1]).sum()) + _FACT_COST * len(route.initial)
+
+    def _route(self, root: int, patient: bool) -> _Route:
+        starts, literals = self._bodies
+        order = components(self._bodies, np.array([root], np.int32))
+        places = np.full(len(starts) - 1, _UNUSED, np.int32)
+        places[order.atoms], places[ALWAYS] = _OF_ALWAYS + 1 + np.arange(len(order.atoms)), _OF_ALWAYS
+        of_facts = places[self._gauge.inputs[: len(self._kin)]]
+        kin = (
+            self._kin
+            if patient
+            else np.arange(len(of_facts), dtype=np.int32)[:, None] + np.array([0, 1], np.int32)
+        )
+        levels = self._levels if patient else np.zeros(len(kin), np.int32)
+        used = np.append(0, np.cumsum(of_facts != _UNUSED))
+
+        initial = np.full(places.max() + 1, _NEVER, np.uint16)  # a derived atom starts as false
+        initial[of_facts], initial[[_OF_ALWAYS, places[-1]]] = np.maximum(1, levels), 0
+        sizes = np.diff(order.starts)
+        passes = np.repeat(np.arange(len(sizes)), np.minimum(sizes, _PASSES))  # a component for each
+        ends = np.cumsum(sizes[passes])
+        atoms = order.atoms[
+            np.arange(sizes[passes].sum()) + np.repeat(order.starts[passes + 1] - ends, sizes[passes])
+        ]
+        atoms = atoms[starts[atoms] < starts[atoms + 1]]
+        return _Route(
+            steps=np.column_stack([places[atoms], starts[atoms], starts[atoms + 1]]),
+            rows=np.where(literals, 2 * places[np.abs(literals)] + (literals < 0), -1).astype(np.int32),
+            root=int(places[root]),
+            initial=np.repeat(initial, 4).view(np.uint64),
+            places=of_facts,
+            relevant=pack((used[kin[:, 1]] > used[kin[:, 0]])[None])[0],
+            kin=kin,
+            levels=levels,
         )
 
     @cached_property
@@ -95,14 +143,14 @@ class Guides:
         )
 
     @cached_property
-    def _levels(self) -> Costs:
+    def _levels(self) -> Ints:
         machine, following = self._gauge.machine, self._gauge.program.arguments(NEXT)
         derived = np.flatnonzero([(fact,) in following for fact in machine.facts])
         heads = np.array([following[machine.facts[fact],] for fact in derived], np.int32)
         order = components(self._bodies, heads)
-        levels = np.where(machine.features(self._origins).any(axis=0), 0, _MAX_LEVEL).astype(np.float32)
-        possible = self._facts == _FREE
-        possible[ALWAYS] = True
+        levels = np.where(machine.features(self._origins).any(axis=0), 0, _MAX_LEVEL).astype(np.int32)
+        possible = np.zeros(len(self._bodies.starts) - 1, np.bool_)
+        possible[[ALWAYS, -1]] = True
         for level in range(1, _MAX_LEVEL):
             possible[self._gauge.inputs[: len(levels)]] = levels < level
             _relax(self._bodies, order.atoms, possible)
@@ -118,74 +166,47 @@ def resemblance(target: Packed) -> Guide:
     return lambda states: np.bitwise_count(states ^ target).sum(axis=1, dtype=np.float32)
 
 
-@kernel
+@inner
 def _distances(
-    bodies: Bodies, order: Components, places: Ints, inputs: _Inputs, states: Packed, root: int
-) -> Costs:
-    """The cost of making `root` true in each state. An atom's two costs are rows `2 * place` and the next."""
-    costs = np.empty((2 * len(order.atoms) + 2, _LANES), np.float32)
-    costs[2 * places[ALWAYS]], costs[2 * places[ALWAYS] + 1] = 0, _NEVER
-    scratch = np.empty((4, _LANES), np.float32)
-    result = np.empty(len(states), np.float32)
-    for first in range(0, len(states), _LANES):
-        part = states[first : first + _LANES]
-        for component in range(len(order.starts) - 1):
-            start, stop = order.starts[component], order.starts[component + 1]
+    route: _Route, states: Packed, costs: Wires, numbers: NDArray[np.uint16], result: Costs
+) -> None:
+    """Find the cost of making the root true in each state. `numbers` is the memory of `costs`.
+
+    The atom in place `p` has its cost of being true in row `2 * p`, and that of being false in the next.
+    """
+    for first in range(0, len(states), NUMBERS):
+        for place in range(len(route.initial)):
+            store(costs, 2 * place, every_word(route.initial[place]))
+            store(costs, 2 * place + 1, every(place == _OF_ALWAYS))
+        lanes = min(NUMBERS, len(states) - first)
+        for lane in range(lanes):
+            for word in range(states.shape[1]):
+                bits = states[first + lane, word] & route.relevant[word]
+                while bits:
+                    fact = 64 * word + lowest_bit(bits)
+                    bits &= bits - np.uint64(1)
+                    for other in range(route.kin[fact, 0], route.kin[fact, 1]):
+                        gap, row = (
+                            max(1, abs(route.levels[other] - route.levels[fact])),
+                            2 * route.places[other],
+                        )
+                        numbers[row, lane] = min(numbers[row, lane], gap)
+                    numbers[2 * route.places[fact], lane], numbers[2 * route.places[fact] + 1, lane] = 0, 1
+        for step in range(len(route.steps)):
+            place, start, stop = route.steps[step, 0], route.steps[step, 1], route.steps[step, 2]
+            true, false, all_true, one_false = every(True), every(False), every(False), every(True)
             for at in range(start, stop):
-                _of_input(costs, 2 * at + 2, inputs, inputs.facts[order.atoms[at]], part)
-            for _ in range(min(stop - start, _PASSES)):
-                for at in range(start, stop):
-                    if inputs.facts[order.atoms[at]] == _DERIVED:
-                        _of_rules(costs, bodies, order.atoms[at], places, scratch)
-        result[first : first + len(part)] = costs[2 * places[root], : len(part)]
-    return result
-
-
-@kernel
-def _of_input(costs: Costs, row: int, inputs: _Inputs, fact: int, states: Packed) -> None:
-    """The costs of a fact. A derived atom starts as false, and a free one costs nothing either way."""
-    for lane in range(_LANES):
-        costs[row, lane], costs[row + 1, lane] = 0 if fact == _FREE else _NEVER, 0
-    if fact < 0:
-        return
-    for other in range(inputs.kin[fact, 0], inputs.kin[fact, 1]):
-        gap = max(np.float32(1), abs(inputs.levels[other] - inputs.levels[fact]))
-        for lane in range(len(states)):
-            if _holds(states, lane, other):
-                costs[row, lane] = min(costs[row, lane], gap)
-    unaided = max(np.float32(1), inputs.levels[fact])
-    for lane in range(len(states)):
-        holds = _holds(states, lane, fact)
-        costs[row, lane] = 0 if holds else unaided if costs[row, lane] == _NEVER else costs[row, lane]
-        costs[row + 1, lane] = holds
-
-
-@kernel
-def _holds(states: Packed, row: int, fact: int) -> bool:
-    return bool((states[row, fact >> 6] >> np.uint64(fact & 63)) & np.uint64(1))
-
-
-@kernel
-def _of_rules(costs: Costs, bodies: Bodies, atom: int, places: Ints, scratch: Costs) -> None:
-    """The costs of an atom, from those of the literals of its rules."""
-    for lane in range(_LANES):
-        scratch[0, lane], scratch[1, lane], scratch[2, lane], scratch[3, lane] = _NEVER, 0, 0, _NEVER
-    for at in range(bodies.starts[atom], bodies.starts[atom + 1]):
-        literal = bodies.literals[at]
-        if literal:
-            row = np.uint64(2 * places[abs(literal)] + (literal < 0))
-            opposite = row ^ np.uint64(1)
-            for lane in range(_LANES):
-                scratch[2, lane] += costs[row, lane]
-                scratch[3, lane] = min(scratch[3, lane], costs[opposite, lane])
-        else:
-            for lane in range(_LANES):
-                scratch[0, lane] = min(scratch[0, lane], scratch[2, lane])
-                scratch[1, lane] += scratch[3, lane]
-                scratch[2, lane], scratch[3, lane] = 0, _NEVER
-    row = np.uint64(2 * places[atom])
-    for lane in range(_LANES):
-        costs[row, lane], costs[row + np.uint64(1), lane] = scratch[0, lane], min(scratch[1, lane], _NEVER)
+                row = route.rows[at]
+                if row >= 0:
+                    all_true = sums(all_true, load(costs, row))
+                    one_false = minima(one_false, load(costs, row ^ 1))
+                else:
+                    true, false = minima(true, all_true), sums(false, one_false)
+                    all_true, one_false = every(False), every(True)
+            store(costs, 2 * place, true)
+            store(costs, 2 * place + 1, false)
+        for lane in range(lanes):
+            result[first + lane] = numbers[2 * route.root, lane]
 
 
 @kernel
@@ -204,7 +225,7 @@ def _relax(bodies: Bodies, atoms: Ints, possible: NDArray[np.bool_]) -> None:
 
 
 @kernel
-def _totals(states: Packed, weights: Costs) -> Costs:
+def _totals(states: Packed, weights: Ints) -> Costs:
     """The sum of the weights of each state's facts."""
     totals = np.zeros(len(states), np.float32)
     for row in range(len(states)):

@@ -2,10 +2,11 @@
 
 >>> import gdl
 >>> from gdl.search.gauge import Probe
+>>> from gdl.search.exploration import Budget
 >>> game = gdl.loads("(role r) (init a) (legal r go) (<= (next b) (true a)) (<= terminal (true b)) (goal r 0)")
->>> gauge = Gauge(machine_of(game), game.rules, [Probe(((gdl.Literal(gdl.term("terminal")),),))])
->>> hunt = Hunt(game, gauge, [1], np.random.default_rng(0))
->>> hunt.exhaust(100)
+>>> gauge = Gauge.of(game.machine, game.rules, [Probe(((gdl.Literal(gdl.term("terminal")),),))])
+>>> hunt = Hunt(Exploration(game, Budget(100, 0, 0), seed=0), gauge, [1], np.random.default_rng(0))
+>>> hunt.inspect(hunt.explored)
 >>> [(line.path(game), line.end(game)) for line in hunt.lines(0)]
 [([{'r': 'go'}], (<State b>, None))]
 """
@@ -13,126 +14,154 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gdl.circuit.lanes import Ints
-from gdl.game import Game
-from gdl.search.gauge import Gauge
-from gdl.search.guides import Guides
-from gdl.search.strategies import Beam, Guide, beam, breadth_first, random_play, retrace
-from gdl.search.tree import Batch, Line, Tree, machine_of
+from gdl.search.exploration import GATES_PER_MOVE, Exploration, move_cost
+from gdl.search.gauge import ABSENT, Gauge
+from gdl.search.guides import Guides, resemblance
+from gdl.search.proofs import refute
+from gdl.search.strategies import Guide, beam, merged, retrace
+from gdl.search.tree import Batch, Line, Tree
 
-_GATES_PER_MOVE = 20_000  # about as many gates take as long as all else that is done for a move
-_FACTS_PER_MOVE = 1_000
-_LITERALS_PER_MOVE = 2_500
+_LITERALS_PER_MOVE = 5_000  # that a guide reads in the time of one move
+_LEAST_BATCH = 4096  # moves
+_DEPTH_COST = 1_000  # moves that take as long as the fixed work for each depth of a beam
+
+
+class Find(NamedTuple):
+    """A state of a tree in which a probe holds, with the joint move that it needs, if any."""
+
+    tree: Tree
+    state: int
+    then: Ints | None
 
 
 class Hunt:
     """Looks for `wanted[probe]` different states for each probe. Each search stops when none is wanted any more.
 
-    With `until_any`, the first find of any probe ends the hunt.
+    The first find of any of the first `decisive` probes ends the hunt.
     """
 
     def __init__(
         self,
-        game: Game,
+        explored: Exploration,
         gauge: Gauge,
-        wanted: Sequence[int] | Ints,
+        wanted: ArrayLike,
         random: np.random.Generator,
-        until_any: bool = False,
+        decisive: int = 0,
     ) -> None:
-        self.game, self.gauge, self._random, self._until_any = game, gauge, random, until_any
-        self.wanted = np.where(gauge.atoms >= 0, wanted, 0).astype(np.int32)
+        self.explored, self.game, self.gauge = explored, explored.game, gauge
+        self._random, self._decisive = random, decisive
+        self.wanted = np.where(gauge.atoms == ABSENT, 0, wanted).astype(np.int32)
         """How many more states each probe needs."""
-        self.found: list[dict[bytes, Line]] = [{} for _ in range(len(gauge))]
-        """For each probe, a line for each packed state."""
-        self.tree = Tree(game)
-        """The states that `exhaust` and `wander` have seen."""
-        self.is_complete = False
-        """Whether every reachable state and every joint move has been seen."""
+        self.found: list[dict[bytes, Find]] = [{} for _ in range(len(gauge))]
+        """For each probe, a find for each packed state."""
+        self.fruitful: list[Batch] = []
+        """The batches of its own searches in which something was found."""
         self._spent = 0.0
-        machine = machine_of(game)
-        gates = len(machine.circuit.gates) + len(gauge.circuit.gates)
-        self.effort = 1 + gates / _GATES_PER_MOVE + len(machine.facts) / _FACTS_PER_MOVE
-        """What one move costs, as a multiple of one in a tiny game."""
+        self._cost = move_cost(gauge.machine) + len(gauge.circuit.gates) / GATES_PER_MOVE
 
-    def lines(self, probe: int) -> list[Line]:
-        return list(self.found[probe].values())
+    def lines(self, probe: int, most: int | None = None) -> list[Line]:
+        """How play reaches what was found for a probe, or the first `most` finds."""
+        return [tree.line(state, then) for tree, state, then in list(self.found[probe].values())[:most]]
 
-    def wanting(self, fewer_than: float = math.inf) -> list[int]:
-        """The probes for which more states are wanted and may exist, the least found first."""
-        probes = [] if self.is_complete else np.flatnonzero(self.wanted).tolist()
-        counts = {probe: len(self.found[probe]) for probe in probes}
-        return sorted((probe for probe in probes if counts[probe] < fewer_than), key=counts.__getitem__)
+    def wanting(self, probes: Iterable[int], fewer_than: float = math.inf) -> list[int]:
+        """Those of the probes that want more states and have fewer than this many, the least found first."""
+        counts = {probe: len(self.found[probe]) for probe in probes if self.wanted[probe]}
+        return sorted((probe for probe in counts if counts[probe] < fewer_than), key=counts.__getitem__)
 
-    def exhaust(self, max_states: int, to_the_end: bool = False) -> None:
-        """Search breadth first, within a budget. With `to_the_end`, go on even if nothing can be found."""
-        if self.is_complete or not (self.wanted.any() or to_the_end):
-            return
-        self.tree = Tree(self.game)
-        batches = breadth_first(self.tree, max_states)
-        try:
-            while self.wanted.any() or (to_the_end and not any(self.found)):
-                self._inspect(next(batches))
-        except StopIteration as end:
-            self.is_complete = end.value
-
-    def wander(self, states: int) -> None:
-        """Play at random."""
-        self._watch(random_play(self.tree, states, self._random))
+    def inspect(self, batches: Iterable[Batch]) -> None:
+        """Look through some batches, for as long as anything is wanted."""
+        for batch in batches:
+            self._inspect(batch)
+            if not self.wanted.any():
+                return
 
     def retrace(self, lines: Sequence[Line]) -> None:
         """Play some lines again, and try other moves all along them."""
-        self._watch(retrace(Tree(self.game), lines, self._random))
+        self._search(retrace(Tree(self.game), lines, self._random))
 
-    def spread(self, size: Beam) -> None:
-        """Search with a beam that keeps every fact alive for as long as it can."""
-        self._watch(beam(Tree(self.game), self._scaled(size, 0), None, self._random))
-
-    def chase(self, probe: int, size: Beam, patient: bool = False, guide: Guide | None = None) -> None:
-        """Search with a beam that is guided towards one probe, or by the given guide."""
-        if self.wanted[probe] and not self.is_complete:
+    def chase(self, probe: int, moves: int, patient: bool = False, guide: Guide | None = None) -> None:
+        """Search with a beam of about this many moves, guided towards one probe, or by the given guide."""
+        if self.wanted[probe]:
             guide, literals = (guide, 0) if guide else self._guides.towards(probe, patient)
-            self._watch(beam(Tree(self.game), self._scaled(size, literals), guide, self._random), probe)
+            cost = self._cost + literals / _LITERALS_PER_MOVE
+            self._search(
+                beam(Tree(self.game), moves / cost, self.explored.lengths.longest, guide, self._random),
+                probe,
+                cost,
+            )
 
-    def chase_each(self, probes: Iterable[int], size: Beam, beams: int, patient: bool = False) -> None:
-        """Chase probes in turn, until as many moves are spent as some whole `beams` may make."""
-        limit = self._spent + beams * size.moves
+    def chase_each(self, probes: Iterable[int], moves: int, beams: float, patient: bool = False) -> None:
+        """Chase probes in turn, until as many moves are spent as some whole `beams` may make.
+
+        A chase that gives some probe its first find is free, for up to twice as many beams again.
+        """
+        limit, free = self._spent + beams * moves, 2 * beams
         for probe in probes:
             if self._spent < limit:
-                self.chase(probe, size, patient)
+                spent, unseen = self._spent, self.found.count({})
+                self.chase(probe, moves, patient)
+                if free > 0 and self.found.count({}) < unseen:
+                    limit, free = limit + self._spent - spent, free - 1
+
+    def solve(self, probes: Sequence[int], moves: int, beams: int) -> list[int]:
+        """Ask the solver about some probes, and return those that it refutes, which are then wanted no more.
+
+        For the first few of the others, a beam plays towards the state that the solver offers.
+        """
+        findings = dict(
+            zip(
+                probes,
+                refute(self.game, self.gauge, probes, self.explored.sample()) if probes else (),
+                strict=True,
+            )
+        )
+        refuted = [probe for probe in probes if findings[probe].is_refuted]
+        self.wanted[refuted] = 0
+        lures = [(probe, finding.lure) for probe, finding in findings.items() if finding.lure is not None]
+        for probe, lure in lures[:beams]:
+            self.chase(probe, moves, guide=resemblance(lure))
+        return refuted
 
     @cached_property
     def _guides(self) -> Guides:
         return Guides(self.gauge, self.game.starts)
 
-    def _scaled(self, size: Beam, literals: int) -> Beam:
-        effort = self.effort + literals / _LITERALS_PER_MOVE
-        return Beam(*(int(number / effort) for number in size))
+    def _search(self, batches: Iterable[Batch], probe: int | None = None, cost: float = 1) -> None:
+        def counted(batch: Batch) -> Batch:
+            self._spent += _DEPTH_COST + cost * len(batch.moves)
+            return batch
 
-    def _watch(self, batches: Iterable[Batch], probe: int | None = None) -> None:
-        for batch in batches:
-            if self.is_complete or not self.wanted.any() or (probe is not None and not self.wanted[probe]):
+        for batch in merged(map(counted, batches), _LEAST_BATCH) if self.wanted.any() else ():
+            if self._inspect(batch):
+                self.fruitful.append(batch)
+            if not self.wanted.any() or (probe is not None and not self.wanted[probe]):
                 return
-            self._inspect(batch)
 
-    def _inspect(self, batch: Batch) -> None:
-        tree = batch.tree
-        self._spent += self.effort * len(batch.moves)
+    def _inspect(self, batch: Batch) -> bool:
+        """Keep what a batch has that is wanted, and say whether it had any."""
+        tree, before = batch.tree, self.wanted.sum()
         for states, moves in (batch.fresh, None), (batch.sources, batch.moves):
             wanted = self.wanted * (self.gauge.on_move == (moves is not None))
             while wanted.any():
                 rows, probes = self.gauge.hits(tree.rows[states], moves, wanted)
                 for row, probe in zip(rows.tolist(), probes.tolist(), strict=True):
-                    self._keep(probe, tree, int(states[row]), None if moves is None else moves[row].copy())
+                    if self.wanted[probe]:
+                        self._keep(
+                            probe, Find(tree, int(states[row]), None if moves is None else moves[row].copy())
+                        )
                 # A probe that filled its room with states seen before may hold in later ones.
                 again = (np.bincount(probes, minlength=len(wanted)) >= wanted) & (self.wanted > 0)
                 wanted = np.where(again, 16 * wanted, 0).astype(np.int32)
+        return bool(self.wanted.sum() < before)
 
-    def _keep(self, probe: int, tree: Tree, state: int, then: Ints | None) -> None:
-        if self.wanted[probe] and (key := tree.rows[state].tobytes()) not in self.found[probe]:
-            self.found[probe][key] = tree.line(state, then)
+    def _keep(self, probe: int, find: Find) -> None:
+        if self.found[probe].setdefault(find.tree.rows[find.state].tobytes(), find) is find:
             self.wanted[probe] -= 1
-            if self._until_any:
+            if probe < self._decisive:
                 self.wanted[:] = 0

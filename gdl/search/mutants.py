@@ -1,10 +1,10 @@
-"""Mutants: a game's rules less one rule or one body literal, and probes for where that changes a target.
+"""Mutants: a game's rules with one mistake of a kind that learners make.
 
 Static helper relations are left alone, since a learner is given their atoms.
 
 >>> import gdl
 >>> rules = gdl.Rulebook("(role r) (init a) (legal r go) (<= terminal (true a) (true b))", strict=False)
->>> for mutant in mutants(rules):
+>>> for mutant in deletions(rules):
 ...     print(mutant)
 without (legal r go)
 without (<= terminal (true a) (true b))
@@ -13,32 +13,32 @@ without (<= terminal (true a) (true b))
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import cycle, islice
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from gdl.circuit.evaluate import Packed
-from gdl.circuit.lanes import Ints
-from gdl.dependencies import dependents, needed
-from gdl.errors import LimitError, Position
-from gdl.game import Game
+from gdl.dependencies import needed
+from gdl.domains import Slot, domains, slots
+from gdl.errors import Position
 from gdl.rulebook import Rulebook
-from gdl.rules import DISTINCT, NEXT, TARGETS, Literal, Rule
-from gdl.search.gauge import Gauge, Hits, Probe, switch
-from gdl.search.tree import machine_of
+from gdl.rules import DISTINCT, TARGETS, TRUE, Literal, Rule
 from gdl.terms import Symbol, Term
 
-_TARGETS = list(TARGETS.values())
-_CHECKS = 2048  # rows of a small batch in which mutants of helpers are run in full
+Item = TypeVar("Item")
+
+_FRESH = Term("?another.one")
+_TRIES = 3  # for each alteration that is asked for
 
 
 class Mutant(NamedTuple):
+    """A change of the rules."""
+
     removed: tuple[Rule, ...]
     """One rule, or all those of a sentence with `or`."""
     added: Rule | None = None
-    """The rule with a literal less, if it is not deleted outright."""
+    """The rule that takes its place, if it is not deleted outright."""
 
     def __str__(self) -> str:
         old = " ".join(map(str, self.removed))
@@ -46,9 +46,17 @@ class Mutant(NamedTuple):
 
     @property
     def relation(self) -> Symbol:
+        """The relation whose rules are changed."""
         return self.removed[0].head.symbol
 
+    @property
+    def only_adds(self) -> bool:
+        """Whether the new rule is the old one less some literals, so that it derives all that the old one did."""
+        old, new = self.removed[0], self.added
+        return new is not None and new.head == old.head and set(new.body) <= set(old.body)
+
     def apply(self, rules: Iterable[Rule]) -> list[Rule]:
+        """The rules with this change."""
         return [rule for rule in rules if rule not in self.removed] + ([self.added] if self.added else [])
 
 
@@ -60,124 +68,163 @@ def sentences(rules: Iterable[Rule]) -> list[tuple[Rule, ...]]:
     return list(map(tuple, groups.values()))
 
 
-def mutants(rulebook: Rulebook) -> list[Mutant]:
+def learned_part(rulebook: Rulebook) -> list[Rule]:
+    """The rules that a learner has to find: those of the targets, and of the helpers that are not static."""
+    given = rulebook.static.difference(TARGETS.values())
+    return [rule for rule in needed(rulebook.rules, TARGETS.values()) if rule.head.symbol not in given]
+
+
+def deletions(rulebook: Rulebook) -> list[Mutant]:
     """Each way to delete a sentence, a side of an `or`, or a literal that no variable needs for its value."""
-    given = rulebook.static.difference(_TARGETS)
-    rules = [rule for rule in needed(rulebook.rules, _TARGETS) if rule.head.symbol not in given]
-    deletions = dict.fromkeys([*sentences(rules), *((rule,) for rule in rules)])
+    rules = learned_part(rulebook)
+    whole = dict.fromkeys([*sentences(rules), *((rule,) for rule in rules)])
     shortened = {
         Rule(rule.head, rule.body[:place] + rule.body[place + 1 :], rule.position): rule
         for rule in rules
         for place in range(len(rule.body))
     }
     safe = (Mutant((old,), new) for new, old in shortened.items() if not new.unsafe_variables())
-    return [*map(Mutant, deletions), *safe]
+    return [*map(Mutant, whole), *safe]
 
 
-class MutantGauge(Gauge):
-    """Some probes, and after them one for each of `pairs`: a mutant, and a target that it may change.
+def alterations(rulebook: Rulebook, count: int, random: np.random.Generator) -> list[Mutant]:
+    """Up to `count` different mutants, drawn at random, of five kinds in turn.
 
-    The circuit tells where a mutant changes its own relation. For a helper that need not change the target, so
-    a second circuit, with a switch for each such mutant, then runs it in full. In a search it does so for some
-    of the rows only, so finding nothing proves nothing.
+    The kinds are a changed constant, two swapped variables, two merged variables, a variable that is split in two,
+    and an extra literal. Each keeps to the values that its argument can have, as a learner with types would.
     """
+    rules, editor = learned_part(rulebook), Editor(rulebook, random)
+    kinds = editor.change_constant, editor.swap_variables, editor.merge_variables, editor.split_variable
+    return editor.mutants(rules, [*kinds, editor.add_literal], count)
 
-    def __init__(self, game: Game, probes: Sequence[Probe], chosen: Sequence[Mutant]) -> None:
-        machine = machine_of(game)
-        readers = {relation: dependents(game.rules, [relation]) for relation in {m.relation for m in chosen}}
-        self.pairs = [
-            (mutant, target)
-            for mutant in chosen
-            for target in _TARGETS
-            if target == mutant.relation
-            or (mutant.relation not in _TARGETS and target in readers[mutant.relation])
+
+class Editor:
+    """Makes random changes to single rules of a game. A change that does not suit a rule gives None."""
+
+    def __init__(self, rulebook: Rulebook, random: np.random.Generator) -> None:
+        self._random = random
+        self._domains = {slot: sorted(symbols) for slot, symbols in domains(rulebook.rules).items()}
+        facts = self._domains.get((True, *TRUE, 0), [])
+        read = {relation for rule in learned_part(rulebook) for relation in rule.relations()}
+        self._conditions = [
+            *((True, each) for each in sorted(read & rulebook.static)),
+            *((False, f) for f in facts),
         ]
-        extra, bodies = _local_changes(game.rules, chosen)
-        local = [Probe((bodies[mutant],), target == NEXT) for mutant, target in self.pairs]
-        super().__init__(machine, [*game.rules, *extra], [*probes, *local])
 
-        of_helpers = {m: n for n, m in enumerate(m for m in chosen if m.relation not in _TARGETS)}
-        self._switches = np.array(
-            [-1] * len(probes) + [of_helpers.get(m, -1) for m, _ in self.pairs], np.int32
+    def mutants(
+        self, rules: Sequence[Rule], kinds: Sequence[Callable[[Rule], Rule | None]], count: int
+    ) -> list[Mutant]:
+        """Up to `count` different mutants of these rules whose variables are safe. The kinds take turns."""
+        known = set(rules)
+
+        def drawn() -> Iterator[Mutant]:
+            for change in islice(cycle(kinds), _TRIES * count if rules else 0):
+                old = self.pick(rules)
+                if (new := change(old)) and new not in known and not new.unsafe_variables():
+                    known.add(new)
+                    yield Mutant((old,), new)
+
+        return list(islice(drawn(), count))
+
+    def pick(self, items: Sequence[Item]) -> Item:
+        """One of some items, of which there must be at least one."""
+        return items[int(self._random.random() * len(items))]
+
+    def constants(self, slot: Slot) -> list[Term]:
+        """The constants that can stand in a slot."""
+        return [Term(name) for name, arity in self._domains.get(slot, ()) if not arity]
+
+    def change_constant(self, rule: Rule) -> Rule | None:
+        """Put another constant in the place of one."""
+        places = [each for each in occurrences(rule) if not each.term.is_variable]
+        if not places:
+            return None
+        place = self.pick(places)
+        return place.replace(rule, self.pick(self.constants(place.slot) or [place.term]))
+
+    def swap_variables(self, rule: Rule) -> Rule | None:
+        """Let two variables change places in one literal."""
+        if not (pairs := self._alike(rule)):
+            return None
+        first, second = self.pick(pairs)
+        literals = [Literal(rule.head), *rule.body]
+        at = self.pick([place for place, (atom, _) in enumerate(literals) if first in atom.variables()])
+        literals[at] = Literal(
+            literals[at].atom.substitute({first: second, second: first}), literals[at].positive
         )
-        self._targets = np.array([-1] * len(probes) + [_TARGETS.index(t) for _, t in self.pairs], np.int32)
-        self._whole: Gauge | None = None
-        with suppress(LimitError):  # then a change in the helper has to do
-            if of_helpers:
-                self._whole = Gauge(machine, *_switched(game.rules, list(of_helpers)), len(of_helpers))
+        return Rule(literals[0].atom, tuple(literals[1:]), rule.position)
 
-    def hits(self, states: Packed, moves: Ints | None, most: Ints, switches: Ints | None = None) -> Hits:
-        doubtful = (self._switches >= 0) & (most > 0)
-        if not (self._whole and doubtful.any()):
-            return super().hits(states, moves, most)
-        checks = max(_CHECKS, len(states)) // doubtful.sum()
-        rows, probes = super().hits(states, moves, np.where(doubtful, np.maximum(most, checks), most))
-        kept = ~doubtful[probes]
-        places = np.flatnonzero(~kept)
-        at, targets = self._whole.hits(
-            states[rows[places]],
-            None if moves is None else moves[rows[places]],
-            np.full(len(_TARGETS), len(places), np.int32),
-            self._switches[probes[places]],
+    def merge_variables(self, rule: Rule) -> Rule | None:
+        """Use one variable for two."""
+        pairs = self._alike(rule)
+        return rule.substitute(dict([self.pick(pairs)])) if pairs else None
+
+    def split_variable(self, rule: Rule) -> Rule | None:
+        """Put a new variable in one place of an old one."""
+        places = [each for each in occurrences(rule) if each.term.is_variable]
+        shared = [each for each in places if each.literal and sum(o.term == each.term for o in places) > 1]
+        return self.pick(shared).replace(rule, _FRESH) if shared else None
+
+    def add_literal(self, rule: Rule) -> Rule | None:
+        """Also ask for a fact or a static atom, or for its absence, or for two variables to differ."""
+        if (pairs := self._alike(rule)) and self._random.random() < 1 / (1 + len(self._conditions)):
+            extra = Literal(Term(DISTINCT[0], self.pick(pairs)))
+        elif self._conditions:
+            is_relation, (name, arity) = self.pick(self._conditions)
+            args = [self._argument(rule, (is_relation, name, arity, index)) for index in range(arity)]
+            atom = Term(name, args) if is_relation else Term(TRUE[0], [Term(name, args)])
+            extra = Literal(atom, self.pick([True, False]))
+        else:
+            return None
+        return Rule(rule.head, (*rule.body, extra), rule.position)
+
+    def _argument(self, rule: Rule, slot: Slot) -> Term:
+        """A variable of the rule that suits a slot, or a constant that does."""
+        symbols = set(self._domains.get(slot, ()))
+        variables = [name for name, values in self._values(rule).items() if values & symbols]
+        return self.pick(
+            self.pick([each for each in (variables, self.constants(slot)) if each] or [[_FRESH]])
         )
-        kept[places[at[targets == self._targets[probes[places[at]]]]]] = True
-        return Hits(rows[kept], probes[kept])
+
+    def _values(self, rule: Rule) -> dict[Term, set[Symbol]]:
+        """What each variable can be where it first gets its value."""
+        places = [place for literal in rule.body if literal.binds for place in slots(literal.atom)]
+        return {term: set(self._domains.get(slot, ())) for slot, term in places[::-1] if term.is_variable}
+
+    def _alike(self, rule: Rule) -> list[tuple[Term, Term]]:
+        """The pairs of different variables that can have the same value."""
+        values = self._values(rule)
+        return [(a, b) for a in values for b in values if a != b and values[a] & values[b]]
 
 
-def _arguments(relation: Symbol) -> list[Term]:
-    return [Term(f"?x{place}") for place in range(relation[1])]
+class Occurrence(NamedTuple):
+    """One place of a constant or a variable in a rule."""
+
+    term: Term
+    slot: Slot
+    literal: int
+    """Its literal, counted from 1, or 0 for the head."""
+    leaf: int
+    """How many constants and variables come before it there."""
+
+    def replace(self, rule: Rule, new: Term) -> Rule:
+        """The rule with another term in this place."""
+        literals = [Literal(rule.head), *rule.body]
+        atom, positive = literals[self.literal]
+        leaves = [term for _, term in slots(atom) if not term.args]
+        leaves[self.leaf] = new
+
+        def rebuilt(term: Term) -> Term:
+            return Term(term.name, map(rebuilt, term.args)) if term.args else leaves.pop(0)
+
+        literals[self.literal] = Literal(rebuilt(atom), positive)
+        return Rule(literals[0].atom, tuple(literals[1:]), rule.position)
 
 
-def _local_changes(
-    rules: Sequence[Rule], chosen: Sequence[Mutant]
-) -> tuple[list[Rule], dict[Mutant, tuple[Literal, ...]]]:
-    """Further rules, and for each mutant a body that holds where its relation gains or loses an atom.
-
-    It loses one that only the deleted rules derive. So each atom is marked with the groups of rules that derive
-    it, and once more if there are two. The groups are single rules, or else whole sentences.
-    """
-    bodies = {m: (*m.added.body, Literal(m.added.head, positive=False)) for m in chosen if m.added}
-    deletions = {mutant.removed: mutant for mutant in chosen if not mutant.added}
-    extra: dict[Rule, None] = {}
-    one, other = Term("?one"), Term("?other")
-    for level, groups in ("sentence", sentences(rules)), ("rule", [(rule,) for rule in rules]):
-        wanted = {
-            group for group in groups if group in deletions and (len(group) > 1) == (level == "sentence")
-        }
-        relations = {group[0].head.symbol for group in wanted}
-        for number, group in enumerate(groups):
-            if (relation := group[0].head.symbol) not in relations:
-                continue
-            mark, by, free = Term(str(number)), f";by {level} {relation[0]}", _arguments(relation)
-            twice = Term(f";twice {level} {relation[0]}", free)
-            both = Term(by, [one, *free]), Term(by, [other, *free]), Term(DISTINCT[0], [one, other])
-            extra[Rule(twice, tuple(map(Literal, both)))] = None
-            extra |= {Rule(Term(by, [mark, *rule.head.args]), rule.body): None for rule in group}
-            if group in wanted:
-                bodies[deletions[group]] = Literal(Term(by, [mark, *free])), Literal(twice, positive=False)
-    return list(extra), bodies
-
-
-def _switched(rules: Sequence[Rule], chosen: Sequence[Mutant]) -> tuple[list[Rule], list[Probe]]:
-    """The rules beside a copy in which switch `i` makes the i-th mutant, and for each target a probe of the two."""
-    changed = dependents(rules, {mutant.relation for mutant in chosen})
-
-    def copied(atom: Term) -> Term:
-        return Term(f";mutant {atom.name}", atom.args) if atom.symbol in changed else atom
-
-    def copy(rule: Rule, conditions: list[Literal]) -> Rule:
-        return Rule(copied(rule.head), (*(Literal(copied(a), sign) for a, sign in rule.body), *conditions))
-
-    unless: dict[Rule, list[Literal]] = defaultdict(list)
-    for number, mutant in enumerate(chosen):
-        for rule in () if mutant.added else mutant.removed:
-            unless[rule].append(Literal(switch(number), positive=False))
-    copies = [copy(rule, unless[rule]) for rule in rules if rule.head.symbol in changed]
-    copies += [copy(mutant.added, [Literal(switch(n))]) for n, mutant in enumerate(chosen) if mutant.added]
-    probes = []
-    for target in _TARGETS:
-        true = Literal(Term(target[0], _arguments(target)))
-        mutated = Literal(copied(true.atom))
-        differences = (true, mutated.negated()), (mutated, true.negated())
-        probes.append(Probe(differences if target in changed else (), target == NEXT))
-    return [*rules, *copies], probes
+def occurrences(rule: Rule) -> list[Occurrence]:
+    """Each place of a constant or a variable in a rule."""
+    return [
+        Occurrence(term, slot, number, index)
+        for number, atom in enumerate([rule.head, *(literal.atom for literal in rule.body)])
+        for index, (slot, term) in enumerate(place for place in slots(atom) if not place[1].args)
+    ]

@@ -7,110 +7,137 @@ invariant that does not to one that does.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import compress, product
+from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from gdl.asp import client
+from gdl.asp.aspif import Aspif
 from gdl.circuit.evaluate import Packed, pack, unpack
-from gdl.circuit.program import components
-from gdl.dependencies import dependents
+from gdl.circuit.lanes import Ints
+from gdl.circuit.program import ALWAYS, components
 from gdl.errors import LimitError
 from gdl.game import Game
-from gdl.rules import DOES, GOAL, LEGAL, NEXT, TERMINAL, Rule
-from gdl.search.gauge import Gauge, Probe
-from gdl.search.tree import machine_of
+from gdl.rules import DOES, LEGAL, NEXT, TERMINAL
+from gdl.search.gauge import ABSENT, Gauge
 from gdl.terms import Term
 
-_CONFLICTS = 20_000  # for one call of the solver
-_MAX_LITERALS = 400_000
+_MAX_CONFLICTS = 5_000  # for one call of the solver
+_EFFORT = 50_000_000  # the most that those may be, times the literals
+_MAX_LITERALS = 100_000
 _MAX_ARITY = 5  # of a fact whose arguments are tried in every combination
 _LIMITS = client.Limits(seconds=300)  # far above what those allow, so that the clock decides nothing
 
 
 class Finding(NamedTuple):
+    """What the solver says of a probe."""
+
     is_refuted: bool = False
     lure: Packed | None = None
-    """A state of the invariant in which the probe holds. Play may or may not reach it."""
+    """A state that keeps to the guesses, and in which the probe holds. Play may or may not reach it."""
 
 
-def refute(game: Game, probes: Sequence[Probe], seen: Packed, rules: Sequence[Rule] = ()) -> list[Finding]:
-    """Try to prove that each probe never holds. Reachable states that were `seen` rule out guesses early.
-
-    The probes read the game's rules, or else `rules`, which must include those.
-    """
-    rules = rules or game.rules
-    machine, of_moves = machine_of(game), dependents(rules, [DOES])
-    read = {atom.symbol for probe in probes if not probe.on_move for body in probe.bodies for atom, _ in body}
-    if of_moves & {LEGAL, TERMINAL, GOAL, *read}:  # these would see the move, which they must not
+def refute(game: Game, gauge: Gauge, probes: Sequence[int], seen: Packed) -> list[Finding]:
+    """Try to prove that each of some probes never holds. Reachable states that were `seen` rule out guesses early."""
+    program = gauge.program
+    atoms, on_move = gauge.atoms[list(probes)], gauge.on_move[list(probes)]
+    present = atoms != ABSENT
+    before = [*program.atoms(LEGAL, TERMINAL).values(), *atoms[present & ~on_move]]
+    read_before = components(program.bodies, np.array(before, np.int32)).atoms
+    roots = np.array([*before, *program.arguments(NEXT).values(), *atoms[present]], np.int32)
+    read = components(program.bodies, roots).atoms
+    sees_move = np.isin(read_before, list(program.arguments(DOES).values())).any()  # which it must not
+    size = 1 + int(np.diff(program.bodies.starts)[read].sum())
+    if sees_move or size > _MAX_LITERALS:
         return [Finding()] * len(probes)
+    step = _Step(game, gauge, read)
+    guesses = step.guesses(seen)
+    goals = list(map(step.goal, atoms.tolist(), on_move))
+    conflicts = min(_MAX_CONFLICTS, _EFFORT // size)
     try:
-        gauge = Gauge(machine, rules, probes)
-        if len(gauge.program.bodies.literals) > _MAX_LITERALS:
-            return [Finding()] * len(probes)
-        lines = [*_two_states(game, gauge), *_guesses(gauge, seen), *_goals(gauge)]
-        answers = client.induct("\n".join(lines), len(probes), _CONFLICTS, _LIMITS)
+        answers = client.induct(str(step.aspif), guesses, goals, step.after.facts, conflicts, _LIMITS)
     except LimitError:
         return [Finding()] * len(probes)
-    facts = np.arange(len(machine.facts))
     return [
-        Finding(lure=pack(np.isin(facts, answer)[None])) if isinstance(answer, list) else Finding(answer)
-        for answer in answers
+        Finding(lure=pack(np.array([each]))) if isinstance(each, list) else Finding(each) for each in answers
     ]
 
 
-def _two_states(game: Game, gauge: Gauge) -> Iterator[str]:
-    """A state `b` that is a start state, or else follows a legal move in any state `a`. It may have a move too."""
-    machine, program = gauge.machine, gauge.program
-    legal, does, following = map(program.arguments, (LEGAL, DOES, NEXT))
-    terminal = list(program.arguments(TERMINAL).values())
-    roots = np.array(
-        [*legal.values(), *following.values(), *terminal, *gauge.atoms[gauge.atoms >= 0]], np.int32
-    )
-    starts, literals = (part.tolist() for part in program.bodies)
-    rules = []
-    for atom in components(program.bodies, roots).atoms.tolist():
-        body = []
-        for literal in literals[starts[atom] : starts[atom + 1]]:
-            if literal:
-                body.append(f"@{literal}" if literal > 0 else f"not @{-literal}")
-            else:
-                rules.append(f"@{atom}:-{','.join(body) or '#true'}.")
-                body = []
-    rules += ["@0.", "{@moves}.", *(f":-@moves,@{atom}." for atom in terminal)]
-    for role, actions in zip(machine.roles, machine.actions, strict=True):
-        options = (f"@{does[role, move]}:@{legal[role, move]}" for move in actions if (role, move) in legal)
-        rules.append(f"1{{{';'.join(options)}}}1:-@moves.")
-    yield from ("\n".join(rules).replace("@", state) for state in "ab")
-    yield f"1{{start(1..{len(game.starts)});amoves}}1."
-    for number, (fact, atom) in enumerate(zip(machine.facts, gauge.inputs.tolist(), strict=False)):
-        yield f"{{a{atom}}}:-amoves. fact({number}):-b{atom}."
-        if (fact,) in following:
-            yield f"b{atom}:-amoves,a{following[fact,]}."
-    for number, holds in enumerate(machine.features(game.starts), 1):
-        yield from (f"b{atom}:-start({number})." for atom in compress(gauge.inputs.tolist(), holds))
+class _Copy:
+    """The rules of a game for one state, in which a legal joint move may be made."""
+
+    def __init__(self, aspif: Aspif, gauge: Gauge, read: Ints) -> None:
+        program, machine = gauge.program, gauge.machine
+        self.offset = aspif.copy(program.bodies.starts, program.bodies.literals, read)
+        """What is added to an atom of the ground program to give its copy."""
+        self.facts = (gauge.inputs[: len(machine.facts)] + self.offset).tolist()
+        self.moves = aspif.atom()
+        """The atom that a move is made."""
+        aspif.rule(self.offset + ALWAYS)
+        aspif.choice([self.moves])
+        for terminal in program.arguments(TERMINAL).values():
+            aspif.forbid(self.moves, self.offset + terminal)
+        legal, does = program.arguments(LEGAL), program.arguments(DOES)
+        for role, actions in zip(machine.roles, machine.actions, strict=True):
+            moves = [(role, move) for move in actions if (role, move) in legal]
+            for move in moves:
+                aspif.choice([self.offset + does[move]], self.moves, self.offset + legal[move])
+            made = [self.offset + does[move] for move in moves]
+            aspif.forbid(self.moves, -aspif.at_least(1, made))
+            aspif.forbid(aspif.at_least(2, made))
 
 
-def _guesses(gauge: Gauge, seen: Packed) -> Iterator[str]:
-    """Each guess that the states seen allow: it is assumed of state `a`, and may be broken in state `b`."""
-    holds = np.ascontiguousarray(unpack(seen, len(gauge.machine.facts)).T)
-    number = 0
-    for group in _groups(gauge.machine.facts):
-        counts, members = (
-            holds[list(group)].sum(axis=0),
-            ";".join(f"@{atom}" for atom in gauge.inputs[list(group)]),
-        )
-        breaches = {
-            f"{{{members}}}0": counts.min() > 0,
-            f"1{{{members}}}": len(group) == 1 and counts.max() == 0,
-            f"2{{{members}}}": len(group) > 1 and counts.max() <= 1,
-        }
-        for breach in compress(breaches, breaches.values()):
-            yield f"#external guess({number}). :-guess({number}),amoves,{breach.replace('@', 'a')}."
-            yield f"broken({number}):-guess({number}),{breach.replace('@', 'b')}."
-            number += 1
+class _Step:
+    """A state `after` that is a start state, or else follows a legal move in any state `before`."""
+
+    def __init__(self, game: Game, gauge: Gauge, read: Ints) -> None:
+        self._machine = gauge.machine
+        self.aspif = aspif = Aspif()
+        self.before, self.after = _Copy(aspif, gauge, read), _Copy(aspif, gauge, read)
+        starts = [aspif.atom() for _ in game.starts]
+        aspif.choice(starts)
+        aspif.forbid(-aspif.at_least(1, [*starts, self.before.moves]))
+        aspif.forbid(aspif.at_least(2, [*starts, self.before.moves]))
+        aspif.choice(self.before.facts, self.before.moves)
+        following = gauge.program.arguments(NEXT)
+        for fact, atom in zip(self._machine.facts, self.after.facts, strict=True):
+            if (fact,) in following:
+                aspif.rule(atom, self.before.moves, self.before.offset + following[fact,])
+        for start, fact in zip(*np.nonzero(self._machine.features(game.starts)), strict=True):
+            aspif.rule(self.after.facts[fact], starts[start])
+
+    def guesses(self, seen: Packed) -> list[client.Guess]:
+        """Each guess that the states seen allow: it is assumed of the state before, and may be broken after."""
+        aspif, guesses = self.aspif, []
+        holds = np.ascontiguousarray(unpack(seen, len(self._machine.facts)).T)
+        for group in _groups(self._machine.facts):
+            counts = holds[list(group)].sum(axis=0)
+            most = min(len(group), 2)  # so many of the group are too many
+            low, high = counts.min(), counts.max()
+            for bound, sign, is_allowed, is_frail in (
+                (1, -1, low > 0, low < high),
+                (most, 1, high < most, most == 1),
+            ):
+                if is_allowed:
+                    was, becomes = (
+                        sign * aspif.at_least(bound, [copy.facts[fact] for fact in group])
+                        for copy in (self.before, self.after)
+                    )
+                    guesses.append(client.Guess(aspif.atom(), aspif.atom(), bool(is_frail)))
+                    aspif.choice([guesses[-1].assumed])
+                    aspif.forbid(guesses[-1].assumed, self.before.moves, was)
+                    aspif.rule(guesses[-1].broken, guesses[-1].assumed, becomes)
+        return guesses
+
+    def goal(self, atom: int, on_move: bool) -> int:
+        """A new atom that holds if the probe with this atom comes to hold in the step."""
+        goal, held = self.aspif.atom(), self.aspif.atom()
+        if atom != ABSENT:
+            self.aspif.rule(held, self.before.moves, self.before.offset + atom)
+            self.aspif.rule(goal, -held, self.after.offset + atom, *[self.after.moves] * int(on_move))
+        return goal
 
 
 def _groups(facts: Sequence[Term]) -> list[tuple[int, ...]]:
@@ -122,15 +149,3 @@ def _groups(facts: Sequence[Term]) -> list[tuple[int, ...]]:
             if None in pattern:
                 groups[fact.symbol, pattern].append(number)  # type: ignore[index]
     return list(dict.fromkeys(map(tuple, groups.values())))
-
-
-def _goals(gauge: Gauge) -> Iterator[str]:
-    """With `goal(i)`, probe i comes to hold in state `b`. With `goal(-1)`, some guess is broken there."""
-    yield f"#external goal(-1..{len(gauge) - 1}). :-goal(-1),not broken(_). #show broken/1. #show fact/1."
-    for number, (atom, on_move) in enumerate(zip(gauge.atoms.tolist(), gauge.on_move, strict=True)):
-        if atom < 0:
-            yield f":-goal({number})."
-            continue
-        yield f":-goal({number}),amoves,a{atom}. :-goal({number}),not b{atom}."
-        if on_move:
-            yield f":-goal({number}),not bmoves."

@@ -1,14 +1,15 @@
 """Ways to grow a tree: breadth first, by random play, and by a beam that follows a guide or seeks variety."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gdl.circuit.evaluate import Packed
-from gdl.circuit.lanes import Ints, lowest_bit
+from gdl.circuit.lanes import LANES, Ints, lowest_bit
 from gdl.jit import kernel
+from gdl.playouts import Bias
 from gdl.search.tree import Batch, Line, Tree
 
 Guide: TypeAlias = Callable[[Packed], NDArray[np.float32]]
@@ -16,50 +17,80 @@ Guide: TypeAlias = Callable[[Packed], NDArray[np.float32]]
 
 BATCH = 1 << 15
 _MOVES_PER_STATE = 10  # what a breadth-first search may spend, on average
-_WALKERS = 2048
-_PATIENCE = 200  # rounds of random play in a row that find nothing new
+_LAYERS_AHEAD = 3  # that a growing search is taken to have left, at least
+_LARGE = 50_000  # states
 _BRANCHES = 48  # joint moves that a beam tries in one state
+_LEAST_WIDTH = 192  # of a beam, in joint moves at each depth
 _MAX_DEPTH = 400
 
 
-class Beam(NamedTuple):
-    width: int
-    """How many joint moves are made at each depth."""
-    moves: int
-    """How many in all, at most."""
+def breadth_first(
+    tree: Tree, max_states: int, length: Callable[[], float] = float
+) -> Generator[Batch, None, bool]:
+    """Every state and joint move, the nearest first. Returns whether they all fitted in the budget.
 
-
-def breadth_first(tree: Tree, max_states: int) -> Generator[Batch, None, bool]:
-    """Every state and joint move, the nearest first. Returns whether they all fitted in the budget."""
+    It stops early if the layers still grow, and the budget would not last for a few more. Once the search is large,
+    it must last until the depth that `length` gives, which is that of a usual game.
+    """
     yield tree.opening()
-    done, moves_left = 0, float(_MOVES_PER_STATE * max_states)
+    done, depth, moves_left = 0, 0, float(_MOVES_PER_STATE * max_states)
     while done < len(tree):
-        options = tree.options(np.arange(done, min(done + BATCH, len(tree)), dtype=np.int32))
-        done += len(options.states)
-        totals = np.cumsum(options.counts)
-        cuts = np.flatnonzero(np.diff(totals // BATCH, prepend=0, append=-1))
-        for start, stop in zip([0, *cuts], cuts, strict=False):
-            part = options.take(slice(start, stop))
-            moves_left -= part.counts.sum()
-            if moves_left < 0 or len(tree) > max_states:
-                return False
-            yield tree.make_all(part)
+        layer = range(done, len(tree))
+        for first in layer[::BATCH]:
+            options = tree.options(np.arange(first, min(first + BATCH, layer.stop), dtype=np.int32))
+            cuts = np.flatnonzero(np.diff(np.cumsum(options.counts) // BATCH, prepend=0, append=-1))
+            for start, stop in zip([0, *cuts], cuts, strict=False):
+                part = options.take(slice(start, stop))
+                moves_left -= part.counts.sum()
+                if moves_left < 0 or len(tree) > max_states:
+                    return False
+                yield tree.make_all(part)
+        done, found, depth = layer.stop, len(tree) - layer.stop, depth + 1
+        ahead = max(_LAYERS_AHEAD, length() - depth if len(tree) > _LARGE else 0)
+        if found > len(layer) and len(tree) + ahead * found * min(found / len(layer), ahead) > max_states:
+            return False
     return True
 
 
-def random_play(tree: Tree, states: int, random: np.random.Generator) -> Iterator[Batch]:
-    """Uniformly random games, until they have added this many states, or have stopped finding new ones quickly."""
-    goal, moves_left = len(tree) + states, 4 * states
-    homes = np.resize(tree.starts, max(len(tree.starts), min(_WALKERS, states // _MAX_DEPTH)))
-    walkers, idle = homes, 0
+def random_play(tree: Tree, moves: int, random: np.random.Generator) -> Iterator[Batch]:
+    """About this many moves of random games, played side by side.
+
+    In half of the games every legal move is as likely as any other. In the others each role has a bias.
+    """
     yield tree.opening()
-    while len(tree) < goal and moves_left > 0 and idle < _PATIENCE:
-        options = tree.options(walkers)
-        batch = tree.make_some(options, 1, random)
-        yield batch
-        walkers = np.concatenate([batch.targets, np.roll(homes, moves_left)[len(batch.targets) :]])
-        moves_left -= len(walkers)
-        idle = 0 if len(batch.fresh) else idle + 1
+    games, played = max(len(tree.starts), LANES), 0
+    left = moves
+    while left > 0:
+        states = np.resize(tree.starts, games)
+        bias = Bias.at_random((games, len(tree.machine.roles)), random)
+        bias.spreads[::2] = 1
+        for _ in range(max(_MAX_DEPTH, left // games)):
+            options = tree.options(states)
+            going = options.counts > 0
+            left -= len(states)
+            if not going.any():
+                break
+            if not going.all():
+                options, bias = options.take(going), Bias(bias.starts[going], bias.spreads[going])
+            yield (batch := tree.make_drawn(options, bias.draw(random)))
+            states = batch.targets
+        played += games
+        games = min(BATCH, max(LANES, left * played // (moves - left)))
+        left *= left > moves / 10
+
+
+def merged(batches: Iterable[Batch], size: int) -> Generator[Batch, None, None]:
+    """The same batches, all of one tree, joined until each but the last has at least `size` moves."""
+    parts: list[Batch] = []
+    moves = 0
+    for batch in batches:
+        parts.append(batch)
+        moves += len(batch.moves)
+        if moves >= size:
+            yield Batch.join(parts)
+            parts, moves = [], 0
+    if parts:
+        yield Batch.join(parts)
 
 
 def retrace(tree: Tree, lines: Sequence[Line], random: np.random.Generator) -> Iterator[Batch]:
@@ -75,19 +106,25 @@ def retrace(tree: Tree, lines: Sequence[Line], random: np.random.Generator) -> I
         states = batch.targets
 
 
-def beam(tree: Tree, size: Beam, guide: Guide | None, random: np.random.Generator) -> Iterator[Batch]:
-    """At each depth, go on from the states that the guide likes best, and from some that have a rare fact."""
-    batch, moves_left = tree.opening(), size.moves
+def beam(
+    tree: Tree, moves: float, depth: int, guide: Guide | None, random: np.random.Generator
+) -> Iterator[Batch]:
+    """At each depth, go on from the states that the guide likes best, and from some that have a rare fact.
+
+    The beam is as wide as makes about this many `moves` in a game of this `depth`. It may go on to twice as many.
+    """
+    width = max(_LEAST_WIDTH, int(moves / depth))
+    batch, moves_left = tree.opening(), 2 * width * depth
     yield batch
     for _ in range(_MAX_DEPTH):
         options = tree.options(batch.fresh)
         options = options.take(options.counts > 0)
         if moves_left <= 0 or not len(options.states):
             return
-        if np.minimum(options.counts, _BRANCHES).sum() > size.width:
+        if np.minimum(options.counts, _BRANCHES).sum() > width:
             options = options.take(_ranking(tree.rows[options.states], guide, random))
             spent = np.cumsum(np.minimum(options.counts, _BRANCHES))
-            options = options.take(slice(1 + int(np.searchsorted(spent, size.width))))
+            options = options.take(slice(1 + int(np.searchsorted(spent, width))))
         batch = tree.make_some(options, _BRANCHES, random)
         moves_left -= len(batch.moves)
         yield batch

@@ -1,5 +1,6 @@
 """Packed states that play has reached, each with the moves that lead to it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +57,11 @@ class Options(NamedTuple):
     counts: NDArray[np.float64]
     """How many joint moves each has: none if it is terminal."""
 
+    @property
+    def is_terminal(self) -> NDArray[np.bool_]:
+        """Which of the states are terminal."""
+        return (self.views[:, 0] & 1).astype(np.bool_)
+
     def take(self, places: Ints | NDArray[np.intp] | NDArray[np.bool_] | slice) -> "Options":
         return Options(self.states[places], self.views[places], self.counts[places])
 
@@ -68,6 +74,11 @@ class Batch(NamedTuple):
     moves: Ints
     targets: Ints
     fresh: Ints
+
+    @staticmethod
+    def join(parts: Sequence["Batch"]) -> "Batch":
+        """Several batches of one tree as one."""
+        return Batch(parts[0].tree, *map(np.concatenate, zip(*(part[1:] for part in parts), strict=True)))
 
 
 class Tree:
@@ -111,6 +122,10 @@ class Tree:
             options.views[many], self._bounds, random.random((len(many), moves.shape[1]))
         )
         return self.make(options.states[np.concatenate([places, many])], np.concatenate([moves, drawn]))
+
+    def make_drawn(self, options: Options, draws: NDArray[np.float64]) -> Batch:
+        """Make one joint move in each state. `draws[i, r]`, from [0, 1), chooses among role r's legal moves."""
+        return self.make(options.states, draw_joint_moves(options.views, self._bounds, draws))
 
     def line(self, state: int, then: Ints | None = None) -> Line:
         """The moves that first reached a state."""

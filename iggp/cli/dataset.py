@@ -22,12 +22,14 @@ def generate(
     ] = None,
     out: Annotated[Path, Option(metavar="DATASET", help="The folder to write to.")] = Path("dataset"),
     episodes: Annotated[int, Option(min=1, help="Random playouts of each game.")] = 100,
-    max_steps: Annotated[int, Option(min=1, help="The most moves in one playout.")] = 100,
+    max_steps: Annotated[
+        int | None, Option(min=1, help="The most moves in one playout.", show_default="play to the end")
+    ] = None,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same bytes.")] = 0,
     sampler: Annotated[
         Literal["uniform", "covering"],
         Option(help="Random play alone, or also a search for states that test every rule."),
-    ] = "uniform",
+    ] = "covering",
     split_by: Annotated[
         Literal["state", "example"],
         Option(

@@ -4,10 +4,12 @@ dataset = iggp.generate(["nim", "my_game.gdl"], "dataset", episodes=200, seed=1)
 task = dataset.read("nim", "next", "train")
 """
 
+import gc
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -20,23 +22,25 @@ from gdl.game import Engine, Game
 from gdl.parser import read_text
 from gdl.rulebook import Rulebook
 from gdl.rules import TARGETS
-from gdl.search.tree import machine_of
 from gdl.terms import Term
 from iggp import catalogue, files, jobs
 from iggp.catalogue import Source
 from iggp.dataset import dat
+from iggp.dataset.audit import degeneracy
 from iggp.dataset.covering import cover
 from iggp.dataset.folder import Dataset
-from iggp.dataset.inference import infer_types
+from iggp.dataset.inference import infer_types, static_relations
 from iggp.dataset.labelling import label
 from iggp.dataset.layout import TaskFile
 from iggp.dataset.manifest import Record, checksum, file_checksum
 from iggp.dataset.output import Output, claim
 from iggp.dataset.renaming import Renaming, read_key, write_key
-from iggp.dataset.sampling import Settings, deal, sample_uniformly
+from iggp.dataset.sampling import Settings, sample_uniformly
 from iggp.dataset.signature import Signature
 from iggp.dataset.typ import format_types, parse_types
 from iggp.errors import InputError
+
+_SAMPLERS = {"uniform": sample_uniformly, "covering": cover}
 
 
 class _Job(NamedTuple):
@@ -66,8 +70,9 @@ def generate(
 ) -> Dataset:
     """Write each game's twelve task files to the folder `out`, with its rules, its types and a manifest.
 
-    The settings are `episodes` (100), `max_steps` (100), `seed` (0), `sampler` ("uniform", or "covering")
-    and `split_by` ("state", or "example").
+    The settings are `episodes` (100), `max_steps` (None, for episodes that are played to their end), `seed` (0),
+    `sampler` ("covering", or "uniform") and `split_by` ("state", or "example"). Whatever a game's data cannot show is
+    given as a `GameWarning`, and kept under `gaps` in its record.
     With `rename`, the games get meaningless names for their symbols, and the key is written beside the folder.
     Games that are already there are skipped. If some games fail, the others are finished before the error is raised.
     """
@@ -86,6 +91,9 @@ def generate(
             raise InputError(
                 "a worker was killed, perhaps for lack of memory: run again, with fewer jobs"
             ) from None
+        for name in (source.name for source in sources if source.name not in failures):
+            for gap in output.records[name].gaps:
+                warnings.warn(f"{name}: {gap}", GameWarning, stacklevel=2)
         if chosen.rename and (made := [source for source in sources if source.name not in failures]):
             write_key(out, key | {source.name: Renaming(source, chosen.seed).key for source in made})
     if failures and len(sources) == 1:
@@ -138,7 +146,7 @@ def _collect(
 def _attempt(job: _Job) -> tuple[Record | Error, list[str]]:
     """A game's record or its error, and its warnings, all of which can travel between processes."""
     result: Record | Error
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, _collector_paused():
         warnings.simplefilter("always", GameWarning)
         try:
             result = _draft(job)
@@ -149,22 +157,29 @@ def _attempt(job: _Job) -> tuple[Record | Error, list[str]]:
     return result, list(dict.fromkeys(str(warning.message) for warning in caught))
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A game's examples are millions of tuples with no cycles, which the collector would scan again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _draft(job: _Job) -> Record:
     """Write all of one game's files to the draft folder."""
     name, source = job.source.name, job.source
     rulebook = Rulebook(source.text, source.origin, source.starts)
     types, types_text = _types(source, rulebook)
     for target in TARGETS:
-        types.check(target)
+        types.check(target, static_relations(rulebook))
     game = Game(rulebook, job.engine)
-    if job.settings.sampler == "covering":
-        machine_of(game)  # refuses an interpreted game before its slow sampling, not after
     random = np.random.default_rng(job.settings.seed)
-    sample = sample_uniformly(game, job.settings, random)
-    if job.settings.sampler == "covering":
-        sample, dealt, unfired, _ = cover(game, sample, job.settings, random)
-    else:
-        dealt, unfired = deal(sample, job.settings, random), None
+    sample, dealt, unfired, found, reachable = _SAMPLERS[job.settings.sampler](game, job.settings, random)
+    gaps = list(found)
     if job.settings.rename:
         renaming = Renaming(source, job.settings.seed)
         source, sample = renaming.source, renaming.sample(sample)
@@ -174,9 +189,16 @@ def _draft(job: _Job) -> Record:
         types, types_text = _types(source, game.rulebook)
     paths = []
     for target, task in label(game, types, sample):
-        for split, chosen in dealt[target].items():
+        parts = {split: task.take(chosen) for split, chosen in dealt[target].items()}
+        for split, part in parts.items():
             paths.append(TaskFile(name, target, split).path.as_posix())
-            dat.write(task.take(chosen), job.drafts / paths[-1])
+            dat.write(part, job.drafts / paths[-1])
+        if (
+            len(parts["train"])
+            and len(parts["test"])
+            and (fault := degeneracy(parts["train"], parts["test"]))
+        ):
+            gaps.append(f"{target} is degenerate ({fault}), so its score says little about a learner")
     for path, text in catalogue.dataset_files(replace(source, types=types_text)).items():
         paths.append(path)
         files.write(job.drafts / path, text)
@@ -185,8 +207,8 @@ def _draft(job: _Job) -> Record:
     if empty := [
         f"{target} {split}" for target in TARGETS for split, size in examples[target].items() if not size
     ]:
-        message = f"play reached only {states} states, which leaves no example for {', '.join(empty)}"
-        warnings.warn(message, GameWarning, stacklevel=1)
+        few = f"the game has only {reachable:,}" if reachable else f"play reached only {states:,}"
+        gaps.append(f"{few} states, which leaves no example for {', '.join(empty)}")
     checksums = {path: file_checksum(job.drafts / path) for path in paths}
     return Record(
         engine=game.engine,
@@ -194,6 +216,7 @@ def _draft(job: _Job) -> Record:
         examples=examples,
         checksums=checksums,
         unfired=unfired,
+        gaps=gaps,
         **job.origin,
     )
 

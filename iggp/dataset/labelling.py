@@ -1,21 +1,21 @@
 """From sampled states and moves to tasks: the statics, the backgrounds, and the positives that the rules derive."""
 
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
-from itertools import chain, compress, count
+from itertools import compress
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdl.errors import GameWarning
 from gdl.rules import TARGETS
+from gdl.sample import Rows, Sample, Step, derive_all
 from gdl.terms import Term
 from iggp.dataset.atoms import Atom, flatten
 from iggp.dataset.inference import static_relations
-from iggp.dataset.sampling import Sample, Step
-from iggp.dataset.sets import AtomTable
+from iggp.dataset.sets import AtomTable, Indices
 from iggp.dataset.signature import Signature
 from iggp.dataset.task import Task
 
@@ -35,6 +35,7 @@ def label(game: "Game", types: Signature, sample: Sample) -> Iterator[tuple[str,
     """Each target with a task of all its examples, in the sample's order."""
     fixed = statics(game)
     facts = _table([state.facts for state in sample.states], lambda fact: Term("true", [fact]))
+    derived = derive_all(game, sample.states)
     for target in TARGETS:
         if target == "next":
             backgrounds, positives = (
@@ -42,8 +43,7 @@ def label(game: "Game", types: Signature, sample: Sample) -> Iterator[tuple[str,
                 _successors(facts, sample.steps),
             )
         else:
-            derived = [game.derive(target, state) for state in sample.states]
-            backgrounds, positives = facts, _table(derived, lambda atom: atom)
+            backgrounds, positives = facts, _flat(*derived[target])
         yield target, Task(fixed, backgrounds, _over_all_atoms(positives, types, target))
 
 
@@ -67,10 +67,12 @@ def _successors(facts: AtomTable, steps: Sequence[Step]) -> AtomTable:
 
 def _table(rows: Sequence[Sequence[Item]], atom: Callable[[Item], Term]) -> AtomTable:
     """Rows of items as a table, in which each distinct item is made into a flat atom once."""
-    columns: dict[Item, int] = defaultdict(count().__next__)
-    sizes = np.fromiter(map(len, rows), np.int64, len(rows))
-    indices = np.fromiter(map(columns.__getitem__, chain.from_iterable(rows)), np.int32, sizes.sum())
-    return AtomTable.from_sizes([flatten(atom(item)) for item in columns], sizes, indices)
+    items, sizes, indices = Rows.of(rows)
+    return _flat(list(map(atom, items)), sizes, indices)
+
+
+def _flat(atoms: Sequence[Term], sizes: Indices, indices: NDArray[np.int32]) -> AtomTable:
+    return AtomTable.from_sizes(list(map(flatten, atoms)), sizes, indices)
 
 
 def _over_all_atoms(positives: AtomTable, types: Signature, target: str) -> AtomTable:

@@ -63,7 +63,7 @@ class Output:
         paths = [*_task_paths(game), *_source_paths(game)]
         self._folder.check(path for path in paths if path not in record.checksums)
         drafts = {path: self.drafts / path for path in reversed(record.checksums)}  # rules and types first
-        self._folder.write(drafts, remove=paths)
+        self._folder.write(drafts, remove=paths, checksums=record.checksums)
         self._unsaved += 1
         self.records[game] = record
         if self._unsaved >= len(self.records) * _UNSAVED_SHARE:

@@ -21,11 +21,11 @@ import msgspec
 
 from gdl.parser import read_text
 from gdl.rules import KEYWORDS
+from gdl.sample import Sample
 from gdl.state import State
 from gdl.terms import Term
 from iggp import files
 from iggp.catalogue import Source
-from iggp.dataset.sampling import Sample
 from iggp.dataset.signature import BOOL, Declaration, Signature
 from iggp.dataset.typ import format_types, parse_types
 from iggp.errors import InputError

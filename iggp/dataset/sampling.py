@@ -1,14 +1,15 @@
-"""Choosing a dataset's examples, and dealing them into train, validate and test."""
+"""A dataset's settings, the uniform sampler, and dealing examples into train, validate and test."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gdl.playouts import random_walk
-from gdl.state import State
-from gdl.terms import Term
+from gdl.sample import Sample
+from gdl.search.episodes import Unfinished, play_one_by_one
 from iggp.dataset.layout import SPLITS
+from iggp.dataset.manifest import Unfired
 from iggp.dataset.sets import Indices
 from iggp.errors import InputError, unknown
 
@@ -24,15 +25,16 @@ class Settings:
     """All that decides a dataset's bytes, beside its rules and types."""
 
     episodes: int = 100
-    max_steps: int = 100
+    max_steps: int | None = None
     seed: int = 0
-    sampler: str = "uniform"
+    sampler: str = "covering"
     split_by: str = "state"
     rename: bool = False
 
     def __post_init__(self) -> None:
         for name, least in ("episodes", 1), ("max_steps", 1), ("seed", 0):
-            if not isinstance(value := getattr(self, name), int) or value < least:
+            value = getattr(self, name)
+            if not ((isinstance(value, int) and value >= least) or (name, value) == ("max_steps", None)):
                 raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
         if self.sampler not in SAMPLERS:
             raise unknown("sampler", self.sampler, SAMPLERS)
@@ -40,54 +42,57 @@ class Settings:
             raise unknown("way to split", self.split_by, SPLIT_BY)
 
 
-class Step(NamedTuple):
-    """A move for each role, and the indices of the states before and after it."""
+class Splits(NamedTuple):
+    """A number for each split."""
 
-    state: int
-    moves: tuple[Term, ...]
-    successor: int
-
-
-class Sample(NamedTuple):
-    """The examples of `goal`, `legal` and `terminal` are the states, and those of `next` the steps. None repeats."""
-
-    states: list[State]
-    steps: list[Step]
+    train: int
+    validate: int
+    test: int
 
 
-def sample_uniformly(game: "Game", settings: Settings, random: np.random.Generator) -> Sample:
-    """All that some episodes of uniformly random play pass through, from each start state in turn."""
-    numbers: dict[tuple[Term, ...], int] = {}
-    states: list[State] = []
-    steps: dict[Step, None] = {}
-    for episode in range(settings.episodes):
-        start = game.starts[episode % len(game.starts)]
-        before, moves = 0, None
-        for state, joint in random_walk(game, start, random, settings.max_steps):
-            number = numbers.setdefault(state.facts, len(states))
-            if number == len(states):
-                states.append(state)
-            if moves:
-                steps[Step(before, tuple(moves.values()), number)] = None
-            before, moves = number, joint
-    return Sample(states, list(steps))
+class Dealt(NamedTuple):
+    """What a sampler gives: a game's examples, and which go to each split."""
 
-
-def deal(sample: Sample, settings: Settings, random: np.random.Generator) -> dict[str, dict[str, Indices]]:
+    sample: Sample
+    splits: dict[str, dict[str, Indices]]
     """For each target and split, the indices of its examples, shuffled."""
+    unfired: list[Unfired] | None = None
+    """The rules that fire in no example, if the sampler knows."""
+    gaps: Sequence[str] = ()
+    """Plain sentences on what else the examples cannot show."""
+    reachable: int | None = None
+    """How many states the game has, if the sampler saw them all."""
+
+
+def sample_uniformly(game: "Game", settings: Settings, random: np.random.Generator) -> Dealt:
+    """The uniform sampler: the examples of random play and no others, dealt at random."""
+    sample, unfinished = play_one_by_one(game, settings.episodes, settings.max_steps, random)
     if settings.split_by == "example":
         sizes = dict.fromkeys(("goal", "legal", "terminal"), len(sample.states)) | {"next": len(sample.steps)}
-        return {target: cut(shuffled(size, random)) for target, size in sizes.items()}
-    return with_steps(cut(shuffled(len(sample.states), random)), sample, random)
+        splits = {target: cut(shuffled(size, random)) for target, size in sizes.items()}
+    else:
+        origins = np.array([step.state for step in sample.steps], np.int64)
+        splits = with_steps(cut(shuffled(len(sample.states), random)), origins, random)
+    return Dealt(sample, splits, gaps=unfinished_gaps(unfinished, settings))
+
+
+def unfinished_gaps(unfinished: Unfinished, settings: Settings) -> list[str]:
+    """A sentence for each reason why some episodes did not reach their end."""
+    limit = f"within {settings.max_steps:,} moves" if settings.max_steps else "and were given up"
+    reasons = (unfinished.cut_short, limit), (unfinished.stuck, "because a role had no legal move")
+    return [
+        f"{count} of {settings.episodes} episodes did not reach a terminal state {reason}"
+        for count, reason in reasons
+        if count
+    ]
 
 
 def with_steps(
-    states: dict[str, Indices], sample: Sample, random: np.random.Generator
+    states: dict[str, Indices], origins: Indices, random: np.random.Generator
 ) -> dict[str, dict[str, Indices]]:
-    """The examples of each target and split, given the states of each split. A step goes where its state does."""
-    order = shuffled(len(sample.steps), random)
-    origins = np.array([step.state for step in sample.steps], np.int64)[order]
-    steps = {split: order[np.isin(origins, states[split])] for split in SPLITS}
+    """The examples of each target and split, given the states of each split. A step goes where its origin does."""
+    order = shuffled(len(origins), random)
+    steps = {split: order[np.isin(origins[order], states[split])] for split in SPLITS}
     return {"goal": states, "legal": states, "terminal": states, "next": steps}
 
 

@@ -33,6 +33,11 @@ from iggp.ilp.vocabulary import Vocabulary
 _BUILT_IN = TRUE, DOES, DISTINCT
 
 
+def rules_for_game(programs: Sequence[Program], vocabulary: Vocabulary, game: Game) -> list[Rule]:
+    """The programs' rules in the game's letter case."""
+    return [_mapped(rule, game.rulebook.respell) for rule in translate(programs, vocabulary).rules]
+
+
 def learned_rules(programs: Sequence[Program], vocabulary: Vocabulary, game: Game, prefix: str) -> list[Rule]:
     """The programs' rules in the game's letter case, with a prefix on each relation but `true` and `does`.
 
@@ -40,8 +45,8 @@ def learned_rules(programs: Sequence[Program], vocabulary: Vocabulary, game: Gam
     exclude any such atom, unless the true rules can derive it too.
     """
     target = vocabulary.target
-    respelled = [_mapped(rule, game.rulebook.respell) for rule in translate(programs, vocabulary).rules]
-    possible = _possible(game)
+    respelled = rules_for_game(programs, vocabulary, game)
+    possible = possible_atoms(game)
     derived = Query(respelled, possible[TRUE] + possible[DOES] * (target == NEXT), [target]).atoms
     unlisted = [
         Rule(Term(f"{prefix}unlisted", atom.args))
@@ -97,15 +102,15 @@ def assembled(learned: Mapping[str, tuple[Sequence[Program], Vocabulary]], game:
     return Source(name, text, starts, origin=name)
 
 
-def _possible(game: Game) -> dict[Symbol, list[Term]]:
+def possible_atoms(game: Game) -> dict[Symbol, list[Term]]:
     """The atoms of the inputs and the targets that the game's circuit has wires for."""
     machine = machine_of(game)
-    moves = [(role, move) for role, each in zip(machine.roles, machine.actions, strict=True) for move in each]
+    facts, moves = machine.inputs[: len(machine.facts)], machine.inputs[len(machine.facts) :]
     return {
-        TRUE: [Term(TRUE[0], [fact]) for fact in machine.facts],
-        NEXT: [Term(NEXT[0], [fact]) for fact in machine.facts],
-        DOES: [Term(DOES[0], move) for move in moves],
-        LEGAL: [*(Term(LEGAL[0], move) for move in moves), *machine.others],
+        TRUE: facts,
+        NEXT: [Term(NEXT[0], fact.args) for fact in facts],
+        DOES: moves,
+        LEGAL: [*(Term(LEGAL[0], move.args) for move in moves), *machine.others],
         GOAL: list(machine.others),
         TERMINAL: [Term(TERMINAL[0])],
     }

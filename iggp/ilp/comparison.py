@@ -6,76 +6,77 @@ verdict.outcome, verdict.states, verdict.counterexample
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-
-import numpy as np
+from functools import lru_cache
 
 from gdl import parser
 from gdl.errors import GameWarning, Position
 from gdl.game import Game
 from gdl.query import Query
-from gdl.rules import DOES, NEXT, TRUE, Literal, Rule
-from gdl.search.campaigns import find_any
-from gdl.search.gauge import Gauge, Probe
+from gdl.rules import DOES, TRUE, Rule
+from gdl.search.comparison import Comparer
 from gdl.search.tree import Line, machine_of
-from gdl.terms import Term, unify
+from gdl.terms import Symbol, Term, unify
 from iggp.dataset.atoms import flatten
 from iggp.dataset.inference import infer_types
 from iggp.errors import InputError
-from iggp.ilp.assembly import learned_rules
+from iggp.ilp.assembly import possible_atoms, rules_for_game
+from iggp.ilp.predictions import column_of
 from iggp.ilp.program import Program
 from iggp.ilp.verdict import Counterexample, Outcome, Verdict
 from iggp.ilp.vocabulary import Vocabulary
 
-MAX_STATES = 5_000_000
-"""How many states are enumerated. A game with a large circuit gets proportionally fewer."""
-FRESH_STATES = 1_000_000
-
-_PREFIX = ";learned"
-_WRONG = ";wrong", 1
+_FIRES = ";fires", 2
 
 
-def compare(
-    programs: Sequence[Program],
-    vocabulary: Vocabulary,
-    game: Game,
-    seed: int = 0,
-    max_states: int = MAX_STATES,
-) -> Verdict:
-    """Compare on all reachable states, or else on the nearest, a million from random play, and guided searches."""
+def compare(programs: Sequence[Program], vocabulary: Vocabulary, game: Game) -> Verdict:
+    """Compare programs with a game's rules: on all reachable states, or else on those that searches find.
+
+    The game is explored once, for as long as it is the last one that was given.
+
+    Raises:
+        InputError: If the task's examples are of another game.
+        LimitError: If the game runs on the interpreter, or the programs are too large to ground.
+    """
     _check_game(vocabulary, game)
     if vocabulary.types is None:  # a program may speak of facts that this one file lacks
         vocabulary = Vocabulary(vocabulary.task, infer_types(game.rulebook))
-    target = vocabulary.target
-    learned = learned_rules(programs, vocabulary, game, _PREFIX)
-    name = f"{_PREFIX}.{target[0]}"
-    ours = [rule for rule in learned if rule.head.symbol == (name, target[1])]
-    theirs = [rule for rule in game.rules if rule.head.symbol == target]
-    faults = [_unmatched(rule, target[0]) for rule in ours] + [_unmatched(rule, name) for rule in theirs]
-    rules = [*game.rules, *learned]
-    gauge = Gauge(machine_of(game), rules, [Probe((fault.body,), target == NEXT) for fault in faults])
-    hunt = find_any(game, gauge, max_states, FRESH_STATES, np.random.default_rng(seed))
-    found = [(probe, line) for probe in range(len(faults)) for line in hunt.lines(probe)]
-    if not found:
-        return Verdict(Outcome.PROVED if hunt.is_complete else Outcome.NO_DIFFERENCE, len(hunt.tree))
-    probe, line = found[0]
+    target, learned = vocabulary.target, rules_for_game(programs, vocabulary, game)
+    possible = set(possible_atoms(game)[target])
+
+    def counts(atom: Term) -> bool:
+        return atom in possible or column_of(vocabulary.respell(atom), vocabulary.task) >= 0
+
+    line, states, is_complete = _comparer(game).compare(learned, target, counts)
+    if line is None:
+        return Verdict(Outcome.PROVED if is_complete else Outcome.NO_DIFFERENCE, states)
     moves, background = _played(line, game)
-    atom = Query([*rules, faults[probe], *map(Rule, background)], [], [_WRONG]).atoms[0].args[0]
-    atom, predicted = Term(target[0], atom.args), probe < len(ours)
+    ours, theirs = (_derivations(rules, target, background) for rules in (learned, game.rules))
+    atom = min(filter(counts, ours.keys() - theirs.keys()), default=None) or min(theirs.keys() - ours.keys())
     clauses = {position: text for program in programs for position, text in program.sources.items()}
     sentences = {
         each.position: str(each.term) for each in parser.parse(game.rulebook.text, game.rulebook.name)
     }
-    true_rules = _texts(theirs if predicted else [theirs[probe - len(ours)]], atom, sentences)
-    own_rules = _texts([ours[probe]] if predicted else ours, atom, clauses)
+    true_rules = _texts([theirs[atom]] if atom in theirs else game.rules, atom, sentences)
+    own_rules = _texts([ours[atom]] if atom in ours else learned, atom, clauses)
     state = tuple(map(flatten, background))
-    wrong = Counterexample(line.start, moves, state, flatten(atom), predicted, true_rules, own_rules)
-    return Verdict(Outcome.COUNTEREXAMPLE, len(hunt.tree), wrong)
+    wrong = Counterexample(line.start, moves, state, flatten(atom), atom in ours, true_rules, own_rules)
+    return Verdict(Outcome.COUNTEREXAMPLE, states, wrong)
 
 
-def _unmatched(rule: Rule, other: str) -> Rule:
-    """A rule for the atoms that this one derives, and that the other side's relation lacks."""
-    atom = Term(other, rule.head.args)
-    return Rule(Term(_WRONG[0], [atom]), (*rule.body, Literal(atom, positive=False)))
+@lru_cache(maxsize=1)
+def _comparer(game: Game) -> Comparer:
+    return Comparer(game)
+
+
+def _derivations(rules: Sequence[Rule], target: Symbol, background: Sequence[Term]) -> dict[Term, Rule]:
+    """The atoms of the target that follow from a background, each with the first rule that derives it."""
+    marks = [
+        Rule(Term(_FIRES[0], [Term(str(number)), rule.head]), rule.body)
+        for number, rule in enumerate(rules)
+        if rule.head.symbol == target
+    ]
+    fired = (mark.args for mark in Query([*rules, *marks, *map(Rule, background)], [], [_FIRES]).atoms)
+    return {atom: rules[int(number)] for number, atom in sorted(fired, key=lambda pair: -int(pair[0]))}
 
 
 def _played(line: Line, game: Game) -> tuple[tuple[dict[str, str], ...], list[Term]]:
@@ -88,7 +89,7 @@ def _played(line: Line, game: Game) -> tuple[tuple[dict[str, str], ...], list[Te
 
 def _texts(rules: Iterable[Rule], atom: Term, sources: Mapping[Position, str]) -> tuple[str, ...]:
     """Those of the rules whose heads match an atom, as they were written."""
-    places = (rule.position for rule in rules if unify(Term(atom.name, rule.head.args), atom) is not None)
+    places = (rule.position for rule in rules if unify(rule.head, atom) is not None)
     return tuple(" ".join(sources[place].split()) for place in dict.fromkeys(places) if place)
 
 

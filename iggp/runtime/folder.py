@@ -84,15 +84,21 @@ class RunFolder:
                 raise InputError(f"{path} has been changed since it was made: move it away, or delete it")
 
     def write(
-        self, contents: Mapping[str, str | bytes | Path], *, remove: Iterable[str] = (), job: str = ""
+        self,
+        contents: Mapping[str, str | bytes | Path],
+        *,
+        remove: Iterable[str] = (),
+        job: str = "",
+        checksums: Mapping[str, str] | None = None,
     ) -> None:
         """Delete the command's own files among `remove`, then write `contents` in their order.
 
         A content is text, bytes, or the path of a draft in `scratch`, which is moved. A file that already has
         its content is left alone, and stays its owner's. `job` is a name by which `finished` finds these files.
+        `checksums` are those of the contents, if they are known already.
         If `check` refuses any file, nothing is changed.
         """
-        checksums = {name: _checksum(content) for name, content in contents.items()}
+        checksums = checksums or {name: _checksum(content) for name, content in contents.items()}
         due = {name for name, sha in checksums.items() if not has_content(files.inside(self.path, name), sha)}
         stale = [name for name in remove if self.owns(name) and (name in due or name not in contents)]
         self.check(sorted({*due, *stale}))

@@ -51,11 +51,13 @@ def test_contents_and_order_of_sections(counter, tmp_path):
             assert list(atoms) == sorted(atoms, key=iggp.unflatten)
 
 
-def test_a_state_lies_in_one_split_for_all_targets(counter, tmp_path):
-    dataset = iggp.generate(counter, tmp_path / "out")
+@pytest.mark.parametrize("sampler", ["covering", "uniform"])
+def test_a_state_lies_in_one_split_for_all_targets(counter, tmp_path, sampler):
+    dataset = iggp.generate(counter, tmp_path / "out", sampler=sampler)
     total = dataset.manifest["counter"].states
     sizes = [len(dataset.read("counter", "goal", split)) for split in SPLITS]
-    assert sizes == [2 * total // 3, total // 6, total - 2 * total // 3 - total // 6]
+    assert all(sizes)
+    assert sampler == "covering" or sizes == [2 * total // 3, total // 6, total - 2 * total // 3 - total // 6]
     splits = {}
     for file in dataset.files:
         for triple in dataset.read(*file):
@@ -65,7 +67,7 @@ def test_a_state_lies_in_one_split_for_all_targets(counter, tmp_path):
 
 
 def test_split_by_example(counter, tmp_path):
-    dataset = iggp.generate(counter, tmp_path / "out", split_by="example")
+    dataset = iggp.generate(counter, tmp_path / "out", split_by="example", sampler="uniform")
     train, validate, test = (len(dataset.read("counter", "next", split)) for split in SPLITS)
     assert (train, validate) == (2 * (train + validate + test) // 3, (train + validate + test) // 6)
 
@@ -73,7 +75,7 @@ def test_split_by_example(counter, tmp_path):
 def test_episodes_stop_at_max_steps_and_use_every_start(counter, tmp_path):
     text = counter.read_text().replace("(init (count 0))", "")
     source = iggp.Source("counter", text, starts=("(init (count 0))", "(init (count 5))"))
-    dataset = iggp.generate(source, tmp_path / "out", max_steps=1)
+    dataset = iggp.generate(source, tmp_path / "out", max_steps=1, sampler="uniform")
     assert {argument(triple.background, "true_count") for triple in examples(dataset, "goal")} == set(
         "012567"
     )
@@ -84,7 +86,8 @@ def test_the_seed_alone_decides_the_bytes(counter, tmp_path):
     def made(name, **options):
         return iggp.generate([counter, "nim"], tmp_path / name, episodes=2, workers=1, **options).checksum()
 
-    assert made("one") == made("plain", engine="interpreter") != made("other", seed=1)
+    assert made("one") != made("other", seed=1)
+    assert made("circuit", sampler="uniform") == made("plain", sampler="uniform", engine="interpreter")
     command = [sys.executable, "-m", "iggp", "generate", counter, "nim", "--episodes", "2", "--jobs", "2"]
     subprocess.run(
         [*command, "--out", tmp_path / "two"], check=True, env=os.environ | {"PYTHONHASHSEED": "7"}

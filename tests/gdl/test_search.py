@@ -1,5 +1,6 @@
 import random
 import warnings
+from collections import Counter
 from itertools import product
 
 import numpy as np
@@ -7,13 +8,16 @@ import pytest
 
 import gdl
 from gdl.circuit.evaluate import pack
-from gdl.rules import NEXT, TARGETS
-from gdl.search.campaigns import find_or_refute
-from gdl.search.gauge import Gauge, Probe, firing
+from gdl.rules import NEXT
+from gdl.search.examples import find_examples
+from gdl.search.exploration import Budget, Exploration
+from gdl.search.gauge import Gauge, Probe
 from gdl.search.hunt import Hunt
-from gdl.search.mutants import MutantGauge, mutants, sentences
+from gdl.search.mutant_gauge import MutantGauge
+from gdl.search.mutants import alterations, deletions
+from gdl.search.pairs import Coverage, Reading
 from gdl.search.proofs import refute
-from gdl.search.strategies import Beam
+from gdl.search.survey import Aim
 from tests.gdl.random_games import RandomGame
 
 pytestmark = pytest.mark.filterwarnings("ignore::gdl.GameWarning")
@@ -63,34 +67,41 @@ def examples(game):
     return states, steps
 
 
-def hunt_for(game, probes, wanted=1):
-    gauge = Gauge(game.machine, game.rules, probes)
-    return Hunt(game, gauge, [wanted] * len(probes), np.random.default_rng(0))
+def hunt_for(game, probes, wanted=1, nearest=0, at_random=0):
+    """A hunt that has looked through an exploration of this size."""
+    explored = Exploration(game, Budget(nearest, at_random, 0), seed=0)
+    hunt = Hunt(explored, Gauge.of(game.machine, game.rules, probes), wanted, np.random.default_rng(0))
+    hunt.inspect(explored)
+    return hunt
+
+
+def findings_for(game, probes, seen):
+    return refute(game, Gauge.of(game.machine, game.rules, probes), range(len(probes)), seen)
 
 
 def test_breadth_first_finds_the_nearest_states_and_knows_when_it_has_seen_all():
     game = switches(6)
     hunt = hunt_for(
-        game, [probe("(true (on 1))", "(true (on 4))"), probe("(not dark)", "(true (turn odd))")], 5
+        game,
+        [probe("(true (on 1))", "(true (on 4))"), probe("(not dark)", "(true (turn odd))")],
+        5,
+        nearest=1000,
     )
-    hunt.exhaust(1000)
-    assert hunt.is_complete and len(hunt.tree) == 64 and not hunt.lines(1)
+    assert hunt.explored.is_complete and len(hunt.explored.tree) == 64 and not hunt.lines(1)
     assert [len(line.moves) for line in hunt.lines(0)] == [2, 3, 3, 3, 3]
     assert len({replay(game, line) for line in hunt.lines(0)}) == 5
 
 
 def test_a_search_that_runs_out_of_budget_is_not_complete():
-    hunt = hunt_for(switches(12), [probe("(not dark)", "(true (turn odd))")])
-    hunt.exhaust(500)
-    assert not hunt.is_complete
+    hunt = hunt_for(switches(12), [probe("(not dark)", "(true (turn odd))")], nearest=500)
+    assert not hunt.explored.is_complete
 
 
 def test_a_guided_beam_reaches_one_state_in_a_trillion():
     game = switches(40)
-    hunt = hunt_for(game, [probe("(not dark)")])
-    hunt.wander(20_000)
+    hunt = hunt_for(game, [probe("(not dark)")], at_random=20_000)
     assert not hunt.lines(0)
-    hunt.chase(0, Beam(400, 50_000))
+    hunt.chase(0, 50_000)
     assert len(replay(game, hunt.lines(0)[0])) == 41
 
 
@@ -102,31 +113,62 @@ def test_a_patient_guide_climbs_a_counter():
         (<= (next (run ?m)) (true (run ?n)) (succ ?n ?m) again) (<= (next (run n0)) (not again))""",
     )
     hunt = hunt_for(game, [probe("(true (run n30))")])
-    hunt.chase(0, Beam(60, 5000), patient=True)
+    hunt.chase(0, 5000, patient=True)
     assert "(run n30)" in replay(game, hunt.lines(0)[0])
 
 
 def test_a_probe_of_moves_gives_the_move():
     game = switches(5)
-    hunt = hunt_for(game, [probe("(does r (flip 3))", "(true (on 3))", on_move=True)], 4)
-    hunt.wander(100)
+    hunt = hunt_for(game, [probe("(does r (flip 3))", "(true (on 3))", on_move=True)], 4, at_random=100)
     ends = [line.end(game) for line in hunt.lines(0)]
     assert len({state for state, _ in ends}) == 4
     assert all("(on 3)" in state and joint == {"r": "(flip 3)"} for state, joint in ends)
 
 
 def test_only_what_is_proved_is_called_proved():
-    game = switches(30)
-    probes = [
-        probe("(true (turn odd))", "(true (turn even))"),
-        probe("(true (on 99))"),
-        probe("(not dark)"),
-        probe("(not dark)", "(true (turn odd))"),  # unreachable by parity, which no invariant of ours can say
+    game = switches(
+        30,
+        """(<= (goal r 1) (true (turn odd)) (true (turn even))) (<= (goal r 2) (true (on 99)))
+        (<= (goal r 3) (not dark)) (<= (goal r 4) (not dark) (true (turn odd)))""",
+    )  # the last is unreachable by parity, which no invariant of ours can say
+    survey = find_examples(game, 2, 10, lambda _: dict.fromkeys(Aim, 1), np.random.default_rng(0)).survey
+    numbers = {kind.sentence[0].head: n for n, kind in enumerate(survey.kinds) if kind.sentence}
+    rules = [numbers[f"(goal r {value})"] for value in (1, 2, 3, 4)]
+    assert list(map(survey.proofs.get, rules)) == [
+        "an inductive invariant excludes it",
+        "it has no ground instance",
+        None,
+        None,
     ]
-    gauge = Gauge(game.machine, game.rules, probes)
-    lines, proofs = find_or_refute(game, gauge, [1] * 4, np.random.default_rng(0))
-    assert proofs == {0: "an inductive invariant excludes it", 1: "it has no ground instance"}
-    assert list(map(len, lines)) == [0, 0, 1, 0]
+    assert survey.of_states[:, rules].any(axis=0).tolist() == [False, False, True, False]
+
+
+def test_an_exploration_that_was_interrupted_starts_again(monkeypatch):
+    explored = Exploration(switches(14), Budget(10**6, 0, 0), seed=0)
+    next(iter(explored))
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(explored.tree, "make", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        list(explored)
+    assert sum(len(batch.fresh) for batch in explored) == 2**14 and explored.is_complete
+
+
+@pytest.mark.parametrize("times", [1, 3])
+def test_coverage_takes_just_the_rows_that_have_a_pair_still_short(times):
+    draws = np.random.default_rng(times).random
+    contexts, features = draws((600, 70)) < 0.05, draws((600, 64)) < 0.1
+    seen, expected = Counter(), []
+    for row in range(600):
+        pairs = list(product(np.flatnonzero(contexts[row]), enumerate(features[row])))
+        if any(seen[pair] < times for pair in pairs):
+            seen.update(pairs)
+            expected.append(row)
+    reading = Reading(pack(contexts), pack(features))
+    assert Coverage(reading, times).take(reading, np.arange(600)).tolist() == expected
+    assert 100 < len(expected) < 600
 
 
 def test_a_probe_that_holds_only_at_a_start_is_not_refuted():
@@ -137,7 +179,7 @@ def test_a_probe_that_holds_only_at_a_start_is_not_refuted():
         probe("(true a)", "(does r go)", on_move=True),
         probe("(true a)", "(true b)"),
     ]
-    findings = refute(game, probes, pack(game.machine.features(game.starts[:1])))
+    findings = findings_for(game, probes, pack(game.machine.features(game.starts[:1])))
     assert [finding.is_refuted for finding in findings] == [False, False, True]
 
 
@@ -151,7 +193,7 @@ def test_no_reachable_probe_of_a_random_game_is_refuted():
         probes += [probe(atoms[a], atoms[b]) for a, b in pairs]
         holds = graph.features()
         truth = [(holds[:, a] & (holds[:, b] == sign)).any() for sign in (False, True) for a, b in pairs]
-        findings = refute(game, probes, graph.states.rows[:1])
+        findings = findings_for(game, probes, graph.states.rows[:1])
         assert not any(
             reached and finding.is_refuted for reached, finding in zip(truth, findings, strict=True)
         )
@@ -175,7 +217,7 @@ RACE = """
 def test_the_mutant_gauge_agrees_with_running_each_mutant_as_a_game():
     game = gdl.loads(RACE)
     states, steps = examples(game)
-    chosen = mutants(game.rulebook)
+    chosen = deletions(game.rulebook) + alterations(game.rulebook, 30, np.random.default_rng(0))
     gauge, machine = MutantGauge(game, [], chosen), game.machine
     moves = [
         [each.index(joint[role]) for role, each in zip(game.roles, machine.actions, strict=True)]
@@ -183,8 +225,8 @@ def test_the_mutant_gauge_agrees_with_running_each_mutant_as_a_game():
     ]
     of_states = gauge.table(pack(machine.features(states)))
     of_steps = gauge.table(pack(machine.features(state for state, _ in steps)), np.array(moves, np.int32))
-    assert len(chosen) > 25 and of_states.sum() > 0 and of_steps.sum() > 0
-    for number, (mutant, target) in enumerate(gauge.pairs):
+    assert len(chosen) > 50 and of_states.sum() > 0 and of_steps.sum() > 0
+    for number, (mutant, target) in enumerate(gauge.pairs, len(gauge.sentences)):
         with warnings.catch_warnings(action="ignore"):
             wrong = gdl.loads("\n".join(map(str, mutant.apply(game.rules))))
         cases = steps if target == NEXT else [(state, None) for state in states]
@@ -197,9 +239,23 @@ def test_the_mutant_gauge_agrees_with_running_each_mutant_as_a_game():
 
 def test_a_sentence_with_or_fires_as_one():
     game = gdl.loads(RACE)
-    groups = [group for group in sentences(game.rules) if group[0].head.symbol == TARGETS["terminal"]]
-    states, _ = examples(game)
-    table = Gauge(game.machine, game.rules, list(map(firing, groups))).table(
-        pack(game.machine.features(states))
+    gauge, (states, _) = MutantGauge(game, [], []), examples(game)
+    table = gauge.table(pack(game.machine.features(states)))
+    columns = [n for n, sentence in enumerate(gauge.sentences) if sentence[0].head == "terminal"]
+    assert table[:, columns].tolist() == [[game.is_terminal(state)] for state in states]
+
+
+def test_alterations_are_of_every_kind():
+    rules = gdl.Rulebook(
+        """(role r) (init (at 1 2)) (init (at 2 1)) (legal r go) (goal r 0) (<= (next (at ?y ?x)) (true (at ?x ?y)))
+        (<= terminal (true (at ?x 1)) (true (at 1 ?x)))"""
     )
-    assert table.tolist() == [[game.is_terminal(state)] for state in states]
+    made = {str(mutant.added) for mutant in alterations(rules, 400, np.random.default_rng(0))}
+    assert {
+        "(<= terminal (true (at ?x 2)) (true (at 1 ?x)))",
+        "(<= (next (at ?x ?y)) (true (at ?x ?y)))",
+        "(<= (next (at ?x ?x)) (true (at ?x ?x)))",
+        "(<= terminal (true (at ?x 1)) (true (at 1 ?another.one)))",
+        "(<= (next (at ?y ?x)) (true (at ?x ?y)) (distinct ?x ?y))",
+    } <= made
+    assert any(rule.startswith("(<= (legal r go) (not (true") for rule in made)

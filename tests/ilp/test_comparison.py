@@ -66,16 +66,22 @@ def test_a_missed_atom_of_next_comes_with_its_move(data):
     assert iggp.unflatten(wrong.atom).args[0] in game.next(played(wrong, game), joint)
 
 
-def test_a_game_too_large_to_enumerate(data, monkeypatch):
-    monkeypatch.setattr(comparison, "FRESH_STATES", 50_000)
+def test_a_game_too_large_to_enumerate(data):
     game = data.source("lights").load()
     vocabulary = Vocabulary(data.read("lights", "terminal", "test"), data.types("lights"))
-    right = comparison.compare([iggp.parse_program(LIGHTS)], vocabulary, game, max_states=1000)
+    right = comparison.compare([iggp.parse_program(LIGHTS)], vocabulary, game)
     assert right.outcome == "no difference" and right.states >= 50_000
     never = iggp.parse_program("terminal :- true(ready), \\+ true(ready).")
-    assert iggp.score(never, vocabulary.task).solved
-    wrong = comparison.compare([never], vocabulary, game, max_states=1000).counterexample
+    wrong = comparison.compare([never], vocabulary, game).counterexample
     assert game.is_terminal(played(wrong, game))
+    assert comparison.compare([never], vocabulary, data.source("lights").load()).counterexample == wrong
+
+
+def test_a_game_is_explored_once_for_all_its_programs(data, monkeypatch):
+    game, rules = data.source("tictactoe").load(), iggp.parse_program(iggp.source("tictactoe").text)
+    assert iggp.score(rules, data.read("tictactoe", "goal", "test"), game=game).verdict.outcome == "proved"
+    monkeypatch.setattr(game.machine, "successors", None)
+    assert iggp.score(rules, data.read("tictactoe", "next", "test"), game=game).verdict.states == 5478
 
 
 @pytest.mark.filterwarnings("ignore::gdl.GameWarning")

@@ -51,7 +51,7 @@ def test_every_prolog_file_loads_in_swi_prolog(exports, swipl, tmp_path, system,
 
 def test_clingo_reads_what_popper_and_ilasp_give_it(exports):
     for path in [*exports.glob("popper/train/*/*/b*.pl"), *exports.glob("ilasp/train/*/*/task.las")]:
-        text = re.sub(r"(?m)^#(mode|constant|maxv|pos).*", "", path.read_text())
+        text = re.sub(r"(?m)^#(mode|constant|maxv|max_penalty|pos).*", "", path.read_text())
         control = clingo.Control(["-Wnone"])
         control.add(text)
         control.ground()

@@ -14,7 +14,7 @@ SPLITS = "train", "validate", "test"
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("batch") / "dataset"
-    iggp.generate(["tictactoe"], path, episodes=150, workers=1)
+    iggp.generate(["tictactoe"], path, episodes=150, sampler="uniform", workers=1)
     return path
 
 

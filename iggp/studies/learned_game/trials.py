@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gdl.errors import Error, GameWarning
 from gdl.rules import TARGETS, Rule
-from gdl.search.mutants import mutants
+from gdl.search.mutants import deletions
 from iggp.catalogue import dataset_files
 from iggp.dataset.generation import generate
 from iggp.dataset.task import Task
@@ -56,7 +56,7 @@ class _Data(NamedTuple):
 def mutate(job: Mutations) -> Output:
     """The true rules and some mutants of them, each put through the same assembly as a learned model."""
     arena, data = Arena(job.seat, job.seed), _data(job.seat, seed=job.seed)
-    every = mutants(arena.game.rulebook)
+    every = deletions(arena.game.rulebook)
     chosen = sorted(generator(job.seed, "mutants").random(len(every)).argsort(kind="stable")[: job.most])
     versions: list[tuple[str, str, Iterable[Rule]]] = [(TRUE_RULES, "", arena.game.rules)]
     versions += [(MUTANT, str(every[index]), every[index].apply(arena.game.rules)) for index in chosen]
