@@ -23,11 +23,11 @@ from common import reference, timed
 
 import gdl
 import iggp
-from gdl.dependencies import dependents
-from gdl.rules import TARGETS, Literal, Rule
+from gdl.language.dependencies import dependents
+from gdl.language.rules import TARGETS, Literal, Rule
 from gdl.search.mutants import Editor, alterations, deletions, learned_part, occurrences
-from iggp.ilp.comparison import compare
-from iggp.ilp.scoring import vocabulary_of
+from iggp.ilp.scoring.comparison import compare
+from iggp.ilp.scoring.scores import vocabulary_of
 
 GAMES = 44
 MOST_ATOMS = 100_000

@@ -16,7 +16,7 @@ from common import fastest, python, reference, split_into_sets
 
 import gdl
 import iggp
-from iggp.dataset.labelling import statics
+from iggp.dataset.generate.labelling import statics
 
 unflatten = cache(iggp.unflatten)
 
@@ -130,9 +130,7 @@ def untyped():
     games = sorted(reference().glob("playouts/*/rules.kif"))
     valid, uncovered, untrained = 0, [], []
     for rules in games:
-        source = iggp.Source(
-            rules.parent.name.replace(".", "_"), gdl.parser.read_text(rules), origin=str(rules)
-        )
+        source = iggp.Source(rules.parent.name.replace(".", "_"), gdl.read_text(rules), origin=str(rules))
         with tempfile.TemporaryDirectory() as folder:
             try:
                 dataset = iggp.generate(source, folder, episodes=2, max_steps=30, sampler="uniform")

@@ -18,7 +18,7 @@ import common
 import iggp
 from iggp.dataset.layout import TaskFile, types_path
 from iggp.dataset.sets import AtomTable
-from iggp.dataset.typ import read_types
+from iggp.dataset.typing.typ import read_types
 
 BASELINES = ["true", "inertia", "mean", "knn1", "knn5"]
 

@@ -96,10 +96,10 @@ def _generated(path, data):
     try:
         source = iggp.source(path)
         types = iggp.infer_types(gdl.Rulebook(source.text, source.origin))
-        if max(map(types.count, gdl.rules.TARGETS)) > MOST_ATOMS:
+        if max(map(types.count, gdl.TARGETS)) > MOST_ATOMS:
             raise gdl.LimitError("too many atoms")
         iggp.generate(source, data, episodes=50, engine="circuit", workers=1)
-    except gdl.errors.Error as error:
+    except gdl.Error as error:
         print(f"{path.stem} is left out: {error.message}", file=sys.stderr)
         return False
     return True

@@ -8,7 +8,8 @@ import math
 import pandas as pd
 from common import reference, timed
 
-from iggp.mdp import Recipe, StickyAnalysis, analyze, findings
+from iggp.mdp import Recipe, StickyAnalysis, analyze
+from iggp.mdp.runs import findings
 
 
 def rebuilt_row(name):

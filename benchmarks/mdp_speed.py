@@ -9,8 +9,10 @@ import sys
 import numpy as np
 from common import fastest, peak_megabytes, reference, timed
 
-from iggp.mdp import END, MDP, analyze, consolidate, gorp, load, returns
-from iggp.mdp.unrolled import unroll
+from iggp.mdp import END, MDP, analyze, consolidate, load
+from iggp.mdp.agents import gorp
+from iggp.mdp.bridge import returns
+from iggp.mdp.solving.unrolled import unroll
 
 HORIZON = 20
 

@@ -14,15 +14,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdl import checks, goals
+from gdl.engines import goals
 from gdl.errors import Error, GameWarning, LimitError, PlayError, Position, RulesError
 from gdl.game import Game
-from gdl.parser import Reader
-from gdl.playouts import random_walk
-from gdl.rulebook import Rulebook
+from gdl.ground.stratification import check_stratified
+from gdl.language import checks
+from gdl.language.parser import Reader
+from gdl.language.rulebook import Rulebook
+from gdl.language.terms import Term
+from gdl.play.playouts import random_walk
 from gdl.state import State
-from gdl.stratification import check_stratified
-from gdl.terms import Term
 
 MAX_STEPS = 5_000
 """A playout that is longer than this is taken never to end."""
@@ -138,7 +139,7 @@ def _goal_fault(atoms: list[Term]) -> str | None:
     if len(atoms) != 1:
         return f"several goal values ({', '.join(a.args[1] for a in atoms)})" if atoms else "no goal value"
     try:
-        if 0 <= goals.value(atoms[0]) <= 100:
+        if 0 <= goals.goal_value(atoms[0]) <= 100:
             return None
     except PlayError:
         pass

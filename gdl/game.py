@@ -8,19 +8,20 @@ from functools import cached_property, lru_cache
 from os import PathLike
 from typing import Any
 
-from gdl import checks, goals, parser
-from gdl.circuit.machine import RELATIONS, Machine
-from gdl.circuit.stepper import Stepper
+from gdl.engines import goals
+from gdl.engines.circuit.machine import RELATIONS, Machine
+from gdl.engines.circuit.stepper import Stepper
+from gdl.engines.interpreter import Interpreter
 from gdl.errors import Error, GameWarning, LimitError, PlayError, RulesError
-from gdl.graph import Graph, Progress, explore
-from gdl.grounding import ground
-from gdl.interpreter import Interpreter
-from gdl.playouts import Playouts, playouts
-from gdl.rulebook import Rulebook
-from gdl.rules import INIT, LEGAL, ROLE, TARGETS
+from gdl.ground.grounding import ground
+from gdl.ground.stratification import check_stratified
+from gdl.language import checks, parser
+from gdl.language.rulebook import Rulebook
+from gdl.language.rules import INIT, LEGAL, ROLE, TARGETS
+from gdl.language.terms import Term, in_order
+from gdl.play.graph import Graph, Progress, explore
+from gdl.play.playouts import Playouts, playouts
 from gdl.state import Joint, State, View
-from gdl.stratification import check_stratified
-from gdl.terms import Term, in_order
 
 Engine = typing.Literal["auto", "circuit", "interpreter"]
 
@@ -128,7 +129,7 @@ class Game:
                 values = ", ".join(atom.args[1] for atom in atoms)
                 raise PlayError(f"{role} has several goal values ({values}) in the state {state}")
             if atoms:
-                found[role] = goals.value(atoms[0])
+                found[role] = goals.goal_value(atoms[0])
         return found
 
     def next(self, state: State, moves: Joint) -> State:

@@ -9,13 +9,16 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
+from numpy.typing import NDArray
 
 from gdl.errors import GameWarning
 
+Ints: TypeAlias = NDArray[np.int32]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
@@ -112,8 +115,22 @@ def _imported_files(module: str, path: Path, packages: tuple[str, ...]) -> list[
             if top in packages:
                 own = _files(target)
                 parent = target.rpartition(".")[0] if origin else top  # `import a.b` also gives the name `a`
-                found += own + _files(parent, with_stub=not (origin and own))
+                source = _exports(parent).get(name) if origin else None
+                found += own + _files(parent, with_stub=not (origin and (own or source)))
+                found += _files(source) if source else []
     return found
+
+
+@cache
+def _exports(package: str) -> dict[str, str]:
+    """The module that each name of a lazy package comes from, so that one name does not draw on them all."""
+    stubs = [_text(file) for _, file in _files(package) if file.suffix == ".pyi"]
+    return {
+        name: resolve_name(origin, package)
+        for origin, listed in _IMPORT.findall("".join(stubs))
+        for name in re.findall(r"\w+", _ALIAS_OR_COMMENT.sub("", listed))
+        if origin.strip(".")
+    }
 
 
 @cache

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any, NamedTuple, TypeAlias
 
-from gdl.rules import GOAL
-from gdl.terms import Term, in_order
+from gdl.language.rules import GOAL
+from gdl.language.terms import Term, in_order
 
 Joint: TypeAlias = Mapping[Term, str] | Mapping[str, str]
 """A move for each role."""

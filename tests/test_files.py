@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from iggp import files
-from iggp.errors import InputError
+from iggp.runtime import files
+from iggp.runtime.errors import InputError
 
 
 def test_a_failing_write_names_the_file_and_keeps_the_old_one(tmp_path):

@@ -3,8 +3,8 @@ import socket
 
 import pytest
 
-from iggp import jobs
-from iggp.errors import InputError
+from iggp.runtime import jobs
+from iggp.runtime.errors import InputError
 
 
 @pytest.fixture(scope="module")

@@ -5,3 +5,7 @@ A *tree* holds states, each with the move that first reached it. A *strategy* gr
 as *batches*. A *hunt* passes batches through a gauge, and keeps a *line* of play to each state that it wants.
 All budgets are counted in states and moves, never in seconds, so a result depends on the seed alone.
 """
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

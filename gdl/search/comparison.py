@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdl.circuit.extension import Extension
-from gdl.circuit.machine import Machine
+from gdl.engines.circuit.machine import Machine
 from gdl.game import Game
-from gdl.grounding import ground
-from gdl.rules import DOES, GOAL, NEXT, TERMINAL, TRUE, Literal, Rule
-from gdl.search.exploration import Budget, Exploration
-from gdl.search.gauge import Gauge
-from gdl.search.hunt import Hunt
-from gdl.search.tree import Line, machine_of
-from gdl.terms import Symbol, Term
+from gdl.ground.extension import Extension
+from gdl.ground.grounding import ground
+from gdl.language.rules import DOES, GOAL, NEXT, TERMINAL, TRUE, Literal, Rule
+from gdl.language.terms import Symbol, Term
+from gdl.search.exploring.exploration import Budget, Exploration
+from gdl.search.exploring.tree import Line, machine_of
+from gdl.search.guided.gauge import Gauge
+from gdl.search.guided.hunt import Hunt
 
 BUDGET = Budget(breadth_first=5_000_000, random_play=1_000_000, beam=300_000)
 

@@ -19,12 +19,12 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from gdl.dependencies import needed
-from gdl.domains import Slot, domains, slots
 from gdl.errors import Position
-from gdl.rulebook import Rulebook
-from gdl.rules import DISTINCT, TARGETS, TRUE, Literal, Rule
-from gdl.terms import Symbol, Term
+from gdl.language.dependencies import needed
+from gdl.language.domains import Slot, domains, slots
+from gdl.language.rulebook import Rulebook
+from gdl.language.rules import DISTINCT, TARGETS, TRUE, Literal, Rule
+from gdl.language.terms import Symbol, Term
 
 Item = TypeVar("Item")
 

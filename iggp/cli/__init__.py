@@ -7,7 +7,7 @@ import warnings
 
 import typer
 
-from gdl.errors import Error
+from gdl import Error
 from iggp.cli import audit, check, dataset, games, ilp, learn, mdp, study
 
 app = typer.Typer(

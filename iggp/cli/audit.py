@@ -12,7 +12,7 @@ from iggp.cli.console import print_table, progress_bar
 from iggp.cli.study import Jobs
 
 if TYPE_CHECKING:
-    from iggp.dataset.audit import TaskAudit
+    from iggp.dataset.audit.auditing import TaskAudit
 
 _TOTALS = {
     "mislabelled examples": "{mislabelled:,} of {examples:,}",

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from iggp.csv_files import printable
+from iggp.runtime.csv_files import printable
 
 if TYPE_CHECKING:
-    from iggp.jobs import Progress
+    from iggp.runtime.jobs import Progress
 
 
 @contextmanager

@@ -100,7 +100,7 @@ def triples(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the --out file if it exists.")] = False,
 ) -> None:
     """Write a .dat file's examples as (background, positives, negatives)."""
-    from iggp.files import atomic
+    from iggp.runtime.files import atomic
 
     format = format or ("parquet" if out and out.suffix.lower() == ".parquet" else "jsonl")
     if out is None and format == "parquet" and sys.stdout.isatty():

@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from iggp.cli.console import print_table, progress_bar
-from iggp.errors import InputError
+from iggp.runtime.errors import InputError
 
 
 def games() -> None:
     """List the built-in games with their sizes, and the published games."""
-    from iggp import builtin, published
-    from iggp.sizes import SIZED
+    from iggp.catalogue import builtin, published
+    from iggp.catalogue.sizes import SIZED
 
     print_table(["game", "players", "about"], ([name, *builtin.describe(name)] for name in builtin.names()))
     print("\nA size follows the name, as in connect_four:columns=5,rows=4\n")
@@ -35,7 +35,7 @@ def fetch(
     ] = None,
 ) -> None:
     """Get the published IGGP suite into the cache, verified and repaired."""
-    from iggp import fetching, published
+    from iggp.catalogue import fetching, published
 
     with progress_bar("fetching") as progress:
         result = fetching.fetch(copy, progress=progress)

@@ -9,10 +9,10 @@ import typer
 
 from iggp.cli.console import print_table, progress_bar
 from iggp.cli.study import Jobs, Scheduler
-from iggp.errors import InputError
+from iggp.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from iggp.ilp.scoring import Mistake
+    from iggp.ilp.scoring.scores import Mistake
 
 Dataset = Annotated[Path, typer.Argument(metavar="DATASET", help="A folder with data/ and types/.")]
 Games = Annotated[
@@ -64,9 +64,9 @@ def score(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score a program or predictions on every atom of every example."""
-    from iggp.ilp import scoring
+    from iggp.ilp.scoring import scores
 
-    result = scoring.score(programs, on, types=types, language=language, mistakes=mistakes, game=game)
+    result = scores.score(programs, on, types=types, language=language, mistakes=mistakes, game=game)
     if as_json:
         print(json.dumps(result.to_dict()))
         return
@@ -121,9 +121,9 @@ def export(
 ) -> None:
     """Write a dataset in an ILP system's own format."""
     from iggp.dataset.layout import SPLITS
-    from iggp.ilp import exporting
     from iggp.ilp.problem import Sampling
-    from iggp.ilp.selection import Selection
+    from iggp.ilp.runs import exporting
+    from iggp.ilp.runs.selection import Selection
 
     limit = [] if negatives is None else [f"{to.lower()}.negatives={negatives}"]
     with progress_bar("exporting") as progress:
@@ -174,7 +174,8 @@ def evaluate(
     scheduler: Scheduler = None,
 ) -> None:
     """Run learners over tasks and seeds, under limits, and write DIR/results.csv."""
-    from iggp.ilp import evaluation, registry
+    from iggp.ilp.learners import registry
+    from iggp.ilp.runs import evaluation
     from iggp.report import summary, verdicts
 
     chosen = registry.learners([*(learners or ()), *(more or ())], settings or ())
@@ -226,7 +227,8 @@ def doctor(
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time limit of each try.")] = 60,
 ) -> None:
     """Try learners on a tiny task, and say what is missing. Exits with 1 if one that you set up fails."""
-    from iggp.ilp import diagnosis, registry
+    from iggp.ilp.learners import registry
+    from iggp.ilp.runs import diagnosis
 
     named = [*(learners or ()), *(more or ())]
     found = list(diagnosis.doctor(registry.learners(named or registry.named(), settings or ()), timeout))

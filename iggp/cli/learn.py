@@ -20,6 +20,6 @@ def learn(
     ] = 0.0,
 ) -> None:
     """Learn a task's rules, and print them as Prolog. A warning says if time ran out, or if they do not fit."""
-    from iggp.ilp.learner import learning
+    from iggp.ilp.learners.builtin import learning
 
     print(learning.learn(task, types, timeout=timeout, seed=seed, noise=noise), end="")

@@ -59,9 +59,9 @@ def build(
     overwrite: Overwrite = False,
 ) -> None:
     """Write one role's MDP in a game, or the table of a MiniGrid or Atari environment."""
-    from iggp.mdp import building
+    from iggp.mdp.building import recipes
 
-    recipe = building.Recipe(
+    recipe = recipes.Recipe(
         game=game,
         env=env,
         role=role,
@@ -73,10 +73,10 @@ def build(
         merge=consolidate,
         max_states=max_states,
     )
-    building.check_replaceable(out, policy)
+    recipes.check_replaceable(out, policy)
     with progress_bar("states") as progress:
         mdp = recipe.build(progress)
-    building.write(mdp, out, policy, overwrite)
+    recipes.write(mdp, out, policy, overwrite)
     print(f"{out}: {mdp.num_states:,} states, {mdp.num_actions} actions, horizon {mdp.horizon}")
     if game:
         print(f"role {mdp.source.role}, opponent {opponent}, seed {seed}")
@@ -97,7 +97,7 @@ def analyze(
     overwrite: Overwrite = False,
 ) -> None:
     """Work out values, k_min, the planning window, occupancies and bounds on the effective horizon."""
-    from iggp.mdp.batch import Batch
+    from iggp.mdp.runs.batch import Batch
 
     with progress_bar("analyses") as progress:
         rows = Batch(files, horizon, sticky, policy, out, overwrite, jobs).analyze(max_k, progress)
@@ -150,8 +150,8 @@ def learn(
     overwrite: Overwrite = False,
 ) -> None:
     """Measure the median number of steps that a learner takes to find an optimal policy."""
-    from iggp.mdp.batch import Batch
-    from iggp.mdp.learning import Effort
+    from iggp.mdp.agents.learning import Effort
+    from iggp.mdp.runs.batch import Batch
 
     effort = Effort(budget, runs, max_k, seed, rank_by_best, discount, reward_factor)
     with progress_bar("learners") as progress:
@@ -184,7 +184,7 @@ def _say_if_trivial(rows: list[dict[str, Any]], as_json: bool) -> None:
 
 
 def _print_json(rows: list[dict[str, Any]]) -> None:
-    from iggp.mdp.findings import jsonable
+    from iggp.mdp.runs.findings import jsonable
 
     print(json.dumps(jsonable(rows[0] if len(rows) == 1 else rows), indent=2))
 

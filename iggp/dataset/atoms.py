@@ -11,10 +11,8 @@ import re
 from collections.abc import Collection
 from functools import lru_cache
 
-from gdl.errors import Position
-from gdl.rules import DOES, TARGETS, TRUE
-from gdl.terms import Symbol, Term
-from iggp.errors import InputError
+from gdl import DOES, TARGETS, TRUE, Position, Symbol, Term
+from iggp.runtime.errors import InputError
 
 KEYWORDS = (TRUE, DOES, *TARGETS.values())
 """The relations of backgrounds and positives."""

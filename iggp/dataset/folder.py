@@ -5,16 +5,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from gdl.parser import read_text
-from gdl.rules import TARGETS
-from iggp.catalogue import Source, dataset_source
-from iggp.dataset.dat import read
+from gdl import TARGETS, read_text
+from iggp.catalogue.lookup import Source, dataset_source
+from iggp.dataset.formats.dat import read
+from iggp.dataset.formats.manifest import Record, checksum, file_checksum, read_manifest
 from iggp.dataset.layout import MANIFEST, SPLITS, TaskFile, types_path
-from iggp.dataset.manifest import Record, checksum, file_checksum, read_manifest
-from iggp.dataset.signature import Signature
 from iggp.dataset.task import Task
-from iggp.dataset.typ import parse_types
-from iggp.errors import InputError, unknown
+from iggp.dataset.typing.signature import Signature
+from iggp.dataset.typing.typ import parse_types
+from iggp.runtime.errors import InputError, unknown
 
 
 class Dataset:

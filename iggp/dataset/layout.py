@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from gdl.rules import TARGETS
+from gdl import TARGETS
 
 SPLITS = ("train", "validate", "test")
 MANIFEST = "manifest.json"

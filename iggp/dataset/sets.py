@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iggp.dataset.atoms import Atom
-from iggp.errors import InputError
+from iggp.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

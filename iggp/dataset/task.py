@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.errors import LimitError
-from gdl.rules import TARGETS
+from gdl import TARGETS, LimitError
 from iggp.dataset.atoms import Atom
 from iggp.dataset.layout import TaskFile
 from iggp.dataset.sets import AtomSet, AtomTable, Indices, Negatives

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from iggp.dataset.sets import AtomTable, Indices
-from iggp.dataset.signature import Signature
 from iggp.dataset.task import Task
-from iggp.errors import InputError
-from iggp.ilp.vocabulary import by_symbol
+from iggp.dataset.typing.signature import Signature
+from iggp.ilp.programs.vocabulary import by_symbol
+from iggp.runtime.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl import memory
-from iggp import files
-from iggp.errors import InputError
 from iggp.mdp import arrays
 from iggp.mdp.table import MDP, Labels, Screens, Source
+from iggp.runtime import files
+from iggp.runtime.errors import InputError
 
 _Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 _DETERMINISTIC = "transitions", "rewards"

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from gdl.errors import PlayError
-from gdl.terms import Term
-from iggp.errors import InputError, unknown
+from gdl import PlayError, Term
+from iggp.runtime.errors import InputError, unknown
 
 CHANCE = "random"
 """As in GDL-II, the role of this name, in any letter case, takes each legal move with equal probability."""

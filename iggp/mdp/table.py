@@ -15,9 +15,9 @@ from scipy import sparse
 
 import gdl
 from gdl.jit import kernel
-from iggp.errors import InputError
 from iggp.mdp import arrays
 from iggp.mdp.arrays import Bools, Bytes, Floats, Ints
+from iggp.runtime.errors import InputError
 
 END = -1
 """The next state of a move that ends the episode. An array of values can keep a last entry of 0 for it."""

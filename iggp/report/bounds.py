@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from iggp import files
-from iggp.errors import InputError
 from iggp.report import figures
+from iggp.runtime import files
+from iggp.runtime.errors import InputError
 
 BOUNDS = {
     "effective_horizon": "Effective horizon: $T^2 A^H$",

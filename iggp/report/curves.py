@@ -5,7 +5,7 @@ from typing import Literal
 import pandas as pd
 from matplotlib.figure import Figure
 
-from gdl.rules import TARGETS
+from gdl import TARGETS
 from iggp.report import figures, totals
 
 _LABELS = {"verified": "tasks verified %", "accuracy": "balanced accuracy %"}

@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from iggp import files
+from iggp.runtime import files
 
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"
 """Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for their yellow."""

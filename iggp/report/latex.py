@@ -6,7 +6,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from iggp.csv_files import printable
+from iggp.runtime.csv_files import printable
 
 _ESCAPES = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}

@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 import jinja2
 import pandas as pd
 
-from iggp.csv_files import printable
-from iggp.ilp.limits import Status
-from iggp.ilp.verdict import NOT_COMPARED
+from iggp.ilp.scoring.verdict import NOT_COMPARED
 from iggp.report import summary, verdicts
+from iggp.runtime.csv_files import printable
+from iggp.runtime.limits import Status
 
 _MAX_PROGRAM = 20_000  # characters shown
 _MARKS = {

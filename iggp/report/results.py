@@ -4,10 +4,10 @@ import re
 from os import PathLike
 from pathlib import Path
 
-from iggp.csv_files import csv_text
-from iggp.errors import InputError
-from iggp.ilp.store import Store
+from iggp.ilp.runs.store import Store
 from iggp.report import latex, page, summary, verdicts
+from iggp.runtime.csv_files import csv_text
+from iggp.runtime.errors import InputError
 from iggp.runtime.folder import Layout, checksums_of, open_folder
 
 _LATEX = (

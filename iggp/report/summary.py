@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from gdl.rules import TARGETS
-from iggp.ilp.limits import Status
-from iggp.ilp.verdict import NOT_COMPARED
+from gdl import TARGETS
+from iggp.ilp.scoring.verdict import NOT_COMPARED
 from iggp.report.totals import annotated as annotated
 from iggp.report.totals import by_task as by_task
 from iggp.report.totals import totals as totals
+from iggp.runtime.limits import Status
 
 FIGURES = ["verified", "solved", "accuracy %"]
 """The headings of what `figures_of` gives."""

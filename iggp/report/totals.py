@@ -10,9 +10,9 @@ from typing import Any
 
 import pandas as pd
 
-from gdl.rules import TARGETS
-from iggp.ilp.limits import Status
-from iggp.ilp.verdict import Outcome
+from gdl import TARGETS
+from iggp.ilp.scoring.verdict import Outcome
+from iggp.runtime.limits import Status
 
 _TASK = ["game", "target"]
 

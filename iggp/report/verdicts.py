@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from iggp.ilp.verdict import NOT_COMPARED, Outcome
+from iggp.ilp.scoring.verdict import NOT_COMPARED, Outcome
 
 _OUTCOMES = [*map(str, Outcome), NOT_COMPARED]
 

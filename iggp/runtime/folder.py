@@ -18,8 +18,8 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from iggp import files
-from iggp.errors import InputError
+from iggp.runtime import files
+from iggp.runtime.errors import InputError
 from iggp.runtime.journal import Journal, has_content
 
 _TOKEN_BYTES = 8

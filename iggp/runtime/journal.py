@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from iggp import files
+from iggp.runtime import files
 from iggp.runtime.records import Checksum, read_record
 
 FORMAT = 1

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
 
-from iggp.errors import InputError
+from iggp.runtime.errors import InputError
 
 Shape = TypeVar("Shape")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from iggp.errors import InputError
+from iggp.runtime.errors import InputError
 from iggp.runtime.folder import Layout, checksums_of, starts_with
 from iggp.runtime.records import read_fields, read_record
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from iggp import files
-from iggp.csv_files import csv_text
+from iggp.runtime import files
+from iggp.runtime.csv_files import csv_text
 from iggp.studies.runs import Tables
 
 

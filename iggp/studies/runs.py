@@ -25,8 +25,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 import pandas as pd
 
-from iggp import jobs
-from iggp.errors import InputError
+from iggp.runtime import jobs
+from iggp.runtime.errors import InputError
 from iggp.runtime.folder import RunFolder, drafts_in, open_folder
 from iggp.runtime.records import code_version, record_text
 from iggp.studies.layout import FORMAT, LAYOUT, SETTINGS, read_job, read_settings

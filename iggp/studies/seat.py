@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from iggp import catalogue
-from iggp.mdp.games import build
+from iggp.catalogue import lookup
+from iggp.mdp.building.games import build
 from iggp.mdp.table import MDP
 from iggp.studies.runs import fingerprint
 
@@ -14,14 +14,14 @@ MAX_STATES = 500_000
 class Seat(NamedTuple):
     """A game, the role that learns, and how the other roles play."""
 
-    source: catalogue.Source
+    source: lookup.Source
     role: str | None
     opponent: str
 
     @classmethod
     def of(cls, game: str | Path, role: str | None = None, opponent: str | None = None) -> "Seat":
         """By default the first role that is not chance learns, and the others move at random."""
-        return cls(catalogue.source(game), role, opponent or "random")
+        return cls(lookup.source(game), role, opponent or "random")
 
     def settings(self) -> dict[str, object]:
         rules = fingerprint([self.source.text, self.source.starts])

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from iggp import published
+from iggp.catalogue import published
 
 RULES = """(role r)
 (init off)

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import iggp
-from iggp import builtin
-from iggp.dataset.typ import parse_types
-from iggp.sizes import SIZED
+from iggp.catalogue import builtin
+from iggp.catalogue.sizes import SIZED
+from iggp.dataset.typing.typ import parse_types
 from tests.catalogue import models
 
 OTHER_SIZES = [

@@ -4,7 +4,7 @@ import pytest
 
 import gdl
 import iggp
-from iggp import catalogue
+from iggp.catalogue import lookup
 from tests.catalogue.conftest import RULES, TYPES
 
 
@@ -65,9 +65,9 @@ def test_a_damaged_game_is_known_under_any_name(suite_files, write):
 
 def test_a_clone_gives_repaired_rules_and_all_start_states(suite_files, write):
     clone = write(suite_files | {"games/maze.txt": "another version"})
-    switch = catalogue.dataset_source(clone, "switch").load("interpreter")
+    switch = lookup.dataset_source(clone, "switch").load("interpreter")
     assert switch.legal(switch.initial) == {"r": ("push",)}
-    maze = catalogue.dataset_source(clone, "maze").load("interpreter")
+    maze = lookup.dataset_source(clone, "maze").load("interpreter")
     assert [list(start) for start in maze.starts] == [["off"], ["on"]]
 
 
@@ -75,14 +75,14 @@ def test_a_clone_gives_repaired_rules_and_all_start_states(suite_files, write):
 def test_a_dataset_gives_its_games_back(suite_files, write, name):
     iggp.fetch(write(suite_files))
     source = iggp.source(name)
-    folder = write(catalogue.dataset_files(source), "dataset")
-    assert content(catalogue.dataset_source(folder, source.name)) == content(source)
+    folder = write(lookup.dataset_files(source), "dataset")
+    assert content(lookup.dataset_source(folder, source.name)) == content(source)
     assert content(iggp.source(folder / "games" / f"{source.name}.gdl")) == content(source)
 
 
 def test_a_dataset_without_the_game(tmp_path):
     with pytest.raises(iggp.InputError, match="has no rules for lamp"):
-        catalogue.dataset_source(tmp_path, "lamp")
+        lookup.dataset_source(tmp_path, "lamp")
 
 
 @pytest.mark.parametrize("starts", ['["(init on)"', '{"a": "b"}', "[1]"])

@@ -9,7 +9,7 @@ import pytest
 
 import gdl
 import iggp
-from iggp import fetching, published
+from iggp.catalogue import fetching, published
 
 
 def stored(folder):

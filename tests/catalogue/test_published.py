@@ -2,8 +2,8 @@ import pytest
 
 import gdl
 import iggp
-from gdl.parser import parse, read_text
-from iggp import catalogue, published
+from gdl.language.parser import parse, read_text
+from iggp.catalogue import lookup, published
 
 
 def sentences(*texts):
@@ -41,7 +41,7 @@ def test_the_suite_verifies_and_repairs_to_the_reference_rules(reference):
         expected = sentences(read_text(reference / "repaired" / f"{name}.gdl"))
         for source in (
             iggp.source(f"published/{name}"),
-            catalogue.dataset_source(reference / "published", name),
+            lookup.dataset_source(reference / "published", name),
         ):
             assert sentences(source.text, *source.starts[:1]) == expected, name
             assert source.types == read_text(reference / "published" / "types" / f"{name}.typ")

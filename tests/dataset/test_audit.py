@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 import gdl
 import iggp
 from iggp.cli import app
-from iggp.dataset import relabelling
-from iggp.dataset.audit import degeneracy
+from iggp.dataset.audit import relabelling
+from iggp.dataset.audit.auditing import degeneracy
 from iggp.dataset.sets import AtomTable
 
 RULES = """(role r) (init (at 1)) (succ 1 2) (succ 2 3)

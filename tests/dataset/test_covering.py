@@ -10,8 +10,8 @@ import pytest
 import gdl
 import iggp
 from gdl.search.mutants import alterations, deletions
+from iggp.dataset.generate.quotas import Examples, Quota, deal_by_quota
 from iggp.dataset.layout import SPLITS
-from iggp.dataset.quotas import Examples, Quota, deal_by_quota
 
 LOCK = (
     " ".join(f"(succ {n} {n + 1}) (digit {n}) (code {n} {n * 7 % 10})" for n in range(10))

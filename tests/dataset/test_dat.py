@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import iggp
-from iggp.dataset import lines
+from iggp.dataset.formats import lines
 
 
 @pytest.fixture(params=["python", "kernel"], scope="module", autouse=True)

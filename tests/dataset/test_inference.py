@@ -2,8 +2,8 @@ import pytest
 
 import gdl
 import iggp
-from iggp.dataset import inference
-from iggp.dataset.typ import parse_types
+from iggp.dataset.typing import inference
+from iggp.dataset.typing.typ import parse_types
 
 ENDING = "(<= terminal (true over)) (goal r 100)"
 

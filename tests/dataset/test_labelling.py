@@ -2,7 +2,7 @@ import pytest
 
 import gdl
 import iggp
-from gdl import interpreter
+from gdl.engines import interpreter
 
 # `code` has 10^9 atoms, and `repeated` could have as many but has ten. `openable` is small, but reads `code`.
 SAFE = f"""(role r) (init (dial 0)) {" ".join(f"(digit {n})" for n in range(10))}

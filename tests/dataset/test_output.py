@@ -6,8 +6,8 @@ import pytest
 
 import gdl
 import iggp
-from iggp.dataset import generation
-from iggp.dataset.output import claim
+from iggp.dataset.generate import generation
+from iggp.dataset.generate.output import claim
 
 
 @pytest.fixture

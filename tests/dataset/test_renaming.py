@@ -4,7 +4,7 @@ import re
 import pytest
 
 import iggp
-from iggp.dataset.renaming import Renaming
+from iggp.dataset.generate.renaming import Renaming
 
 KEPT = "true does goal legal next terminal role init base input distinct not or and bool"
 

@@ -2,7 +2,7 @@ import pytest
 
 import gdl
 import iggp
-from iggp.dataset.typ import parse_types
+from iggp.dataset.typing.typ import parse_types
 
 
 def test_order_of_atoms():

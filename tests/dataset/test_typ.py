@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import gdl
 import iggp
-from iggp.dataset.signature import Declaration
-from iggp.dataset.typ import parse_types
+from iggp.dataset.typing.signature import Declaration
+from iggp.dataset.typing.typ import parse_types
 
 
 def test_layout_comments_and_case_do_not_matter():

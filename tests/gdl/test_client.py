@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from gdl.asp import client
+from gdl.ground.asp import client
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gdl
-from gdl import interpreter
-from gdl.circuit.evaluate import pack, unpack
+from gdl.engines import interpreter
+from gdl.engines.circuit.evaluate import pack, unpack
 from tests.gdl.random_games import RandomGame
 
 BEFORE_A_MOVE = "goal legal terminal"

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import gdl
-from gdl import grounding, interpreter
-from gdl.asp.client import Limits
-from gdl.playouts import random_walk
+from gdl.engines import interpreter
+from gdl.ground import grounding
+from gdl.ground.asp.client import Limits
+from gdl.play.playouts import random_walk
 from tests.gdl.games import BASE, PENNIES, TALLY
 
 

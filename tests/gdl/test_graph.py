@@ -4,7 +4,7 @@ import pytest
 
 import gdl
 import iggp
-from gdl.graph import NO_GOAL, SEVERAL_GOALS
+from gdl.play.graph import NO_GOAL, SEVERAL_GOALS
 from tests.gdl.games import BASE, PENNIES
 
 

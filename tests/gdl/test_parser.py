@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gdl
-from gdl import parser
-from gdl.asp import text
-from gdl.terms import MAX_DEPTH, Term, unify
+from gdl.ground.asp import text
+from gdl.language import parser
+from gdl.language.terms import MAX_DEPTH, Term, unify
 from tests.gdl.games import BASE, PENNIES
 
 names = st.text("abXY019_+-<>*'é#\"\\", min_size=1, max_size=4)

@@ -3,8 +3,8 @@ import pytest
 from scipy.sparse.csgraph import shortest_path
 
 import gdl
-from gdl.normalise import normalise
-from gdl.parser import parse
+from gdl.language.normalise import normalise
+from gdl.language.parser import parse
 
 
 def rules(text):

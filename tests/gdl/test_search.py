@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 
 import gdl
-from gdl.circuit.evaluate import pack
-from gdl.rules import NEXT
-from gdl.search.examples import find_examples
-from gdl.search.exploration import Budget, Exploration
-from gdl.search.gauge import Gauge, Probe
-from gdl.search.hunt import Hunt
-from gdl.search.mutant_gauge import MutantGauge
+from gdl.engines.circuit.evaluate import pack
+from gdl.language.rules import NEXT
+from gdl.search.examples.finding import find_examples
+from gdl.search.examples.mutant_gauge import MutantGauge
+from gdl.search.examples.pairs import Coverage, Reading
+from gdl.search.examples.survey import Aim
+from gdl.search.exploring.exploration import Budget, Exploration
+from gdl.search.guided.gauge import Gauge, Probe
+from gdl.search.guided.hunt import Hunt
+from gdl.search.guided.proofs import refute
 from gdl.search.mutants import alterations, deletions
-from gdl.search.pairs import Coverage, Reading
-from gdl.search.proofs import refute
-from gdl.search.survey import Aim
 from tests.gdl.random_games import RandomGame
 
 pytestmark = pytest.mark.filterwarnings("ignore::gdl.GameWarning")

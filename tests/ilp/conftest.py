@@ -9,8 +9,8 @@ import pytest
 
 import iggp
 from iggp.cli import main
-from iggp.dataset.typ import parse_types
-from iggp.ilp.predictions import table_of
+from iggp.dataset.typing.typ import parse_types
+from iggp.ilp.scoring.predictions import table_of
 
 
 @pytest.fixture

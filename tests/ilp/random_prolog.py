@@ -13,8 +13,8 @@ from typing import NamedTuple
 import gdl
 import iggp
 from iggp.dataset.atoms import flatten
-from iggp.dataset.inference import infer_types
-from iggp.ilp.predictions import table_of
+from iggp.dataset.typing.inference import infer_types
+from iggp.ilp.scoring.predictions import table_of
 
 GAME = """
 (role ann) (role bo) (init (turn ann)) (other ann bo) (other bo ann) (after 1 2) (after 2 3)

@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from iggp.ilp.baselines import BASELINES
+from iggp.ilp.learners.baselines import BASELINES
 from iggp.ilp.problem import unlabelled
 
 

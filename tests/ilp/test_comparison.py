@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 import gdl
 import iggp
 from iggp.cli import app
-from iggp.ilp import comparison
-from iggp.ilp.vocabulary import Vocabulary
+from iggp.ilp.programs.vocabulary import Vocabulary
+from iggp.ilp.scoring import comparison
 
 LEGAL = """legal_mark(P, X, Y) :- true_control(P), true_cell(X, Y, blank).
 legal(P, noop) :- role(P), \\+ true_control(P).

@@ -4,8 +4,8 @@ import clingo
 import pytest
 
 import iggp
-from iggp.files import locked
-from iggp.ilp import names
+from iggp.ilp.programs import names
+from iggp.runtime.files import locked
 
 SYSTEMS = ["popper", "aleph", "metagol", "ilasp"]
 
@@ -96,8 +96,8 @@ def test_popper_s_bias(exports):
 
 
 def test_subtypes_merge_into_one_sort(board):
-    from iggp.dataset.typ import format_types, parse_types
-    from iggp.ilp.systems.sheet import Sheet
+    from iggp.dataset.typing.typ import format_types, parse_types
+    from iggp.ilp.learners.systems.sheet import Sheet
 
     types = parse_types(format_types(board[1]) + "pos :> int.  4 :: int.  succ :: int -> int -> bool.")
     sorts = {each.name: each.sorts for each in Sheet.of(iggp.Problem(board[0], types)).given()}

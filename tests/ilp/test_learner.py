@@ -15,7 +15,7 @@ from iggp.cli import app
 from iggp.dataset.atoms import Atom
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
-from iggp.ilp.learner import builtin, learning
+from iggp.ilp.learners.builtin import adapter, learning
 from iggp.ilp.problem import Sampling
 
 TARGETS = ["goal", "legal", "next", "terminal"]
@@ -138,7 +138,7 @@ def test_the_version_changes_with_what_is_learned(tmp_path):
         for target in ("legal", "next")
     ]
     learned = hashlib.sha256("".join(texts).encode()).hexdigest()[:12]
-    assert (builtin.VERSION, learned) == ("iggp learner 608ce738f5ec", "d4ff7e52cc85")
+    assert (adapter.VERSION, learned) == ("iggp learner 608ce738f5ec", "d4ff7e52cc85")
 
 
 @pytest.mark.parametrize("always", [False, True])

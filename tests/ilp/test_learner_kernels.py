@@ -12,19 +12,19 @@ import iggp
 from iggp.dataset.atoms import Atom
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
-from iggp.ilp.learner import shortlists
-from iggp.ilp.learner.bias import Bias
-from iggp.ilp.learner.bits import size, thinned
-from iggp.ilp.learner.cases import Cases
-from iggp.ilp.learner.clauses import ANY, Clause, Literal, components, is_valid, tidy
-from iggp.ilp.learner.covering import select
-from iggp.ilp.learner.helpers import invent
-from iggp.ilp.learner.matching import Table
-from iggp.ilp.learner.printing import program_text
-from iggp.ilp.learner.problem import Candidate, Problem
-from iggp.ilp.learner.scanning import scan
-from iggp.ilp.learner.world import World
-from iggp.ilp.vocabulary import Vocabulary
+from iggp.ilp.learners.builtin import shortlists
+from iggp.ilp.learners.builtin.bias import Bias
+from iggp.ilp.learners.builtin.bits import size, thinned
+from iggp.ilp.learners.builtin.cases import Cases
+from iggp.ilp.learners.builtin.clauses import ANY, Clause, Literal, components, is_valid, tidy
+from iggp.ilp.learners.builtin.covering import select
+from iggp.ilp.learners.builtin.helpers import invent
+from iggp.ilp.learners.builtin.matching import Table
+from iggp.ilp.learners.builtin.printing import program_text
+from iggp.ilp.learners.builtin.problem import Candidate, Problem
+from iggp.ilp.learners.builtin.scanning import scan
+from iggp.ilp.learners.builtin.world import World
+from iggp.ilp.programs.vocabulary import Vocabulary
 
 SIDE = "1234"
 FACTS = [f"true_cell({x}, {y}, {mark})" for x, y, mark in product(SIDE, SIDE, "xo")] + ["true_over()"]

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from iggp.ilp import limits
-from iggp.ilp.limits import Limits, Status
+from iggp.runtime import limits
+from iggp.runtime.limits import Limits, Status
 
 ROOMY = Limits(60, 1 << 30)
 FAMILY = "sleep 300 & echo $! >> pids; (setsid sleep 300 & echo $! >> pids); echo $$ >> pids; touch ready"

@@ -10,9 +10,9 @@ import pytest
 
 import gdl
 import iggp
-from iggp.dataset.inference import infer_types, static_relations
-from iggp.ilp.dialects import without_comments
-from iggp.ilp.predictions import table_of
+from iggp.dataset.typing.inference import infer_types, static_relations
+from iggp.ilp.programs.reading.dialects import without_comments
+from iggp.ilp.scoring.predictions import table_of
 from tests.ilp.random_prolog import Bench, Drawn, draw_program
 
 

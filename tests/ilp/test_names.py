@@ -3,7 +3,7 @@ import re
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from iggp.ilp import names
+from iggp.ilp.programs import names
 
 
 @given(st.text("gdl_2fA-+é'e1", min_size=1))

@@ -4,7 +4,7 @@ import pytest
 
 import gdl
 from iggp import parse_program, read_program
-from iggp.ilp.syntax import format_rule
+from iggp.ilp.programs.reading.syntax import format_rule
 
 
 def rules(text, name="<program>"):

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import iggp
-from iggp.catalogue import Source
-from iggp.ilp.predictions import table_of
-from iggp.ilp.store import Store
+from iggp.catalogue.lookup import Source
+from iggp.ilp.runs.store import Store
+from iggp.ilp.scoring.predictions import table_of
 
 STAIRS = """
 (role p) (init (step 0)) (succ 0 1) (succ 1 2) (succ 2 3) (succ 3 4)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import gdl
 import iggp
-from iggp.ilp import scoring
-from iggp.ilp.predictions import table_of
+from iggp.ilp.scoring import scores
+from iggp.ilp.scoring.predictions import table_of
 
 ATOMS = ["next_on(1)", "next_on(2)", "next_on(3)", "next_turn(red)", "next_turn(Blue)", "next(done)"]
 
@@ -29,7 +29,7 @@ def test_counts_are_those_of_listed_sets(board, predictions, batch):
     ]
     parts = [[len(g & p), len(p - g), len(set(ATOMS) - g - p), len(g - p)] for g, p in pairs]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(scoring, "_BATCH", batch)
+        patch.setattr(scores, "_BATCH", batch)
         result = iggp.score_predictions(predictions, task)
     assert counts(result) == tuple(map(sum, zip(*parts, strict=True)))
     assert bool(result.mistakes) != result.solved

@@ -4,8 +4,8 @@ import pytest
 
 import gdl
 import iggp
-from iggp.ilp.predictions import derived
-from iggp.ilp.vocabulary import Vocabulary
+from iggp.ilp.programs.vocabulary import Vocabulary
+from iggp.ilp.scoring.predictions import derived
 
 
 def predicted(board, *texts):

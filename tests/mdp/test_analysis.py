@@ -8,7 +8,8 @@ from pytest import approx
 
 from gdl import GameWarning, LimitError
 from iggp import InputError
-from iggp.mdp import END, MDP, StickyAnalysis, analyze, findings, return_distribution
+from iggp.mdp import END, MDP, StickyAnalysis, analyze, return_distribution
+from iggp.mdp.runs import findings
 from tests.mdp.examples import outcomes, random_mdp, read_json, reference_case, reference_folders
 from tests.mdp.plain import Plain
 

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from iggp.cli import main
-from iggp.mdp import analyze, batch, load, save
+from iggp.mdp import analyze, load, save
+from iggp.mdp.runs import batch
 from tests.mdp.examples import random_mdp, read_json
 
 SUMMARY = """,mdp_name,origin,type,base_mdp_name,horizon,num_actions,num_states_consolidated,reward_min,
@@ -154,7 +155,7 @@ def test_finished_work_is_not_done_again(run, monkeypatch):
 def test_a_finished_analysis_is_not_done_again(run, monkeypatch):
     save(random_mdp(0), "a.npz")
     first = run("analyze a.npz --out r --json")
-    monkeypatch.delattr("iggp.mdp.analysis.unroll")
+    monkeypatch.delattr("iggp.mdp.bridge.analysis.unroll")
     assert run("analyze a.npz --out r --json") == first
 
 

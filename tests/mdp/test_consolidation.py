@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from iggp.mdp import END, MDP, consolidate, value_iteration
-from iggp.mdp.consolidation import equivalent_states
+from iggp.mdp.building.consolidation import equivalent_states
 from iggp.mdp.table import Screens
 from tests.mdp.examples import outcomes, random_mdp, read_json, reference_case, reference_folders
 

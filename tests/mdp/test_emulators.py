@@ -75,7 +75,7 @@ def test_the_limit_on_states():
 
 
 def test_skiing_coasts_to_the_finish_after_its_last_step():
-    from iggp.mdp.emulators.atari import Atari
+    from iggp.mdp.building.emulators.atari import Atari
 
     ale = Atari("skiing_1", None).ale
     coasting = sum(ale.act(0) for _ in range(201 * 30))

@@ -9,8 +9,9 @@ from scipy.special import ndtr, ndtri
 from scipy.stats import binom
 
 from gdl import GameWarning
-from iggp.mdp import MDP, analyze, failure, returns, tails
-from iggp.mdp.unrolled import iterate_values, unroll
+from iggp.mdp import MDP, analyze
+from iggp.mdp.bridge import failure, returns, tails
+from iggp.mdp.solving.unrolled import iterate_values, unroll
 from tests.mdp import plain
 from tests.mdp.examples import random_mdp, read_json, reference_case, reference_folders
 

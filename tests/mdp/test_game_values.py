@@ -14,8 +14,8 @@ from scipy.optimize import linprog
 import gdl
 from iggp import InputError
 from iggp.mdp import analyze, build, solve
-from iggp.mdp.matrix_games import solve_matrix_game
-from iggp.mdp.opponents import OPPONENTS
+from iggp.mdp.building.matrix_games import solve_matrix_game
+from iggp.mdp.building.opponents import OPPONENTS
 
 SHELLS = """
 (role Random) (role guest) (init hidden) (cup 1) (cup 2) (cup 3) (cup 4)

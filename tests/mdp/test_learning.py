@@ -7,9 +7,10 @@ from scipy.stats import fisher_exact
 
 import iggp
 from iggp import InputError
-from iggp.mdp import END, MDP, Effort, analyze, build, gorp, learn, ucb, value_iteration, with_sticky_actions
-from iggp.mdp.episodes import EXPLORE, exact_return
-from iggp.mdp.unrolled import unroll
+from iggp.mdp import END, MDP, Effort, analyze, build, learn, value_iteration, with_sticky_actions
+from iggp.mdp.agents import gorp, ucb
+from iggp.mdp.agents.episodes import EXPLORE, exact_return
+from iggp.mdp.solving.unrolled import unroll
 from tests.mdp.examples import random_mdp, read_json, reference_case, reference_folders
 
 TRAP = MDP([[END, 1], [END, END]], [[6, 0], [0, 10]], horizon=2)  # exploring makes action 1 look worse
@@ -96,7 +97,7 @@ def test_the_seed_decides_the_runs():
 @pytest.mark.parametrize("learner", ["ppo", "dqn"])
 def test_a_network_learns_with_legal_moves_only(learner, monkeypatch):
     pytest.importorskip("stable_baselines3")
-    from iggp.mdp import deep
+    from iggp.mdp.agents import deep
 
     monkeypatch.setattr(deep, "EVALUATE_EVERY", 500)
     mdp = build(iggp.game("tictactoe"), opponent="first")
@@ -115,7 +116,7 @@ def test_what_cannot_be_learned_is_refused():
 
 def test_ppo_has_bridges_activation():
     pytest.importorskip("stable_baselines3")
-    from iggp.mdp import deep
+    from iggp.mdp.agents import deep
 
     layers = deep.make_model(build("nim"), "ppo", {"n_steps": 128}, 0).policy.mlp_extractor.modules()
     assert {"ReLU", "Tanh"} & {type(layer).__name__ for layer in layers} == {"ReLU"}

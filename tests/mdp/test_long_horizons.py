@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from iggp.mdp import MDP, StickyAnalysis, analyze, lookahead, returns
-from iggp.mdp.lookahead import QTable
-from iggp.mdp.unrolled import unroll
+from iggp.mdp import MDP, StickyAnalysis, analyze
+from iggp.mdp.bridge import lookahead, returns
+from iggp.mdp.bridge.lookahead import QTable
+from iggp.mdp.solving.unrolled import unroll
 
 
 def cyclic(seed, horizon, states=40):

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from iggp.mdp import MDP, failure, rollouts
-from iggp.mdp.unrolled import iterate_values, unroll
+from iggp.mdp import MDP
+from iggp.mdp.bridge import failure, rollouts
+from iggp.mdp.solving.unrolled import iterate_values, unroll
 
 
 def problem_of(mdp):

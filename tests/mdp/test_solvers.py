@@ -68,7 +68,7 @@ def test_samples_follow_the_probabilities():
 
 
 def test_a_large_tangle_of_cycles_agrees_with_a_dense_solve(monkeypatch):
-    monkeypatch.setattr("iggp.mdp.equations.spsolve", None)  # elimination would fill the matrix in
+    monkeypatch.setattr("iggp.mdp.solving.equations.spsolve", None)  # elimination would fill the matrix in
     random = np.random.default_rng(0)
     mdp = MDP(random.integers(END, 1500, (1500, 4)), random.normal(size=(1500, 4)))
     policy = mdp.uniform_policy()

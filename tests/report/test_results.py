@@ -6,9 +6,9 @@ from html.parser import HTMLParser
 import pytest
 
 import iggp
-from iggp import files
-from iggp.ilp.store import Store
+from iggp.ilp.runs.store import Store
 from iggp.report import latex
+from iggp.runtime import files
 
 ODD = "=<b>&_%"
 PROGRAM = "terminal. % </pre><script>alert(1)</script>"

@@ -7,11 +7,11 @@ import pytest
 import typer
 
 import iggp
-from iggp import files
 from iggp.cli import app
-from iggp.mdp.batch import Batch
-from iggp.mdp.learning import Effort
-from iggp.mdp.results import opened
+from iggp.mdp.agents.learning import Effort
+from iggp.mdp.runs.batch import Batch
+from iggp.mdp.runs.results import opened
+from iggp.runtime import files
 from tests.mdp.examples import random_mdp
 
 DATA = {"sampler": "uniform", "max_steps": 100, "episodes": 8, "workers": 1}

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from iggp import files
-from iggp.errors import InputError
+from iggp.runtime import files
+from iggp.runtime.errors import InputError
 from iggp.runtime.folder import Layout, open_folder
 
 NOTES = Layout("notes", lambda folder: {})

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import iggp
-from iggp import files
-from iggp.mdp.batch import Batch
-from iggp.mdp.learning import Effort
+from iggp.mdp.agents.learning import Effort
+from iggp.mdp.runs.batch import Batch
+from iggp.runtime import files
 from iggp.studies import learned_game
 from iggp.studies.runs import open_run
 

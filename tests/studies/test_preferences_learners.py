@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 
-from iggp.errors import InputError
 from iggp.mdp import END, MDP, evaluate
+from iggp.runtime.errors import InputError
 from iggp.studies.preferences import (
     Gridworld,
     Pairs,

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from iggp.errors import InputError
+from iggp.runtime.errors import InputError
 from iggp.studies.preferences import (
     Gridworld,
     Weights,

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from iggp.cli import app
-from iggp.errors import InputError
+from iggp.runtime.errors import InputError
 from iggp.studies import preferences
 from iggp.studies.preferences import Seat, Size, claims, statistics
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from iggp.errors import InputError
 from iggp.mdp import END, MDP, solve
+from iggp.runtime.errors import InputError
 from iggp.studies.preferences import (
     Cell,
     Gridworld,

@@ -8,7 +8,7 @@ import pytest
 
 import iggp
 from iggp import mdp
-from iggp.mdp.games import View
+from iggp.mdp.building.games import View
 from iggp.studies.reward_access import Cheetah, Episodes, Goals, Grid, Slider, Transition, dqn
 from iggp.studies.reward_access.play import Life
 from iggp.studies.reward_access.q_learning import QLearner

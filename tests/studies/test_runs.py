@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from iggp.errors import InputError
+from iggp.runtime.errors import InputError
 from iggp.studies import runs
 from iggp.studies.results import Claim, Results
 from iggp.studies.runs import generator, open_run, seed_for

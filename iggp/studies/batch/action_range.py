@@ -7,7 +7,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from iggp.errors import InputError
+from iggp.runtime.errors import InputError
 from iggp.studies.deep.core import Array
 
 Bounds: TypeAlias = tuple[ArrayLike, ArrayLike]

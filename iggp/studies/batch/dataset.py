@@ -12,15 +12,15 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from gdl.terms import Term
+from gdl import Term
 from iggp.dataset.atoms import unflatten
 from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import SPLITS
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
-from iggp.errors import InputError, unknown
 from iggp.mdp.arrays import Bools
 from iggp.mdp.table import END, MDP
+from iggp.runtime.errors import InputError, unknown
 from iggp.studies.batch.transitions import Batch, Step
 
 State: TypeAlias = frozenset[Term]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from iggp.mdp.arrays import Floats, Ints
-from iggp.mdp.solvers import evaluate, solve
+from iggp.mdp.solving.solvers import evaluate, solve
 from iggp.studies.batch import theory
 from iggp.studies.batch.tabular import BCQL, DECAY, QLearning, cloned_policy, collect, expert_policy
 from iggp.studies.batch.transitions import Batch

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from iggp.errors import InputError
+from iggp.runtime.errors import InputError
 from iggp.studies.batch.regimes import Regime
 
 Array: TypeAlias = NDArray[Any]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from iggp.dataset.folder import Dataset
-from iggp.errors import InputError, require, unknown
-from iggp.jobs import Progress
-from iggp.report import batch as report
+from iggp.runtime.errors import InputError, require, unknown
+from iggp.runtime.jobs import Progress
 from iggp.studies.batch import claims, games
+from iggp.studies.batch import figures as report
 from iggp.studies.batch.claims import Cast
 from iggp.studies.batch.dataset import from_dataset
 from iggp.studies.batch.games import GameTrial

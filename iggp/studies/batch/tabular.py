@@ -12,10 +12,10 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from gdl.jit import inner, kernel
-from iggp.errors import InputError
 from iggp.mdp.arrays import Bools, Floats, Ints
-from iggp.mdp.solvers import greedy, solve
+from iggp.mdp.solving.solvers import greedy, solve
 from iggp.mdp.table import END, MDP, Outcomes
+from iggp.runtime.errors import InputError
 from iggp.studies.batch.regimes import Regime
 from iggp.studies.batch.transitions import Batch
 

@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
 from iggp.mdp.arrays import Bools, Floats
-from iggp.mdp.solvers import evaluate, visitation
+from iggp.mdp.solving.solvers import evaluate, visitation
 from iggp.mdp.table import END, MDP
 from iggp.studies.batch.transitions import Batch
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from iggp.errors import InputError
 from iggp.mdp import arrays
 from iggp.mdp.arrays import Bools
 from iggp.mdp.table import END
+from iggp.runtime.errors import InputError
 
 Step: TypeAlias = tuple[Any, Any, float, Any, bool]
 """A state, an action, the reward, the next state, and whether the episode ended."""

@@ -11,15 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdl.errors import Error, GameWarning
-from gdl.graph import SEVERAL_GOALS
-from iggp.catalogue import Source
-from iggp.errors import InputError
+from gdl import SEVERAL_GOALS, Error, GameWarning
+from iggp.catalogue.lookup import Source
 from iggp.mdp.arrays import Floats, Ints
-from iggp.mdp.games import View
+from iggp.mdp.building.games import View
 from iggp.mdp.roles import agent
-from iggp.mdp.solvers import evaluate, greedy, solve
+from iggp.mdp.solving.solvers import evaluate, greedy, solve
 from iggp.mdp.table import EPSILON, MDP, Labels
+from iggp.runtime.errors import InputError
 from iggp.studies.seat import MAX_STATES, Seat, discount_for
 
 _SPARE_STATES, _GROWTH = 50_000, 4  # how much larger than the true game a model may be

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from gdl.rules import TARGETS
-from iggp import files
-from iggp.dataset.sampling import SAMPLERS
-from iggp.errors import InputError
-from iggp.ilp.program import read_text
-from iggp.jobs import Progress
+from gdl import TARGETS
+from iggp.dataset.generate.sampling import SAMPLERS
+from iggp.ilp.programs.program import read_text
+from iggp.runtime import files
+from iggp.runtime.errors import InputError
+from iggp.runtime.jobs import Progress
 from iggp.studies.learned_game import trials
 from iggp.studies.learned_game.planning import Arena
 from iggp.studies.results import Claim, Results
@@ -80,7 +80,7 @@ def run(
         results = Results(tables, [*_of_rules(tables["rules"]), *_of_models(tables["models"])])
         results.save(folder.drafts)
         if not given:
-            from iggp.report.learned_game import draw
+            from iggp.studies.learned_game.figures import draw
 
             draw(tables["models"], folder.drafts)
     return results

@@ -5,18 +5,17 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gdl.errors import Error, GameWarning
-from gdl.rules import TARGETS, Rule
-from gdl.search.mutants import deletions
-from iggp.catalogue import dataset_files
-from iggp.dataset.generation import generate
+from gdl import TARGETS, Error, GameWarning, Rule
+from gdl.search import deletions
+from iggp.catalogue.lookup import dataset_files
+from iggp.dataset.generate.generation import generate
 from iggp.dataset.task import Task
-from iggp.ilp.assembly import assembled
-from iggp.ilp.comparison import compare
-from iggp.ilp.learner.learning import learn
-from iggp.ilp.program import Program, parse_program
-from iggp.ilp.scoring import score_answers
-from iggp.ilp.vocabulary import Vocabulary
+from iggp.ilp.learners.builtin.learning import learn
+from iggp.ilp.programs.program import Program, parse_program
+from iggp.ilp.programs.vocabulary import Vocabulary
+from iggp.ilp.scoring.assembly import assembled
+from iggp.ilp.scoring.comparison import compare
+from iggp.ilp.scoring.scores import score_answers
 from iggp.studies.learned_game.planning import Arena
 from iggp.studies.runs import Output, generator, seed_for
 from iggp.studies.seat import Seat

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from gdl.jit import kernel
-from iggp.errors import InputError
 from iggp.mdp import arrays
 from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.table import END
+from iggp.runtime.errors import InputError
 from iggp.studies.preferences.segments import Pairs
 
 _DECAYS = 0.9, 0.999

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from iggp.errors import InputError, unknown
 from iggp.mdp.arrays import Floats
 from iggp.mdp.table import END, MDP
+from iggp.runtime.errors import InputError, unknown
 from iggp.studies.preferences.world import DISCOUNT, World
 
 ACTIONS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}

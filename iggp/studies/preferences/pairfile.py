@@ -19,11 +19,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-import gdl.parser
-from gdl.errors import Error, LimitError, Position
-from iggp.errors import InputError
+import gdl
+from gdl import Error, LimitError, Position
 from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.table import END
+from iggp.runtime.errors import InputError
 from iggp.studies.preferences.segments import Pairs, Segments
 from iggp.studies.preferences.world import World
 from iggp.studies.results import write_csv
@@ -75,7 +75,7 @@ class PairFile:
     def pairs_in(self, world: World) -> Pairs:
         """The pairs, with their states and actions looked up in a world."""
         numbers = {_folded(world.state_terms(state)): state for state in world.live}
-        parse = cache(lambda text: _folded(sentence.term for sentence in gdl.parser.parse(text)))
+        parse = cache(lambda text: _folded(sentence.term for sentence in gdl.parse(text)))
         places = []
         for step, line in self.steps.items():
             try:

@@ -11,8 +11,8 @@ import math
 import numpy as np
 from scipy import sparse
 
-from iggp.errors import unknown
 from iggp.mdp.arrays import Floats, Ints
+from iggp.runtime.errors import unknown
 from iggp.studies.preferences.fitting import Adam, Loss
 from iggp.studies.preferences.segments import Pairs
 from iggp.studies.preferences.world import NOISE, World

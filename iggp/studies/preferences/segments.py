@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from iggp.errors import InputError, unknown
 from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.table import END
+from iggp.runtime.errors import InputError, unknown
 from iggp.studies.preferences.world import World
 
 MODELS = "regret", "partial-return", "regret-shortcut"

@@ -6,10 +6,10 @@ print(results.tables["summary"], results.claims)
 
 from pathlib import Path
 
-from iggp.errors import InputError, unknown
-from iggp.jobs import Progress
-from iggp.report import preferences as report
+from iggp.runtime.errors import InputError, unknown
+from iggp.runtime.jobs import Progress
 from iggp.studies.preferences import claims, experiments, statistics
+from iggp.studies.preferences import figures as report
 from iggp.studies.preferences.experiments import Size, Trial
 from iggp.studies.preferences.segments import LENGTH, MODELS, longest_unpadded
 from iggp.studies.preferences.world import World

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from iggp.mdp import solvers
 from iggp.mdp.arrays import Floats, Ints
+from iggp.mdp.solving import solvers
 from iggp.mdp.table import MDP
 
 DISCOUNT = 0.999

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from iggp.errors import require
+from iggp.runtime.errors import require
 from iggp.studies.reward_access.family import Family, Numbers, Transition
 
 _log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from iggp.errors import InputError
+from iggp.runtime.errors import InputError
 from iggp.studies.reward_access.cheetah import Cheetah
 from iggp.studies.reward_access.family import Episodes, Family, Transition
 from iggp.studies.reward_access.grid import Grid

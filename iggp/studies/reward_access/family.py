@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from iggp.errors import unknown
+from iggp.runtime.errors import unknown
 
 Numbers: TypeAlias = tuple[float, ...]
 

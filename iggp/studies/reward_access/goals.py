@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from iggp.errors import InputError
 from iggp.mdp.arrays import Floats
-from iggp.mdp.solvers import evaluate, solve
+from iggp.mdp.solving.solvers import evaluate, solve
 from iggp.mdp.table import END, MDP
+from iggp.runtime.errors import InputError
 from iggp.studies.reward_access.family import Episodes, Family, Numbers, Transition
 from iggp.studies.reward_access.q_learning import QLearner
 from iggp.studies.seat import discount_for

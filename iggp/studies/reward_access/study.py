@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from iggp.errors import InputError, require
-from iggp.jobs import Progress
-from iggp.report import reward_access as report
+from iggp.runtime.errors import InputError, require
+from iggp.runtime.jobs import Progress
 from iggp.studies.results import Results
 from iggp.studies.reward_access import claims, trials
+from iggp.studies.reward_access import figures as report
 from iggp.studies.reward_access.cheetah import Cheetah
 from iggp.studies.reward_access.goals import Goals
 from iggp.studies.reward_access.grid import Grid

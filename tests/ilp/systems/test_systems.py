@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 
 import iggp
-from iggp.ilp import diagnosis, limits, registry
-from iggp.ilp.limits import Ending, Status
+from iggp.ilp.learners import registry
+from iggp.ilp.runs import diagnosis
+from iggp.runtime import limits
+from iggp.runtime.limits import Ending, Status
 
 RECORDED = Path(__file__).with_name("recorded")
 LEGAL = iggp.Plan(tasks=["tictactoe_legal"], timeout=300)

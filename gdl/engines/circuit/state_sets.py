@@ -1,0 +1,129 @@
+"""What a search over packed states needs: a set of them, and the joint moves of each."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl.engines.circuit.evaluate import Packed
+from gdl.engines.circuit.lanes import lowest_bit
+from gdl.jit import Ints, kernel
+
+_EMPTY = -1
+
+
+class StateSet:
+    """Packed states of `width` facts, numbered in the order in which they were first added."""
+
+    def __init__(self, width: int) -> None:
+        self._rows = np.zeros((0, -(-width // 64)), np.uint64)
+        self._table = np.full(1, _EMPTY, np.int32)
+        self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def rows(self) -> Packed:
+        return self._rows[: self._count]
+
+    @property
+    def nbytes(self) -> int:
+        return self._rows.nbytes + self._table.nbytes
+
+    def add(self, states: Packed) -> Ints:
+        """The number of each state. New states get the next ones."""
+        if self._count + len(states) > len(self._rows):
+            known = self.rows
+            capacity = 1 << (self._count + len(states)).bit_length()
+            self._rows = np.zeros((capacity, known.shape[1]), np.uint64)
+            self._table = np.full(2 * capacity, _EMPTY, np.int32)
+            _look_up(self._table, self._rows, 0, known, True)
+        numbers, self._count = _look_up(self._table, self._rows, self._count, states, True)
+        return numbers
+
+    def find(self, states: Packed) -> Ints:
+        """The number of each state, or -1 if it is not in the set."""
+        return _look_up(self._table, self._rows, self._count, states, False)[0]
+
+
+@kernel
+def _look_up(table: Ints, rows: Packed, count: int, states: Packed, insert: bool) -> tuple[Ints, int]:
+    """Find each state in an open-addressed table of row numbers. Returns the numbers, and the new count of rows."""
+    width, mask = states.shape[1], len(table) - 1
+    numbers = np.empty(len(states), np.int32)
+    for state in range(len(states)):
+        code = np.uint64(0)
+        for word in range(width):
+            code = (code ^ states[state, word]) * np.uint64(0x9E3779B97F4A7C15)
+            code = (code ^ (code >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+            code ^= code >> np.uint64(32)
+        slot = np.int64(code) & mask
+        while table[slot] != _EMPTY:
+            word = 0
+            while word < width and rows[table[slot], word] == states[state, word]:
+                word += 1
+            if word == width:
+                break
+            slot = (slot + 1) & mask
+        if table[slot] == _EMPTY and insert:
+            for word in range(width):
+                rows[count, word] = states[state, word]
+            table[slot] = count
+            count += 1
+        numbers[state] = table[slot]
+    return numbers, count
+
+
+@kernel
+def count_joint_moves(views: Packed, bounds: Ints) -> NDArray[np.float64]:
+    """How many joint moves each state has. Bits `bounds[r] : bounds[r + 1]` of its row are role r's legal moves."""
+    counts = np.ones(len(views))
+    options = np.empty(bounds[-1], np.int32)
+    for state in range(len(views)):
+        for role in range(len(bounds) - 1):
+            counts[state] *= _set_bits(views, state, bounds[role], bounds[role + 1], options)
+    return counts
+
+
+@kernel
+def list_joint_moves(views: Packed, bounds: Ints, counts: NDArray[np.int64]) -> tuple[Ints, Ints]:
+    """The state and the roles' move indices of each joint move, for the states whose count is not zero."""
+    total, roles = counts.sum(), len(bounds) - 1
+    sources, moves = np.empty(total, np.int32), np.empty((total, roles), np.int32)
+    options = np.empty(bounds[-1], np.int32)
+    first = 0
+    for state in range(len(views)):
+        repeats = counts[state]
+        for role in range(roles if repeats else 0):
+            size = _set_bits(views, state, bounds[role], bounds[role + 1], options)
+            repeats //= size
+            for edge in range(counts[state]):
+                sources[first + edge], moves[first + edge, role] = state, options[edge // repeats % size]
+        first += counts[state]
+    return sources, moves
+
+
+@kernel
+def draw_joint_moves(views: Packed, bounds: Ints, draws: NDArray[np.float64]) -> Ints:
+    """One joint move for each state, chosen by a draw from [0, 1) for each role. Every role must have a move."""
+    moves = np.empty(draws.shape, np.int32)
+    options = np.empty(bounds[-1], np.int32)
+    for state in range(len(views)):
+        for role in range(len(bounds) - 1):
+            size = _set_bits(views, state, bounds[role], bounds[role + 1], options)
+            moves[state, role] = options[int(draws[state, role] * size)]
+    return moves
+
+
+@kernel
+def _set_bits(rows: Packed, row: int, start: int, stop: int, found: Ints) -> int:
+    """List the set bits of a row from `start` up to `stop`, counted from `start`. Returns how many there are."""
+    count = 0
+    for word in range(start >> 6, (stop + 63) >> 6):
+        bits = rows[row, word]
+        while bits:
+            index = 64 * word + lowest_bit(bits)
+            if start <= index < stop:
+                found[count] = index - start
+                count += 1
+            bits &= bits - np.uint64(1)
+    return count

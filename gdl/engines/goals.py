@@ -1,0 +1,59 @@
+"""Goal values in arrays, where a role may have none or several."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdl.errors import PlayError
+from gdl.language.rules import GOAL
+from gdl.language.terms import Term
+
+NO_GOAL = -(2**15)
+SEVERAL_GOALS = NO_GOAL + 1
+_UNFIT = NO_GOAL + 2
+
+
+def goal_value(goal: Term) -> int:
+    """The number in a `goal` atom."""
+    if not re.fullmatch(r"[-+]?[0-9]{1,18}", goal.args[1]):
+        raise PlayError(f"the value in {goal} is not a whole number")
+    return int(goal.args[1])
+
+
+def table(atoms: Sequence[Term], roles: Sequence[Term]) -> NDArray[np.int32]:
+    """A row `index of the atom, index of its role, value` for each atom that is a role's goal."""
+    rows = []
+    for index, atom in enumerate(atoms):
+        if atom.symbol == GOAL and atom.args[0] in roles:
+            fits = re.fullmatch(r"[-+]?[0-9]{1,5}", atom.args[1]) and abs(goal_value(atom)) < -_UNFIT
+            rows.append((index, roles.index(atom.args[0]), goal_value(atom) if fits else _UNFIT))
+    return np.array(rows, np.int32).reshape(-1, 3)
+
+
+def of_states(holds: NDArray[np.bool_], goals: NDArray[np.int32], roles: int) -> NDArray[np.int16]:
+    """Each role's value in each state, given which atoms hold there and their `table`."""
+    values = np.full((len(holds), roles), NO_GOAL, np.int16)
+    for index, role, number in goals:
+        states = np.flatnonzero(holds[:, index])
+        values[states, role] = np.where(values[states, role] == NO_GOAL, number, SEVERAL_GOALS)
+    return checked(values)
+
+
+def checked(values: NDArray[np.int16]) -> NDArray[np.int16]:
+    if (values == _UNFIT).any():
+        raise PlayError(f"play reaches a goal value that is not a whole number within ±{-_UNFIT - 1:,}")
+    return values
+
+
+def of_state(atoms: Sequence[Term], roles: Sequence[Term]) -> NDArray[np.int16]:
+    """Each role's value in the state where these atoms hold."""
+    return of_states(np.ones((1, len(atoms)), np.bool_), table(atoms, roles), len(roles)).ravel()
+
+
+def as_floats(values: NDArray[np.int16]) -> NDArray[np.float64]:
+    """The values, with NaN where a role has none or several."""
+    floats = checked(values).astype(np.float64)
+    floats[values <= SEVERAL_GOALS] = np.nan
+    return floats

@@ -1,0 +1,1 @@
+"""From rules to a ground program: rewritings that keep it small, and clingo, which grounds it."""

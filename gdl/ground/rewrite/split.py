@@ -1,0 +1,117 @@
+"""Split long rule bodies, so that they ground to a sum of small tables where they would to a product.
+
+A variable that the head lacks is projected out: the literals that mention it move to a helper relation.
+
+    (<= (a ?x) (b ?x ?y) (c ?y ?z))    becomes    (<= (a ?x) (b ?x ?y) (h ?y))  (<= (h ?y) (c ?y ?z))
+"""
+
+from collections.abc import Sequence
+from math import prod
+from operator import itemgetter
+from typing import NamedTuple
+
+from gdl.ground.rewrite.estimates import Estimator, Factor, Values, values_of
+from gdl.ground.rewrite.helpers import Helpers, can_list
+from gdl.language.rules import Literal, Rule
+from gdl.language.terms import Term
+
+_MAX_BODY = 100  # planning takes cubic time, and a longer body is left as it is
+
+
+class _Step(NamedTuple):
+    """One projection: `inside` moves to a helper, and `summary` stands for it beside `outside`."""
+
+    inside: list[Factor]
+    outside: list[Factor]
+    summary: Factor
+
+
+class Plan(NamedTuple):
+    """How to split a body, and about how many ground literals it then has."""
+
+    cost: float
+    steps: list[_Step]
+
+
+class Splitter:
+    def __init__(self, estimator: Estimator, helpers: Helpers) -> None:
+        self._estimator = estimator
+        self._helpers = helpers
+        self._costs: dict[tuple[Literal, ...], float] = {}
+        self._summaries: dict[tuple[Literal, ...], int] = {}
+
+    def split(self, head: Term, body: list[Factor], plan: Plan) -> Rule:
+        """The rule with its body split as planned."""
+        atoms: dict[Term, Term] = {}  # the helper atom that each summary turned out to be
+
+        def literals(factors: list[Factor]) -> tuple[Literal, ...]:
+            return tuple(
+                Literal(atoms.get(f.literal.atom, f.literal.atom), f.literal.positive) for f in factors
+            )
+
+        for step in plan.steps:
+            atoms[step.summary.literal.atom] = self._helpers.define(
+                step.summary.variables, literals(step.inside)
+            )
+            body = [*step.outside, step.summary]
+        return Rule(head, literals(body))
+
+    def plan(self, head: Term, body: list[Factor]) -> Plan:
+        """Take the cheapest projection again and again, and keep the steps up to the cheapest total."""
+        kept = set(head.variables())
+        steps: list[_Step] = []
+        best, spent = Plan(self._cost(body), []), 0.0
+        while spent < best.cost and len(body) <= _MAX_BODY:
+            values = values_of(body)
+            variables = dict.fromkeys([name for factor in body for name in factor.variables])
+            options = (self._project(name, body, values) for name in variables if name not in kept)
+            costed = [(self._cost(option[0]), *option) for option in options if option]
+            if not costed:
+                break
+            cost, inside, outside = min(costed, key=itemgetter(0))
+            shared = kept.union(*(factor.variables for factor in outside))
+            steps.append(_Step(inside, outside, self._summary(inside, shared)))
+            body = [*outside, steps[-1].summary]
+            spent += cost
+            if (total := spent + self._cost(body)) < best.cost:
+                best = Plan(total, steps.copy())
+        return best
+
+    def _project(
+        self, variable: Term, body: list[Factor], values: Values
+    ) -> tuple[list[Factor], list[Factor]] | None:
+        """The factors that move to a helper with a variable, and those that stay. None if that cannot be done."""
+        reach = {name for factor in body if variable in factor.variables for name in factor.variables}
+        inside: list[Factor] = []
+        outside: list[Factor] = []
+        for factor in body:
+            narrows = factor.static or len(factor.values) > 1
+            moves = variable in factor.variables or (narrows and reach.issuperset(factor.variables))
+            (inside if moves else outside).append(factor)
+        if not outside:
+            return None
+        bound = values_of(inside)
+        for name in dict.fromkeys([name for factor in inside for name in factor.variables]):
+            wider = name not in bound or len(bound[name]) > 2 * len(values[name])
+            if wider and can_list(values[name]):
+                inside.append(self._helpers.listing(name, values[name]))
+            elif name not in bound:
+                return None
+        return inside, outside
+
+    def _summary(self, inside: list[Factor], shared: set[Term]) -> Factor:
+        """The factor that stands for some others, over those of their variables that are used elsewhere."""
+        bound = values_of(inside)
+        values = {name: bound[name] for factor in inside for name in factor.variables if name in shared}
+        capacity = prod(map(self._estimator.count, values.values()))
+        density = min(1, self._estimator.instances(inside) / min(1e100, max(1, capacity)))
+        key = tuple(factor.literal for factor in inside)
+        literal = Literal(Term(f";step{self._summaries.setdefault(key, len(self._summaries))}", values))
+        return Factor(literal, tuple(values), values, density, all(factor.static for factor in inside))
+
+    def _cost(self, body: Sequence[Factor]) -> float:
+        """Each instance has to be found, and each of its literals that is not static evaluated in play."""
+        key = tuple([factor.literal for factor in body])
+        if key not in self._costs:
+            self._costs[key] = self._estimator.instances(body) * (1 + sum(not f.static for f in body))
+        return self._costs[key]

@@ -1,0 +1,64 @@
+"""What can stand in each argument of each relation and functor, found without grounding.
+
+The answer errs only on the large side: each argument is followed on its own, and negation is ignored.
+
+>>> from gdl import Rulebook
+>>> domains(Rulebook("(role r) (<= (legal ?r (say hi)) (role ?r))").rules)[True, "does", 2, 1]
+{('say', 1)}
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+from gdl.language.rules import Literal, Rule
+from gdl.language.terms import Symbol, Term
+
+Slot: TypeAlias = tuple[bool, str, int, int]
+"""An argument's place: whether it is a relation's or a functor's, that one's name and arity, and its index."""
+
+Domains: TypeAlias = dict[Slot, set[Symbol]]
+
+_X, _Y = Term("?x"), Term("?y")
+PLAY = (
+    Rule(Term("true", [_X]), (Literal(Term("init", [_X])),)),
+    Rule(Term("true", [_X]), (Literal(Term("next", [_X])),)),
+    Rule(Term("does", [_X, _Y]), (Literal(Term("legal", [_X, _Y])),)),
+)
+"""What play can ever make of `true` and `does`."""
+
+
+def domains(rules: Iterable[Rule]) -> Domains:
+    """The constants and functors that can flow into each slot of a game."""
+    return flow([*rules, *PLAY])
+
+
+def flow(rules: Iterable[Rule]) -> Domains:
+    """The constants and functors that these rules alone can put into each slot."""
+    found: Domains = defaultdict(set)
+    feeds: dict[Slot, list[tuple[Slot, list[Slot]]]] = defaultdict(list)
+    for rule in rules:
+        places = [place for literal in rule.body if literal.binds for place in slots(literal.atom)]
+        for slot, term in slots(rule.head):
+            if not term.is_variable:
+                found[slot].add(term.symbol)
+                continue
+            sources = [source for source, other in places if other == term]
+            for source in sources:
+                feeds[source].append((slot, sources))
+    fresh = {slot: set(symbols) for slot, symbols in found.items()}
+    while fresh:
+        source, symbols = fresh.popitem()
+        for slot, sources in feeds[source]:
+            if new := symbols.intersection(*(found[other] for other in sources)) - found[slot]:
+                found[slot] |= new
+                fresh.setdefault(slot, set()).update(new)
+    return {slot: symbols for slot, symbols in found.items() if symbols}
+
+
+def slots(term: Term, is_relation: bool = True) -> Iterator[tuple[Slot, Term]]:
+    """Each argument of an atom, at any depth, with its slot."""
+    for index, arg in enumerate(term.args):
+        yield (is_relation, term.name, len(term.args), index), arg
+        if arg.args:
+            yield from slots(arg, False)

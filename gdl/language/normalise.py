@@ -1,0 +1,72 @@
+"""A sentence as plain rules: `or`, `and` and `not` are multiplied out.
+
+>>> from gdl.language.parser import parse
+>>> [str(rule) for rule in normalise(parse("(<= p (not (and q r)))")[0])]
+['(<= p (not q))', '(<= p (not r))']
+"""
+
+from itertools import chain, product
+from math import prod
+
+from gdl.errors import RulesError
+from gdl.language.parser import Sentence
+from gdl.language.rules import DISTINCT, KEYWORDS, Literal, Rule
+from gdl.language.terms import Term
+
+MAX_ALTERNATIVES = 1024
+"""How many rules one sentence may multiply out to."""
+
+_CONNECTIVES = {"<=", "and", "or", "not"}
+
+
+def normalise(sentence: Sentence) -> list[Rule]:
+    """The rules that together mean what the sentence means."""
+    term = sentence.term
+    head, *body = term.args if term.name == "<=" and term.args else (term,)
+    head = _atom(head, sentence)
+    if head.name in ("true", "does"):
+        message = f"'{head.name}' can only be read, in the body of a rule"
+        raise RulesError(message, sentence.locate(head.name))
+    alternatives = _all_of([_alternatives(part, True, sentence) for part in body], sentence)
+    return [Rule(head, tuple(dict.fromkeys(literals)), sentence.position) for literals in alternatives]
+
+
+def _alternatives(formula: Term, positive: bool, sentence: Sentence) -> list[tuple[Literal, ...]]:
+    """The conjunctions, any one of which makes the formula true, or false if it is not `positive`."""
+    name = formula.name.lower()
+    arity = {"not": 1, DISTINCT[0]: DISTINCT[1]}.get(name, len(formula.args))
+    if arity != len(formula.args):
+        message = f"'{name}' takes {'one argument' if arity == 1 else 'two arguments'}: {formula}"
+        raise RulesError(message, sentence.locate(name))
+    if name == "not":
+        return _alternatives(formula.args[0], not positive, sentence)
+    if name not in ("and", "or"):
+        return [(Literal(_atom(formula, sentence), positive),)]
+    parts = [_alternatives(part, positive, sentence) for part in formula.args]
+    if (name == "and") == positive:
+        return _all_of(parts, sentence)
+    _check_size(sum(map(len, parts)), sentence)
+    return list(chain(*parts))
+
+
+def _all_of(parts: list[list[tuple[Literal, ...]]], sentence: Sentence) -> list[tuple[Literal, ...]]:
+    _check_size(prod(map(len, parts)), sentence)
+    return [tuple(chain(*choice)) for choice in product(*parts)]
+
+
+def _check_size(alternatives: int, sentence: Sentence) -> None:
+    if alternatives > MAX_ALTERNATIVES:
+        message = f"this rule's 'or's multiply out past the limit of {MAX_ALTERNATIVES:,} rules"
+        raise RulesError(f"{message}: give some of them a relation of their own", sentence.position)
+
+
+def _atom(term: Term, sentence: Sentence) -> Term:
+    """The term as an atom, with a keyword in lower case."""
+    name = term.name.lower()
+    if term.is_variable:
+        raise RulesError(f"expected a relation, not the variable {term}", sentence.locate(name))
+    if name in _CONNECTIVES:
+        raise RulesError(f"expected a relation, not '{name}': is a ')' misplaced?", sentence.locate(name))
+    if (name, len(term.args)) == ("sees", 2):
+        raise RulesError("'sees' belongs to GDL-II, which is not supported", sentence.locate(name))
+    return Term(name, term.args) if name in KEYWORDS and name != term.name else term

@@ -1,0 +1,161 @@
+"""KIF text to terms, with the position of each sentence.
+
+>>> [str(sentence.term) for sentence in parse("(role Red) ; a comment\\n(init (CONTROL red))")]
+['(role Red)', '(init (CONTROL Red))']
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import lark
+
+from gdl.errors import LimitError, Position, RulesError
+from gdl.language.terms import MAX_DEPTH, Term
+
+MAX_CHARACTERS = 4_000_000
+
+_GRAMMAR = r"""
+    start: _item*
+    group: OPEN _item* ")"
+    _item: group | NAME
+    OPEN: "("
+    NAME: /[^\s();]+/
+    %ignore /\s+|;[^\n]*/
+"""
+_NOT_IN_A_NAME = re.compile(r"[,%]|:-|\.$|^\?$")
+
+_Node: TypeAlias = "lark.Token | list[_Node]"
+"""A name, or a group: its opening parenthesis and then its items."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """One top-level term, still unchecked: a fact or a rule."""
+
+    term: Term
+    position: Position
+    _node: _Node
+    _lines: list[str]
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is a name with no parentheses round it."""
+        return not isinstance(self._node, list)
+
+    def locate(self, name: str) -> Position:
+        """Where a name first stands in this sentence."""
+        found = (token for token in _tokens(self._node) if token.lower() == name.lower())
+        return _position(next(found, self._node), self.position.path, self._lines)
+
+    def spellings(self) -> dict[str, Position]:
+        """Return each name as this sentence writes it, in its own letter case, and where it first stands."""
+        first: dict[str, Position] = {}
+        for token in _tokens(self._node):
+            if token != "(":
+                first.setdefault(str(token), _position(token, self.position.path, self._lines))
+        return first
+
+
+class Reader:
+    """Parses texts that share their names: each name takes the spelling that it was first read with."""
+
+    def __init__(self) -> None:
+        self.spellings: dict[str, Term] = {}
+        self.errors: list[RulesError] = []
+
+    def read(self, text: str, path: str) -> list[Sentence]:
+        """The well-formed sentences of a text. What is wrong with the others is added to `errors`."""
+        if len(text) > MAX_CHARACTERS:
+            raise LimitError(f"{path} is longer than the limit of {MAX_CHARACTERS:,} characters")
+        if "\0" in text:
+            raise RulesError("this is not UTF-8 text: save it as UTF-8", Position(path, 1))
+        lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+        sentences = []
+        for node in self._nodes(path, lines):
+            try:
+                sentences.append(Sentence(self._term(node, 0), _position(node, path, lines), node, lines))
+            except _Fault as fault:
+                self.errors.append(RulesError(fault.args[0], _position(fault.args[1], path, lines)))
+        return sentences
+
+    def _nodes(self, path: str, lines: list[str]) -> list[_Node]:
+        """The top-level nodes, as far as the parentheses balance."""
+        parser = _parser().parse_interactive("\n".join(lines))
+        try:
+            return parser.resume_parse()  # type: ignore[no-any-return, no-untyped-call]
+        except lark.UnexpectedToken as error:
+            stack: list[Any] = parser.parser_state.value_stack
+            if error.token.type == "$END":
+                message, token = "this '(' is never closed", next(item for item in stack if item == "(")
+            else:
+                message, token = "this ')' closes nothing", error.token
+            self.errors.append(RulesError(message, _position(token, path, lines)))
+            return list(getattr(stack[0], "children", ())) if stack else []
+
+    def _term(self, node: _Node, depth: int) -> Term:
+        if not isinstance(node, list):
+            return self.spellings.get(node.lower()) or self._new_name(node)
+        if depth == MAX_DEPTH:
+            raise _Fault(f"terms nest deeper than the limit of {MAX_DEPTH}", node)
+        if len(node) == 1 or isinstance(node[1], list):
+            raise _Fault("expected a name after '('", node)
+        name, *args = [self._term(item, depth + 1) for item in node[1:]]
+        if name.is_variable:
+            raise _Fault(f"expected a name after '(', not the variable {name}", node[1])
+        return Term(name.name, args) if args else name
+
+    def _new_name(self, token: lark.Token) -> Term:
+        if "\ufffd" in token or not token.isprintable():
+            raise _Fault(f"{str(token)!a} is not a name: is the file saved as UTF-8?", token)
+        if _NOT_IN_A_NAME.search(token):
+            raise _Fault(f"'{token}' is not GDL: a name cannot hold ',', '%' or ':-', or end in '.'", token)
+        return self.spellings.setdefault(token.lower(), Term(str(token)))
+
+
+class _Fault(Exception):
+    """A message, and the node that it is about."""
+
+
+def read_text(path: str | PathLike[str]) -> str:
+    """The text of a file. Bytes that are not UTF-8 are harmless in a comment, and an error in a name."""
+    with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(MAX_CHARACTERS + 1)
+
+
+def parse(text: str, name: str = "<text>") -> list[Sentence]:
+    """The sentences of a text, or its first error."""
+    reader = Reader()
+    sentences = reader.read(text, name)
+    if reader.errors:
+        raise min(reader.errors, key=RulesError.place)
+    return sentences
+
+
+def term(text: str) -> Term:
+    """The one term that a piece of KIF spells."""
+    sentences = parse(text, "<term>")
+    if len(sentences) != 1:
+        raise RulesError(f"expected one term, not {text!r}")
+    return sentences[0].term
+
+
+@cache
+def _parser() -> lark.Lark:
+    class Lists(lark.Transformer[lark.Token, list[_Node]]):
+        start = group = list
+
+    return lark.Lark(_GRAMMAR, parser="lalr", lexer="basic", transformer=Lists())
+
+
+def _tokens(node: _Node) -> list[lark.Token]:
+    return [token for item in node for token in _tokens(item)] if isinstance(node, list) else [node]
+
+
+def _position(node: _Node, path: str, lines: list[str]) -> Position:
+    token = node[0] if isinstance(node, list) else node
+    assert isinstance(token, lark.Token) and token.line and token.column
+    return Position(path, token.line, token.column, lines[token.line - 1])

@@ -1,0 +1,1 @@
+"""Finding examples that test the rules of a game."""

@@ -1,0 +1,1 @@
+"""Reaching many states of a game with no particular aim."""

@@ -1,0 +1,1 @@
+"""Playing towards the states in which a condition holds, or proving that there are none."""

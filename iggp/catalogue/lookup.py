@@ -1,0 +1,151 @@
+"""The games that a name can mean: a file, a built-in game at any size, or a game of the published suite.
+
+>>> source("connect_four:columns=5,rows=4").name
+'connect_four_5x4x4'
+>>> game("tictactoe").roles
+('cross', 'nought')
+"""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import gdl
+from gdl import read_text
+from iggp.catalogue import builtin, published
+from iggp.runtime.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from gdl import Engine
+
+_RULES_SUFFIXES = ".gdl", ".kif", ".txt", ".pl"
+_STARTS_SUFFIX = ".starts.json"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A game as text: all that it takes to play it, or to store it in a dataset."""
+
+    name: str
+    """Letters, digits, `_` and `-` only, so it is safe in a file name."""
+    text: str = field(repr=False)
+    starts: tuple[str, ...] = field(default=(), repr=False)
+    """The `init` sentences of each start state, for a game that has several."""
+    types: str | None = field(default=None, repr=False)
+    """The text of its `.typ` file."""
+    origin: str = "<text>"
+    """Where the rules came from, for messages."""
+    types_origin: str = "<types>"
+
+    def load(self, engine: "Engine" = "auto") -> "gdl.Game":
+        """The game, ready to play."""
+        return gdl.loads(self.text, name=self.origin, engine=engine, starts=self.starts)
+
+
+def game(name: str | Path, engine: "Engine" = "auto") -> "gdl.Game":
+    """Load a game from a path, a built-in name such as `hanoi:discs=4`, or `published/<name>`."""
+    return source(name).load(engine)
+
+
+def source(name: str | Path) -> Source:
+    """Find a game's text. A name of the catalogue comes before a file so named, which is `./name`."""
+    if isinstance(name, str):
+        if name.partition(":")[0] in builtin.names():
+            return _builtin_source(name)
+        if name in suite("published"):
+            return _published_source(name.removeprefix(published.PREFIX))
+    path = Path(name)
+    if path.is_dir() or not path.exists():
+        raise _not_found(str(name))
+    text = read_text(path)
+    published.refuse_damaged(text, str(path))
+    return _file_source(path, path.stem, text, _stored_starts(path))
+
+
+def suite(name: str) -> list[str]:
+    """The games of the `builtin` or the `published` suite, as `source` takes them."""
+    if name == "builtin":
+        return builtin.names()
+    if name == "published":
+        return [published.PREFIX + game for game in published.manifest().games]
+    raise unknown("suite", name, ["builtin", "published"])
+
+
+def dataset_source(folder: str | Path, name: str) -> Source:
+    """A game of a dataset folder: ours, or the published repository, whose damaged games come repaired."""
+    rules, *maps = _rule_files(Path(folder), name)
+    starts = tuple(published.start_state(read_text(path)) for path in maps) or _stored_starts(rules)
+    return _file_source(rules, name, published.repaired(read_text(rules)), starts)
+
+
+def dataset_files(source: Source) -> dict[str, str]:
+    """The text to write at each path of a dataset folder, so that `dataset_source` gives this game back."""
+    files = {f"games/{source.name}.gdl": source.text}
+    if source.starts:
+        files[f"games/{source.name}{_STARTS_SUFFIX}"] = json.dumps(source.starts, indent=2) + "\n"
+    if source.types is not None:
+        files[f"types/{source.name}.typ"] = source.types
+    return files
+
+
+def _builtin_source(request: str) -> Source:
+    name, text, types = builtin.build(request)
+    return Source(name, text, types=types, origin=request, types_origin=f"types of {request}")
+
+
+def _published_source(name: str) -> Source:
+    if lacking := published.lacking(name):
+        raise InputError(
+            f"{published.PREFIX}{name} is not fetched ({published.folder() / lacking[0]} is missing or "
+            f"changed): {published.HOW_TO_FETCH}"
+        )
+    return dataset_source(published.folder(), name)
+
+
+def _file_source(path: Path, name: str, text: str, starts: tuple[str, ...]) -> Source:
+    """The game in a file, with the types that are beside it or in `../types`."""
+    safe_name = re.sub(r"^-|[^\w-]", "_", name)
+    for folder in path.parent, path.parent / ".." / "types":
+        if (types := folder / f"{name}.typ").is_file():
+            return Source(safe_name, text, starts, read_text(types), str(path), str(types.resolve()))
+    return Source(safe_name, text, starts, origin=str(path))
+
+
+def _rule_files(folder: Path, name: str) -> list[Path]:
+    """The file of a game's rules in a dataset folder, then any files of its start states."""
+    choices = [[folder / "games" / f"{name}{suffix}"] for suffix in _RULES_SUFFIXES]
+    if paths := published.manifest().games.get(name):
+        choices.insert(1, [folder / path for path in paths])  # After ours, and before a stray `sokoban.txt`.
+    for files in choices:
+        if files[0].is_file():
+            return files
+    raise InputError(f"{folder} has no rules for {name}: expected {choices[0][0]}")
+
+
+def _stored_starts(rules: Path) -> tuple[str, ...]:
+    path = rules.with_name(rules.stem + _STARTS_SUFFIX)
+    if not path.is_file():
+        return ()
+    try:
+        starts = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"not JSON: {error.msg}", gdl.Position(str(path), error.lineno, error.colno)
+        ) from None
+    if not isinstance(starts, list) or not all(isinstance(start, str) for start in starts):
+        raise InputError(f"{path}: expected a list of texts, with the `init` sentences of each start state")
+    return tuple(starts)
+
+
+def _not_found(name: str) -> InputError:
+    if name.startswith(published.PREFIX):
+        return unknown("published game", name.removeprefix(published.PREFIX), published.manifest().games)
+    if name in published.manifest().games:
+        return InputError(
+            f"{name!r} is not a file or a built-in game: did you mean {published.PREFIX}{name}?"
+        )
+    choices = ", ".join(builtin.names())
+    problem = "is a folder, not a game" if Path(name).is_dir() else "is not a file or a built-in game"
+    return InputError(f"{name!r} {problem}: give a GDL file, {published.PREFIX}<name>, or one of {choices}")

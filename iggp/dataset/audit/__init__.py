@@ -1,0 +1,1 @@
+"""Checking a dataset against its games' rules and types."""

@@ -1,0 +1,1 @@
+"""A dataset's files: `.dat` tasks, the manifest, and triples for other tools."""

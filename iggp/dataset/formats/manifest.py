@@ -1,0 +1,77 @@
+"""`manifest.json`: how each game of a dataset was made, and the checksums of its files."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TypedDict
+
+from iggp.dataset.layout import MANIFEST
+from iggp.runtime import files
+from iggp.runtime.records import read_record, record_text
+
+FORMAT = 2
+
+
+class Unfired(TypedDict):
+    """A rule of a target that fires in no example."""
+
+    target: str
+    line: int
+    rule: str
+    status: str
+    """`unreachable` if that is proved, `not found` by a search, or `not searched`."""
+    proof: str
+
+
+@dataclass(frozen=True)
+class Record:
+    """What the manifest says of one game."""
+
+    settings: dict[str, bool | int | float | str | None]
+    """The options that decide its bytes, with the seed among them."""
+    inputs: str
+    """The checksum of its rules, and of its types if they were given."""
+    engine: str
+    version: str
+    """The version of iggp that made it."""
+    states: int
+    examples: dict[str, dict[str, int]]
+    """How many, by target and split."""
+    checksums: dict[str, str]
+    """The SHA-256 of each of its files, by path inside the dataset."""
+    unfired: list[Unfired] | None = None
+    """With the covering sampler, the rules for which it has no example."""
+    gaps: list[str] = field(default_factory=list)
+    """Plain sentences on what its data cannot show."""
+
+
+@dataclass(frozen=True)
+class _Manifest:
+    format: int
+    games: dict[str, Record]
+
+
+def read_manifest(folder: Path) -> dict[str, Record]:
+    """Each game's record. A folder with no manifest, such as the published one, has none.
+
+    Raises `InputError` if the manifest is damaged, another tool's, or of a newer format.
+    """
+    path = folder / MANIFEST
+    return read_record(path, _Manifest, "the manifest of a dataset", FORMAT).games if path.exists() else {}
+
+
+def manifest_text(records: Mapping[str, Record]) -> str:
+    """The content of `manifest.json` for these games."""
+    return record_text(FORMAT, {"games": {game: asdict(records[game]) for game in sorted(records)}})
+
+
+def file_checksum(path: Path) -> str:
+    """The SHA-256 of a file, as a record holds it."""
+    return files.checksum(path)
+
+
+def checksum(content: object) -> str:
+    """The SHA-256 of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

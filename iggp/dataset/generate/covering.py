@@ -1,0 +1,134 @@
+"""The covering sampler: random play, and beside it the rare states that it takes to test every rule.
+
+Each split should have examples in which each rule of a target fires, examples that tell the rules from each of
+their mutants, each goal value, and a fair share of terminal states. The training and test splits also get examples
+that break the coincidences which would otherwise hold in them.
+"""
+
+from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
+
+from gdl import NEXT, TARGETS, Game, Sample
+from gdl.search import Aim, Found, Survey, find_examples
+from iggp.dataset.audit.relabelling import unfired
+from iggp.dataset.generate.quotas import Examples, Quota, deal_by_quota
+from iggp.dataset.generate.sampling import Dealt, Settings, Splits, unfinished_gaps, with_steps
+from iggp.dataset.layout import SPLITS
+from iggp.dataset.sets import Indices
+
+_QUOTAS = {  # the sizes and turns of train, validate and test
+    Aim.MOVE: Quota(sizes=Splits(4, 1, 1), turns=Splits(0, 2, 1)),
+    Aim.ENDED: Quota(sizes=Splits(4, 1, 1), turns=Splits(0, 6, 1)),
+    Aim.RULE: Quota(sizes=Splits(8, 2, 6), turns=Splits(3, 9, 5)),
+    Aim.GOAL_VALUE: Quota(sizes=Splits(4, 1, 2), turns=Splits(4, 11, 6)),
+    Aim.MUTANT: Quota(sizes=Splits(3, 1, 2), turns=Splits(8, 10, 7)),
+}
+_TERMINAL_SHARE = 0.1
+_EXTRAS = (
+    3  # for each episode: the most states, and the most steps, that train and test each get for their pairs
+)
+_ONLY_PLAY = (
+    "its examples are the best that play found, with no search for rare states or near misses, "
+    "because it is too large for the circuit or was not run on it"
+)
+
+
+def cover(game: Game, settings: Settings, random: np.random.Generator) -> Dealt:
+    """Play episodes, add what they lack, and deal the examples."""
+    found = find_examples(game, settings.episodes, settings.max_steps, _wanted, random)
+    survey, extras = found.survey, _EXTRAS * settings.episodes
+    quota_of = _quotas(found.played_states)
+    quotas = [quota_of[kind.aim] for kind in survey.kinds]
+    if settings.split_by == "state":
+        dealt = with_steps(_deal_states(found, quotas, extras, random), survey.origins, random)
+        if len(np.unique(survey.origins)) == 1:  # the one state in which moves are made gives nothing away
+            dealt[NEXT[0]] = _deal_target(found, quotas, extras, NEXT[0], random)
+    else:
+        dealt = {target: _deal_target(found, quotas, extras, target, random) for target in TARGETS}
+    fired = survey.of_states.sum(axis=0) + survey.of_steps.sum(axis=0)
+    idle = [
+        unfired(kind.sentence, "unreachable" if n in survey.proofs else "not found", survey.proofs.get(n, ""))
+        for n, kind in enumerate(survey.kinds)
+        if kind.aim is Aim.RULE and not fired[n]
+    ]
+    return Dealt(
+        *_chosen(survey, dealt),
+        idle,
+        unfinished_gaps(found.unfinished, settings) + _gaps(survey, dealt),
+        survey.reachable,
+    )
+
+
+def _quotas(played_states: int) -> dict[Aim, Quota]:
+    """The quota of each aim. That of terminal states grows with the episodes."""
+    ended, unit = _QUOTAS[Aim.ENDED], max(1, round(_TERMINAL_SHARE * played_states / 6))
+    return _QUOTAS | {Aim.ENDED: ended._replace(sizes=Splits(*(unit * size for size in ended.sizes)))}
+
+
+def _wanted(played_states: int) -> dict[Aim, int]:
+    return {aim: sum(quota.sizes) for aim, quota in _quotas(played_states).items()}
+
+
+def _deal_states(
+    found: Found, quotas: Sequence[Quota], extras: int, random: np.random.Generator
+) -> dict[str, Indices]:
+    """Deal the states, each of which brings its steps."""
+    survey = found.survey
+    holds = survey.of_states.copy()
+    steps, kinds = np.nonzero(survey.of_steps)
+    holds[survey.origins[steps], kinds] = True
+    readings = zip(survey.readings or (), (np.arange(len(holds)), survey.origins), strict=False)
+    return deal_by_quota(Examples(holds, found.played_states, list(readings)), quotas, extras, random)
+
+
+def _deal_target(
+    found: Found,
+    quotas: Sequence[Quota],
+    extras: int,
+    target: str,
+    random: np.random.Generator,
+) -> dict[str, Indices]:
+    """Deal the examples of one target, without regard to the others."""
+    survey = found.survey
+    on_move, own = target == NEXT[0], [n for n, kind in enumerate(survey.kinds) if kind.target == target]
+    holds = (survey.of_steps if on_move else survey.of_states)[:, own]
+    readings = [(survey.readings[on_move], np.arange(len(holds)))] if survey.readings else []
+    examples = Examples(holds, found.played_steps if on_move else found.played_states, readings)
+    return deal_by_quota(examples, [quotas[n] for n in own], extras, random)
+
+
+def _chosen(
+    survey: Survey, dealt: dict[str, dict[str, Indices]]
+) -> tuple[Sample, dict[str, dict[str, Indices]]]:
+    """The sample of the examples that were dealt, and their places in it."""
+    steps = np.unique(np.concatenate(list(dealt[NEXT[0]].values())))
+    others = [part for target, parts in dealt.items() if target != NEXT[0] for part in parts.values()]
+    states = np.unique(np.concatenate([*others, survey.origins[steps]]))
+    return survey.sample(states.astype(np.intp), steps.astype(np.intp)), {
+        target: {
+            split: np.searchsorted(steps if target == NEXT[0] else states, parts[split]) for split in SPLITS
+        }
+        for target, parts in dealt.items()
+    }
+
+
+def _gaps(survey: Survey, dealt: dict[str, dict[str, Indices]]) -> list[str]:
+    """What the examples cannot show, beside the rules that fire in none."""
+    gaps = [] if survey.readings else [_ONLY_PLAY]
+    for target in TARGETS:
+        table = survey.of_steps if target == NEXT[0] else survey.of_states
+        trained, tested = (table[dealt[target][split]].any(axis=0) for split in ("train", "test"))
+        kinds = (
+            kind for kind in compress(survey.kinds, np.ravel(trained & ~tested)) if kind.target == target
+        )
+        lines = [str(place.line) for kind in kinds if kind.sentence and (place := kind.sentence[0].position)]
+        if lines:
+            listed = ", ".join(lines[:10] + ["..."] * (len(lines) > 10))
+            how = "can reach" if survey.reachable else "was found to reach"
+            gaps.append(
+                f"no test example of {target} has the rules on line{'s' * (len(lines) > 1)} {listed} firing: "
+                f"train has every state that play {how} in which they do"
+            )
+    return gaps

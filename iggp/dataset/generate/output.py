@@ -1,0 +1,106 @@
+"""The folder that `generate` writes to: each game whole, and nobody's files lost.
+
+A game's files are made in a draft folder. Its earlier files go, the new ones move into place, and then its record
+enters the manifest.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gdl import TARGETS
+from iggp.catalogue.lookup import Source, dataset_files
+from iggp.dataset.formats.manifest import Record, manifest_text, read_manifest
+from iggp.dataset.layout import MANIFEST, SPLITS, TaskFile
+from iggp.runtime.errors import InputError
+from iggp.runtime.folder import Layout, RunFolder, checksums_of, open_folder
+from iggp.runtime.journal import has_content
+
+_UNSAVED_SHARE = 1 / 32  # of the games, whose records may wait: so writing the manifest takes linear time
+
+
+class Output:
+    """A dataset folder that this run alone may write to. Get one from `claim`."""
+
+    def __init__(self, folder: RunFolder, overwrite: bool) -> None:
+        self.folder, self.overwrite, self.records = folder.path, overwrite, read_manifest(folder.path)
+        self._folder, self._unsaved = folder, 0
+        self._spellings = {game.lower(): game for game in self.records}
+        folder.check([MANIFEST])
+
+    @property
+    def drafts(self) -> Path:
+        """Where to make a game's files, at the paths that they have in a dataset."""
+        return self._folder.scratch
+
+    def has(self, game: str, origin: dict[str, object]) -> bool:
+        """Whether a game is already there, whole, as this run would make it.
+
+        `origin` holds the values that its record must have. Raises `InputError` if anything else is in its way.
+        """
+        if (other := self._spellings.get(game.lower(), game)) != game:
+            raise InputError(f"{self.folder} holds {other}, whose files some systems confuse with {game}'s")
+        record = self.records.get(game)
+        differences = {key for key, value in origin.items() if record and getattr(record, key) != value}
+        present = list(filter(self._folder.owns, _task_paths(game)))
+        if record and present and differences - {"version"} and not self.overwrite:
+            settings = ", ".join(f"{key} {value}" for key, value in record.settings.items())
+            how = (
+                f"with other settings ({settings})"
+                if "settings" in differences
+                else "from other rules or types"
+            )
+            raise InputError(
+                f"{self.folder / present[0]} was made {how}: choose another folder, or pass --overwrite"
+            )
+        self._folder.check([*_task_paths(game), *filter(self._folder.owns, _source_paths(game))])
+        if not record or (differences and (self.overwrite or differences != {"version"})):
+            return False
+        return all(has_content(self.folder / path, sha) for path, sha in record.checksums.items())
+
+    def add(self, game: str, record: Record) -> None:
+        """Move a game's drafts into place. Raises `InputError`, and moves none, if a file is in their way."""
+        paths = [*_task_paths(game), *_source_paths(game)]
+        self._folder.check(path for path in paths if path not in record.checksums)
+        drafts = {path: self.drafts / path for path in reversed(record.checksums)}  # rules and types first
+        self._folder.write(drafts, remove=paths, checksums=record.checksums)
+        self._unsaved += 1
+        self.records[game] = record
+        if self._unsaved >= len(self.records) * _UNSAVED_SHARE:
+            self._save()
+
+    def _save(self) -> None:
+        if self._unsaved:
+            self._folder.write({MANIFEST: manifest_text(self.records)})
+            self._unsaved = 0
+
+
+@contextmanager
+def claim(folder: Path, overwrite: bool) -> Iterator[Output]:
+    """Lock a dataset's folder for one run. Raises `InputError` if it is in use, or has a foreign manifest."""
+    with open_folder(_LAYOUT, folder, overwrite) as run_folder:
+        output = Output(run_folder, overwrite)
+        try:
+            yield output
+        finally:
+            output._save()
+
+
+def _recognise(folder: Path) -> dict[str, str]:
+    """The manifest, and the files that it lists."""
+    listed = {
+        path: sha for record in read_manifest(folder).values() for path, sha in record.checksums.items()
+    }
+    return listed | checksums_of(folder, [folder / MANIFEST])
+
+
+_LAYOUT = Layout("generate", _recognise, is_self_listing=True)
+
+
+def _task_paths(game: str) -> list[str]:
+    return [TaskFile(game, target, split).path.as_posix() for target in TARGETS for split in SPLITS]
+
+
+def _source_paths(game: str) -> list[str]:
+    """The other files that a game of this name can have: its rules, start states and types."""
+    return list(dataset_files(Source(game, "", starts=("",), types="")))

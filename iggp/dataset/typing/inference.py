@@ -1,0 +1,208 @@
+"""Types for a game that has none, from what can flow into each argument.
+
+A type is a set of constants and functors. The arguments under the targets keep tight sets, since `atoms:` is their
+product. Those of static relations take the sets of the arguments that variables link them to. Where two sets
+overlap, what they share is a subtype of both.
+"""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import accumulate, count
+
+from gdl import (
+    DOES,
+    GOAL,
+    INIT,
+    LEGAL,
+    NEXT,
+    ROLE,
+    TARGETS,
+    TERMINAL,
+    TRUE,
+    GameWarning,
+    Rule,
+    Rulebook,
+    Slot,
+    Symbol,
+    slots,
+)
+from iggp.dataset.typing.signature import BOOL, MAX_ATOMS, Declaration, Signature
+from iggp.dataset.typing.values import Typing, Values, slot_values, slots_of
+
+BASE: Symbol = ("base", 1)
+
+_KEYWORDS = TRUE, NEXT, LEGAL, DOES, GOAL, TERMINAL
+_AGENT: Slot = (True, *LEGAL, 0)
+_ACTION: Slot = (True, *LEGAL, 1)
+_NAMED: dict[Slot, str] = {
+    _AGENT: "agent",
+    (True, *TRUE, 0): "prop",
+    _ACTION: "action",
+    (True, *DOES, 1): "any_action",
+    (True, *GOAL, 1): "score",
+}
+_SLACK = 4  # a set may grow by one value in this many, or by one
+
+
+def static_relations(rulebook: Rulebook) -> set[Symbol]:
+    """The relations whose atoms `statics:` lists."""
+    return rulebook.static - {BASE, INIT, *TARGETS.values()}
+
+
+def infer_types(rulebook: Rulebook) -> Signature:
+    """Types that cover what play can produce, but for the deeper terms of a recursive functor."""
+    relations = [*_KEYWORDS, *sorted(static_relations(rulebook))]
+    reads_base = any(BASE in rule.relations() for rule in rulebook.rules)
+    rules = [rule for rule in rulebook.rules if reads_base or rule.head.symbol != BASE] + rulebook.choices
+    tight = slot_values(rules, relations)
+    groups = _linked_groups(rules, tight)
+    for typing in _widen(tight, groups), tight:
+        signature = _signature(relations, _fit_statics(typing, groups), tight)
+        if all(signature.count(target) <= MAX_ATOMS for target in TARGETS):
+            return signature
+    listed = tight | {_ACTION: _listable_moves(signature, tight, rulebook.name)}
+    return _signature(relations, _fit_statics(listed, groups), tight)
+
+
+def _listable_moves(signature: Signature, typing: Typing, game: str) -> Values:
+    """The moves of `legal` without the largest functors, if that fits the limit and leaves some others.
+
+    In draughts, a triple jump's eight coordinates multiply out to millions of moves, nearly all of them absurd.
+    """
+    sizes = {move: signature.instances(signature.functors[move]) for move in typing[_ACTION]}
+    moves = sorted(sizes, key=lambda move: (sizes[move], move))
+    totals = accumulate(len(typing[_AGENT]) * sizes[move] for move in moves)
+    kept = frozenset(move for move, total in zip(moves, totals, strict=True) if total <= MAX_ATOMS)
+    if len(kept) == len(moves) or not any(arity for _, arity in kept):
+        return typing[_ACTION]
+    left_out = ", ".join(f"{name}/{arity}" for name, arity in moves[len(kept) :])
+    warnings.warn(
+        f"{game} has too many moves of the form {left_out} to list, so the type of 'legal' leaves them out, "
+        "and a dataset lists only those that are legal in some example",
+        GameWarning,
+        stacklevel=3,
+    )
+    return kept
+
+
+def _is_static(slot: Slot) -> bool:
+    return slot[0] and slot[1:3] not in _KEYWORDS
+
+
+def _linked_groups(rules: Iterable[Rule], typing: Typing) -> list[list[Slot]]:
+    """The typed slots, in groups between which no variable ever carries a value."""
+    parents: dict[Slot, Slot] = {(True, "input", 2, index): (True, *LEGAL, index) for index in range(2)}
+
+    def root(slot: Slot) -> Slot:
+        while slot in parents:
+            parents[slot] = parents.get(parents[slot], parents[slot])
+            slot = parents[slot]
+        return slot
+
+    for rule in rules:
+        first: dict[str, Slot] = {}
+        for atom in [rule.head, *(literal.atom for literal in rule.body if not literal.is_comparison)]:
+            for slot, term in slots(atom):
+                if term.is_variable and (other := root(first.setdefault(term, slot))) != root(slot):
+                    parents[root(slot)] = other
+    groups = defaultdict(list)
+    for slot in typing:
+        groups[root(slot)].append(slot)
+    return list(groups.values())
+
+
+def _by_size(sets: Iterable[Values]) -> list[Values]:
+    return sorted(set(sets), key=lambda values: (len(values), sorted(values)))
+
+
+def _widen(typing: Typing, groups: list[list[Slot]]) -> Typing:
+    """Let each functor's argument share the type of a linked one that has only a few more constants.
+
+    A pawn that never leaves the last row still moves between rows. Sets that the game itself names stay as they are.
+    """
+    named = {values for slot, values in typing.items() if slot in _NAMED or (slot[0] and slot[2] == 1)}
+    widened = dict(typing)
+    for group in groups:
+        sets = [typing[slot] for slot in group if not _is_static(slot) or slot[2] == 1]
+        kept: list[Values] = []
+        chosen = {}
+        for values in reversed(_by_size([*sets, frozenset().union(*sets)])):
+            wider = [other for other in kept if values not in named and _is_slightly_wider(other, values)]
+            chosen[values] = wider[-1] if wider else values
+            kept += [] if wider else [values]
+        widened |= {slot: chosen[typing[slot]] for slot in group if not slot[0]}
+    return widened
+
+
+def _is_slightly_wider(wider: Values, values: Values) -> bool:
+    extra = wider - values
+    return values < wider and len(extra) <= max(1, len(values) // _SLACK) and not any(n for _, n in extra)
+
+
+def _fit_statics(typing: Typing, groups: list[list[Slot]]) -> Typing:
+    """Give each static relation's argument the smallest linked type that holds it, or else their union."""
+    fitted = dict(typing)
+    for group in groups:
+        choices = _by_size(typing[slot] for slot in group if not _is_static(slot))
+        choices.append(frozenset().union(*(typing[slot] for slot in group)))
+        for slot in filter(_is_static, group):
+            if slot[1:3] != ROLE:
+                fitted[slot] = next(values for values in choices if typing[slot] <= values)
+    return fitted
+
+
+def _signature(relations: list[Symbol], typing: Typing, tight: Typing) -> Signature:
+    """Declare each symbol in the smallest set that holds it, and make each set a subtype of those just above."""
+    homes: dict[Symbol, Values] = {}
+    for values in set(typing.values()):
+        shared = {home: home & values for home in {homes.get(symbol, values) for symbol in values}}
+        homes |= {symbol: shared[homes.get(symbol, values)] for symbol in values}
+    names = _names(typing, tight, homes.values())
+
+    def declare(symbol: Symbol, result: str) -> Declaration:
+        args = tuple(names[typing[slot]] for slot in slots_of(symbol, result == BOOL))
+        return Declaration(symbol[0], args, result)
+
+    functors = sorted(homes, key=lambda symbol: (symbol[1] > 0, names[homes[symbol]], *_natural(symbol)))
+    declarations = [declare(relation, BOOL) for relation in _KEYWORDS]
+    declarations += [declare(functor, names[homes[functor]]) for functor in functors]
+    declarations += [declare(relation, BOOL) for relation in relations[len(_KEYWORDS) :]]
+    subtypes = []
+    for values in filter(None, _by_size(names)):
+        above = [other for other in names if values < other]
+        subtypes += [(names[values], names[each]) for each in above if not any(low < each for low in above)]
+    return Signature(tuple(declarations), tuple(subtypes))
+
+
+def _natural(symbol: Symbol) -> tuple[int, int, str]:
+    """Numerals in their numerical order, other names in the alphabet's."""
+    name, arity = symbol
+    return arity, len(name) if name.isdecimal() else 1 << 30, name
+
+
+def _names(typing: Typing, tight: Typing, overlaps: Iterable[Values]) -> dict[Values, str]:
+    """Name each set after a keyword, a one-place relation or functor, or else the first argument that has it.
+
+    Arguments that had the set before any was widened come first, so that 1 to 8 is `index` and not `even`.
+    """
+    names: dict[Values, str] = {}
+    taken = {BOOL}
+
+    def give(values: Values, stem: str) -> None:
+        if values not in names:
+            options = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+            names[values] = next(name for name in options if name.lower() not in taken)
+            taken.add(names[values].lower())
+
+    for slot, name in _NAMED.items():
+        give(typing[slot], name)
+    for slot in sorted(
+        typing, key=lambda slot: (typing[slot] != tight[slot], slot[2] > 1, slot[0] == (slot[2] > 1))
+    ):
+        _, name, arity, index = slot
+        give(typing[slot], name if arity == 1 else f"{name}_arg{index + 1}")
+    used = _by_size(names)
+    for values in _by_size(overlaps):
+        give(values, f"{names[next(other for other in used if values <= other)]}_part")
+    return names

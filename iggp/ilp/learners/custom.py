@@ -1,0 +1,175 @@
+"""The user's own learners: a shell command or a Python class. Each runs in a process of its own."""
+
+import importlib.util
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, takewhile
+from pathlib import Path
+from typing import Any
+
+from gdl import Error
+from iggp.dataset.formats import dat
+from iggp.dataset.task import Task
+from iggp.dataset.typing.typ import format_types
+from iggp.ilp.learners.interface import (
+    Assignment,
+    Attempt,
+    Learner,
+    NotInstalledError,
+    file_version,
+    log_of,
+    note_of,
+)
+from iggp.ilp.scoring.predictions import read_answer
+from iggp.runtime import files, limits
+from iggp.runtime.limits import Ending, Limits, Status
+
+FILES = {"train": "train.dat", "test": "test.dat", "types": "types.typ", "out": "answer"}
+"""What a job's folder holds for a learner. The test file has no positives."""
+
+_PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class _Custom(Learner):
+    path: str
+    cwd: Path = field(default_factory=Path.cwd, compare=False)
+
+    @abstractmethod
+    def command(self, values: dict[str, str]) -> list[str]:
+        """What to run, given the job's files and settings."""
+
+    @abstractmethod
+    def answers_in_file(self) -> bool:
+        """Whether the answer is in the file `out`, and not on standard output."""
+
+    def attempt(self, assignment: Assignment) -> Attempt:
+        problem, folder = assignment.problem, assignment.folder
+        dat.write(problem.train, folder / FILES["train"])
+        dat.write(assignment.test, folder / FILES["test"])
+        files.write(folder / FILES["types"], format_types(problem.types) if problem.types else "")
+        values = {name: str(folder / file) for name, file in FILES.items()}
+        values |= {
+            "seed": str(problem.seed),
+            "timeout": f"{problem.seconds:g}",
+            "noise": f"{problem.noise:g}",
+        }
+        command = self.command(values | {"target": problem.train.target or ""})
+        ending = limits.run(command, Limits(problem.seconds, assignment.memory), folder, self.cwd)
+        attempt = Attempt(ending.status, None, ending.cpu_seconds, log_of(command, ending), note_of(ending))
+        return self._answered(attempt, ending, folder / FILES["out"], assignment.test)
+
+    def _answered(self, attempt: Attempt, ending: Ending, path: Path, test: Task) -> Attempt:
+        """The attempt with its answer. If time ran out before there was one, it is the empty program."""
+        finished = ending.status == Status.FINISHED
+        if ending.status in (Status.NOT_INSTALLED, Status.INVALID_OUTPUT):
+            return attempt
+        if not self.answers_in_file():
+            cut = ending.status in (Status.TIMED_OUT, Status.OUT_OF_MEMORY) and not ending.stdout.endswith(
+                "."
+            )
+            files.write(path, ending.stdout.rpartition("\n")[0] if cut else ending.stdout)
+        elif not path.is_file():
+            if finished:
+                return attempt._replace(status=Status.INVALID_OUTPUT, note="it wrote no answer")
+            files.write(path, "")
+        if not (finished or ending.status == Status.TIMED_OUT or path.stat().st_size):
+            return attempt
+        try:
+            return attempt._replace(answer=read_answer(path, name="answer", task=test))
+        except Error as error:
+            return attempt.rejected(error)
+
+
+@dataclass(frozen=True)
+class Command(_Custom):
+    """A shell command, whose `path` is its text. It prints its answer, or writes it to `{out}`.
+
+    `{train}`, `{test}`, `{types}` and `{out}` stand for files, and `{target}`, `{seed}`, `{timeout}` and
+    `{noise}` for values.
+    """
+
+    def version(self) -> str:
+        """The hashes of its programs and scripts, so that results are not kept once one changes."""
+        return ", ".join(map(file_version, self._sources())) or "unknown"
+
+    def _sources(self) -> Iterator[Path]:
+        """The files that each command of the line names before its first placeholder or redirection."""
+        for command in _commands(self.path):
+            words = takewhile(lambda word: not (_PLACEHOLDER.search(word) or ">" in word), command)
+            for place, word in enumerate(map(os.path.expanduser, map(os.path.expandvars, words))):
+                path = self.cwd / ((not place and shutil.which(word)) or word)
+                if os.path.isfile(path):  # noqa: PTH113, which would raise on a word too long for a name
+                    yield path
+
+    def command(self, values: dict[str, str]) -> list[str]:
+        quoted = {name: shlex.quote(value) for name, value in values.items()}
+        return ["/bin/sh", "-c", _PLACEHOLDER.sub(lambda match: quoted.get(match[1], match[0]), self.path)]
+
+    def answers_in_file(self) -> bool:
+        return "out" in _PLACEHOLDER.findall(self.path)
+
+
+def _commands(line: str) -> list[list[str]]:
+    """The words of each simple command in a line of shell."""
+    words = shlex.shlex(line, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    try:
+        runs = groupby(words, lambda word: word in ("|", "||", "&", "&&", ";"))
+        return [list(run) for divides, run in runs if not divides]
+    except ValueError:  # an open quote, which the shell will report
+        return [line.split()]
+
+
+@dataclass(frozen=True)
+class PythonClass(_Custom):
+    """A class, whose `path` is `MODULE:CLASS` or `FILE.py:CLASS`. `host` says what methods it needs."""
+
+    arguments: dict[str, Any] = field(default_factory=dict)
+    """The keyword arguments that it is made with."""
+    search: list[str] = field(
+        default_factory=lambda: [str(Path(each).absolute()) for each in sys.path], compare=False
+    )
+
+    def version(self) -> str:
+        module = self.path.rpartition(":")[0]
+        if not module:
+            raise NotInstalledError(f"expected MODULE:CLASS or FILE.py:CLASS, not {self.path!r}")
+        relative = module if module.endswith(".py") else module.replace(".", "/") + ".py"
+        if (self.cwd / relative).is_file():
+            return file_version(self.cwd / relative)
+        if (self.cwd / module.partition(".")[0]).is_dir() and not module.endswith(".py"):
+            return "unknown"
+        try:
+            spec = None if module.endswith(".py") else importlib.util.find_spec(module)
+        except (ImportError, ValueError):
+            spec = None
+        if not (spec and spec.origin):
+            raise NotInstalledError(f"there is no {module}")
+        return file_version(Path(spec.origin))
+
+    def command(self, values: dict[str, str]) -> list[str]:
+        order = values | {
+            "class": self.path,
+            "arguments": self.arguments,
+            "search": [str(self.cwd), *self.search],
+        }
+        files.write(Path(values["out"]).with_name("order.json"), json.dumps(order))
+        return [
+            sys.executable,
+            "-P",
+            "-u",
+            "-m",
+            "iggp.ilp.learners.host",
+            str(Path(values["out"]).with_name("order.json")),
+        ]
+
+    def answers_in_file(self) -> bool:
+        return True

@@ -1,0 +1,95 @@
+"""ILASP, from ilasp.com. It reads one file, `task.las`, in which each example has its own context."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from gdl import Symbol
+from iggp.ilp.learners.interface import NotInstalledError, file_version
+from iggp.ilp.learners.systems.bias import Predicate, text
+from iggp.ilp.learners.systems.sheet import Example, Sheet
+from iggp.ilp.learners.systems.system import System
+from iggp.ilp.problem import Problem
+from iggp.runtime.limits import Ending, Status
+
+_MAX_CONSTANTS = 2  # in one literal
+
+
+@dataclass(frozen=True)
+class Ilasp(System):
+    """Its rules have constants, negation and inequality, and need no example ids."""
+
+    max_vars: int = 5
+    max_body: int = 4
+    recall: int = 0
+    """How often one mode may be used in a rule. 0 stands for `max_body`, which rules nothing out."""
+    max_penalty: int = 100_000
+    """The most literals in a program, with noise counting its wrong examples too. ILASP's own default is 15."""
+    algorithm: str = "2i"
+    """ILASP's `--version`."""
+
+    language = "asp"
+    wanted = "the ILASP program, or its folder"
+    no_solution = "UNSATISFIABLE"
+
+    def version(self) -> str:
+        program = self.locate("ILASP")
+        if not os.access(program, os.X_OK):
+            raise NotInstalledError(f"{program} is not executable")
+        return file_version(program)
+
+    def command(self, problem: Problem, seconds: float) -> list[str]:
+        options = [f"--version={'4' if problem.noise else self.algorithm}", f"-ml={self.max_body}"]
+        return [
+            str(self.locate("ILASP")),
+            *options,
+            f"--max-rule-length={self.max_body + 1}",
+            "-nc",
+            "task.las",
+        ]
+
+    def files(self, sheet: Sheet, symbol: Symbol) -> dict[str, str]:
+        head, given, types = sheet.bias.head(symbol), sheet.given(), sheet.bias.types(symbol)
+        recall = self.recall or self.max_body
+        lines = [f"#max_penalty({self.max_penalty})."]
+        lines += [f"#modeh({mode})." for mode in _modes(head)]
+        lines += [f"#modeb({recall}, {mode})." for predicate in given for mode in _modes(predicate)]
+        lines += [f"#modeb({recall}, {each.atom(f'var({each.sorts[0]})')}, (positive))." for each in types]
+        constants = sheet.bias.constants()
+        sorts = dict.fromkeys(each.sorts[0] for each in constants)
+        lines += [f"#modeb({recall}, var({sort}) != var({sort}))." for sort in sorts]
+        lines += [f"#constant({each.sorts[0]}, {text(each.facts[0].args[0])})." for each in constants]
+        lines += [f"#maxv({max(self.max_vars, len(head.sorts))}).", *self._examples(sheet, symbol), ""]
+        return {"task.las": sheet.facts(each for each in given + types if not each.varies) + "\n".join(lines)}
+
+    def _examples(self, sheet: Sheet, symbol: Symbol) -> Iterator[str]:
+        head, task = sheet.bias.head(symbol), sheet.vocabulary.task
+        positives = _by_example(head, sheet.positives(symbol))
+        negatives = _by_example(head, sheet.negatives(symbol, self.negatives))
+        facts = [sheet.bias.head(fact.symbol).atom(*map(text, fact.args)) for fact in task.facts]
+        for example in sorted({*positives, *negatives}):
+            context = " ".join(f"{facts[column]}." for column in task.backgrounds.row(example).tolist())
+            sets = (", ".join(positives[example]), ", ".join(negatives[example]), context)
+            penalty = f"{sheet.id(example)}@1, " if sheet.problem.noise else ""
+            yield f"#pos({penalty}{', '.join(f'{{{each}}}' for each in sets)})."
+
+    def answer(self, ending: Ending) -> tuple[Status, str]:
+        return ending.status, "".join(re.findall(r"(?m)^ *[a-z].*\.\n", ending.stdout))
+
+
+def _modes(predicate: Predicate) -> Iterator[str]:
+    for kinds in product(["var", "const"], repeat=len(predicate.sorts)):
+        if kinds.count("const") <= _MAX_CONSTANTS:
+            yield predicate.atom(
+                *(f"{kind}({sort})" for kind, sort in zip(kinds, predicate.sorts, strict=True))
+            )
+
+
+def _by_example(head: Predicate, examples: list[Example]) -> dict[int, list[str]]:
+    atoms = defaultdict(list)
+    for example, args in examples:
+        atoms[example].append(head.atom(*args))
+    return atoms

@@ -1,0 +1,1 @@
+"""Learned programs: reading them, and translating them to GDL rules."""

@@ -1,0 +1,1 @@
+"""From the text of a Prolog or ASP program to its clauses."""

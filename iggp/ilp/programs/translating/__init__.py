@@ -1,0 +1,1 @@
+"""From a program's clauses to GDL rules with the same meaning."""

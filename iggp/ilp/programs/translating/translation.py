@@ -1,0 +1,228 @@
+"""Programs in any language to safe, unflattened GDL rules that need nothing but `true` and `does`.
+
+`next_on(E, X) :- \\+ true_on(E, X).` becomes `(<= (next (on ?x)) (not (true (on ?x))) (range ?x))`, with
+a fact of `range` for each argument that `next_on` has among the task's atoms.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from gdl import (
+    DISTINCT,
+    DOES,
+    INIT,
+    KEYWORDS,
+    TARGETS,
+    TRUE,
+    GameWarning,
+    Literal,
+    Rule,
+    RulesError,
+    Symbol,
+    Term,
+    needed,
+)
+from iggp.dataset.atoms import flatten, spell, unflatten
+from iggp.dataset.task import Task
+from iggp.dataset.typing.signature import Signature
+from iggp.ilp.programs.program import Program
+from iggp.ilp.programs.translating import folding
+from iggp.ilp.programs.translating.binding import Domains, safe_rules
+from iggp.ilp.programs.translating.linking import Linked, helper_name, link, rewrite, undefined
+from iggp.ilp.programs.vocabulary import Vocabulary
+
+
+class Translation(NamedTuple):
+    rules: tuple[Rule, ...]
+    particular: list[tuple[Term, Rule]]
+    """The flat rules that are about one example, each with that example's id."""
+
+
+def to_gdl(
+    programs: Program | Sequence[Program], task: Task, types: Signature | None = None
+) -> tuple[Rule, ...]:
+    """GDL rules for the task's target, with the static facts that they read.
+
+    Each keeps the position of the clause that it came from. Clauses about single examples are left out. The
+    rules may derive atoms that the task does not list, which scoring ignores.
+    """
+    return translate([programs] if isinstance(programs, Program) else programs, Vocabulary(task, types)).rules
+
+
+def translate(programs: Sequence[Program], vocabulary: Vocabulary) -> Translation:
+    linked = link([program for program in programs if program.language != "gdl"], vocabulary)
+    written = [rule for program in programs if program.language == "gdl" for rule in program.rules]
+    rules = [*_Unflattener(linked, vocabulary), *(_completed(written, vocabulary) if written else ())]
+    return Translation(tuple(rules), linked.particular)
+
+
+def spelled(atom: Term) -> str:
+    """A flat atom as `.dat` files write it."""
+    return spell(atom) if atom.args else f"{atom}()"
+
+
+def _completed(written: list[Rule], vocabulary: Vocabulary) -> list[Rule]:
+    """GDL rules with the statics that they read. A whole game, known by its `init`, brings its own."""
+    rules = [rewrite(rule, vocabulary.respell) for rule in written]
+    defined = {rule.head.symbol for rule in rules}
+    is_game = INIT in defined
+    rules = needed(rules, [vocabulary.target])
+    if defined.isdisjoint(TARGETS.values()):
+        raise RulesError(f"the program defines none of {', '.join(TARGETS)}", written[0].position)
+    if not rules:
+        warnings.warn(f"the program has no rule for {vocabulary.target[0]}", GameWarning, stacklevel=1)
+    readers = {symbol: rule for rule in reversed(rules) for symbol in rule.relations()}
+    statics = _statics(set(readers) - defined if is_game else set(readers), vocabulary)
+    stated = {flatten(rule.head) for rule in rules if not rule.body}  # which the file may spell like others
+    statics = [fact for fact in statics if flatten(fact) not in stated]
+    known = {*defined, *KEYWORDS.items(), *vocabulary.signature.relations, *(s.symbol for s in statics)}
+    for symbol in sorted(readers.keys() - known):
+        if not is_game:
+            raise undefined(symbol, readers[symbol], vocabulary)
+        warnings.warn(f"nothing defines {symbol[0]}/{symbol[1]}, so it is false", GameWarning, stacklevel=1)
+    return rules + list(map(Rule, statics))
+
+
+def _statics(relations: set[Symbol], vocabulary: Vocabulary) -> list[Term]:
+    """The static atoms of some relations. `p_f(a)` is one of `p` unless there is reason to doubt it."""
+    found = []
+    for symbol, facts in vocabulary.statics.items():
+        relation = unflatten(spelled(facts[0]), relations - {symbol})
+        if symbol in relations:
+            found += facts
+        is_own = symbol in relations or symbol in vocabulary.signature.relations
+        if (
+            not is_own
+            and relation.symbol not in (symbol, TRUE, DOES)
+            and (
+                relation.name in KEYWORDS
+                or relation.args[-1].symbol in vocabulary.signature.functors
+                or relation.symbol not in vocabulary.statics
+            )
+        ):
+            found += [unflatten(spelled(fact), [relation.symbol]) for fact in facts]
+    return found
+
+
+class _Unflattener:
+    """Iterates over the GDL rules for some flat ones, and then the facts that they read."""
+
+    def __init__(self, linked: Linked, vocabulary: Vocabulary) -> None:
+        self.linked, self.vocabulary = linked, vocabulary
+        self.sets: dict[Symbol, Callable[[], Iterable[Term]]] = {}
+        """The relations that stand for a set of terms, each with how to list it if it is needed."""
+        self.prefix = helper_name("", vocabulary) + "."
+        """What the names of our own relations begin with, and those of no helper."""
+        self.safe: list[Rule] = []
+        self.bare: dict[Symbol, Rule] = {}
+        """The rules of the relations that `without_compounds` has made."""
+
+    def __iter__(self) -> Iterator[Rule]:
+        targets = list(filter(self.vocabulary.is_target, self.vocabulary.varying))
+        universe = self.member("any", Term("?x"), self.universe).name
+        domains = Domains(self.ranges, universe, self.prefix)
+        flat = needed(self.with_callable_targets(), [*targets, *self.linked.cyclic])
+        self.safe = safe_rules(flat, targets, domains)
+        rules = [*map(self.rule, self.safe), *self.bare.values()]
+        yield from rules
+        read = dict.fromkeys(symbol for rule in rules for symbol in rule.relations())
+        for symbol in read:
+            if symbol in self.sets:
+                yield from (Rule(Term(symbol[0], [term])) for term in dict.fromkeys(self.sets[symbol]()))
+            elif not self.linked.nested:
+                yield from map(Rule, self.vocabulary.statics.get(symbol, ()))
+        if self.linked.nested:
+            yield from map(Rule, _statics(set(read), self.vocabulary))
+
+    def with_callable_targets(self) -> list[Rule]:
+        """The rules, with a helper for each sub-target that a body calls: it may ask about any term, or none."""
+        rules, is_target = self.linked.rules, self.vocabulary.is_target
+        if not any(is_target(symbol) for rule in rules for symbol in rule.relations()):
+            return rules
+
+        def as_helper(atom: Term) -> Term:
+            if not is_target(atom.symbol):
+                return atom
+            atom = unflatten(spelled(atom)) if self.linked.nested else atom
+            return Term(f"{self.prefix}called.{atom.name}", atom.args)
+
+        helpers = [rewrite(rule, as_helper) for rule in rules]
+        pairs = zip(rules, helpers, strict=True)
+        return [Rule(r.head, h.body, r.position) for r, h in pairs if is_target(r.head.symbol)] + helpers
+
+    def member(self, name: str, term: Term, terms: Callable[[], Iterable[Term]]) -> Term:
+        """The atom that says that a term is in a set."""
+        atom = Term(self.prefix + name, [term])
+        self.sets[atom.symbol] = terms
+        return atom
+
+    def ranges(self, head: Term) -> list[Literal]:
+        """A sub-target's variables range over the task's atoms."""
+        name = f"{head.name}.{len(head.args)}"
+        return [
+            Literal(self.member(f"{name}.{place + 1}", arg, partial(self.column, head.symbol, place)))
+            for place, arg in enumerate(head.args)
+            if arg.variables()
+        ]
+
+    def column(self, symbol: Symbol, place: int) -> list[Term]:
+        if self.linked.nested and symbol == self.vocabulary.target:
+            return [unflatten(atom).args[place] for atom in self.vocabulary.task.positives.spellings]
+        return self.vocabulary.columns(symbol)[place]
+
+    def universe(self) -> Iterator[Term]:
+        """Every ground term of the data, the types and the rules."""
+        vocabulary, signature = self.vocabulary, self.vocabulary.signature
+        atoms = [*(atom.term for atom in vocabulary.task.statics), *vocabulary.inputs]
+        atoms += [a for rule in self.safe for a in (rule.head, *(atom for atom, _ in rule.body))]
+        terms = [arg for atom in atoms for arg in atom.args]
+        terms += [t for symbol in vocabulary.sub_targets for each in vocabulary.columns(symbol) for t in each]
+        terms += [t for name in signature.types for t in vocabulary.type_terms(name, self.linked.nested)]
+        if self.linked.nested:
+            relations = {*KEYWORDS.items(), *signature.relations}
+            whole = (*vocabulary.task.statics, *vocabulary.task.positives.spellings)
+            terms += [arg for atom in whole for arg in unflatten(atom, relations).args]
+        return (part for term in terms for part in term.walk() if not part.variables())
+
+    def rule(self, rule: Rule) -> Rule:
+        body = [Literal(self.without_compounds(atom), positive) for atom, positive in rule.body]
+        if self.is_bare(rule.head):
+            body.append(Literal(self.member("constant", rule.head.args[-1], self.constants)))
+        is_target = self.vocabulary.is_target(rule.head.symbol)
+        result = Rule(unflatten(spelled(rule.head)) if is_target else rule.head, tuple(body), rule.position)
+        variables = dict.fromkeys(each for atom, _ in body for each in atom.variables())
+        return result.substitute({each: Term(f"?v{number}") for number, each in enumerate(variables)})
+
+    def without_compounds(self, atom: Term) -> Term:
+        """A body's atom as GDL. A flat `does(P, M)` is not about `does_mark`, so M must be a constant."""
+        if not self.is_bare(atom):
+            return self.atom(atom)
+        name, args = f"{self.prefix}bare.{atom.name}", [Term(f"?v{n}") for n in range(len(atom.args))]
+        body = Term(atom.name, args), self.member("constant", args[-1], self.constants)
+        self.bare[atom.symbol] = Rule(Term(name, args), tuple(map(Literal, body)))
+        return Term(name, atom.args)
+
+    def is_bare(self, atom: Term) -> bool:
+        """Whether a flat atom, read as GDL, would also match compound facts or moves."""
+        if self.linked.nested or not (atom.name in KEYWORDS and self.is_varying(atom) and atom.args):
+            return False
+        may_be_compound = atom.args[-1].is_variable or bool(atom.args[-1].args)
+        return may_be_compound and any(n.startswith(f"{atom.name}_") for n, _ in self.vocabulary.varying)
+
+    def is_varying(self, atom: Term) -> bool:
+        return atom.symbol in self.vocabulary.varying and atom.symbol not in self.vocabulary.statics
+
+    def constants(self) -> Iterator[Term]:
+        return (term for term in self.universe() if not term.args)
+
+    def atom(self, atom: Term) -> Term:
+        vocabulary = self.vocabulary
+        if self.is_varying(atom):
+            return unflatten(spelled(atom))
+        if vocabulary.is_given(atom.symbol) or atom.symbol == DISTINCT:
+            return atom
+        if len(atom.args) == 1 and (name := folding.type_named(atom.name, vocabulary)):
+            return self.member(f"type.{name}", atom.args[0], partial(vocabulary.type_terms, name))
+        return atom

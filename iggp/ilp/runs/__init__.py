@@ -1,0 +1,1 @@
+"""Running learners over a dataset's tasks, and keeping the results."""

@@ -1,0 +1,65 @@
+"""Trying learners on a tiny task, to find out what is missing before a long run."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from iggp.dataset.atoms import Atom
+from iggp.dataset.task import Task
+from iggp.dataset.typing.typ import parse_types
+from iggp.ilp.learners import registry
+from iggp.ilp.learners.interface import Learner, NotInstalledError
+from iggp.ilp.problem import Sampling
+from iggp.ilp.programs.vocabulary import Vocabulary
+from iggp.ilp.runs.job import Conditions, Job, do_job
+from iggp.ilp.scoring.predictions import table_of
+from iggp.runtime.limits import Status
+
+_TYPES = """true, next :: prop -> bool.  legal, does :: agent -> action -> bool.  succ :: int -> int -> bool.
+count :: int -> prop.  0, 1, 2, 3, 4, 5 :: int.  player :: agent.  tick :: action."""
+
+
+class Diagnosis(NamedTuple):
+    learner: str
+    status: Status
+    works: bool
+    """Whether it ran, and gave an answer that could be scored."""
+    detail: str
+    log: str = ""
+    configured: bool = True
+    """False for a system that was given no path."""
+
+
+def doctor(learners: Iterable[registry.Spec] = (), timeout: float = 60) -> Iterator[Diagnosis]:
+    """Have each learner learn to count. By default, try every learner that needs no more than its name."""
+    chosen = registry.learners(learners) or registry.learners(registry.named())
+    return (_diagnose(learner, Conditions(timeout)) for learner in chosen)
+
+
+def _diagnose(learner: Learner, conditions: Conditions) -> Diagnosis:
+    try:
+        version = learner.version()
+    except NotInstalledError as error:
+        return Diagnosis(
+            learner.name,
+            Status.NOT_INSTALLED,
+            False,
+            error.message,
+            configured=bool(getattr(learner, "path", True)),
+        )
+    task, job = _counting(), Job(learner, "counting", "next", Sampling())
+    with tempfile.TemporaryDirectory(prefix="iggp-") as scratch:
+        attempt, score = do_job(job, task, Vocabulary(task, parse_types(_TYPES)), conditions, Path(scratch))
+    if score is None or attempt.status != Status.FINISHED:
+        detail = attempt.note or f"it was stopped at {conditions.timeout:g} s or {conditions.memory} MB"
+        return Diagnosis(learner.name, attempt.status, False, detail, attempt.log)
+    detail = f"{score.balanced_accuracy:.0%} on a tiny task; version: {version}"
+    return Diagnosis(learner.name, attempt.status, True, detail, attempt.log)
+
+
+def _counting() -> Task:
+    statics = tuple(Atom(f"succ({number}, {number + 1})") for number in range(5))
+    backgrounds = table_of(["does(player, tick)", f"true_count({number})"] for number in range(5))
+    positives = table_of([f"next_count({number + 1})"] for number in range(5))
+    return Task(statics, backgrounds, positives.over(f"next_count({number})" for number in range(6)))

@@ -1,0 +1,227 @@
+"""Scoring programs and predictions on every atom of every example. Negatives are counted, never listed.
+
+result = iggp.score(Path("learned.pl"), "data/test/nim_next_test.dat")
+result.balanced_accuracy, result.solved, result.mistakes[0].rule
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from gdl import Game, Literal, Query, Rule, Term
+from iggp.catalogue import lookup
+from iggp.dataset.atoms import unflatten
+from iggp.dataset.folder import types_beside
+from iggp.dataset.formats import dat
+from iggp.dataset.sets import AtomTable, Indices
+from iggp.dataset.task import Task
+from iggp.dataset.typing.signature import Signature
+from iggp.dataset.typing.typ import read_types
+from iggp.ilp.problem import predicted_atoms
+from iggp.ilp.programs.program import Program
+from iggp.ilp.programs.translating.translation import translate
+from iggp.ilp.programs.vocabulary import Vocabulary
+from iggp.ilp.scoring.comparison import compare
+from iggp.ilp.scoring.predictions import Matrix, Predictions, derived, read_answer, stated, table_of
+from iggp.ilp.scoring.verdict import Verdict
+from iggp.runtime.errors import InputError
+
+Answer: TypeAlias = Program | AtomTable | str | PathLike[str]
+"""A program, a table of predictions, or the path of a file with either."""
+
+_BATCH = 1 << 24  # truth values held at a time
+_FIRED = ";fired", 2
+
+
+@dataclass(frozen=True)
+class Counts:
+    """How many positives were found and missed, and how many negatives were kept out and let in."""
+
+    tp: int
+    fn: int
+    tn: int
+    fp: int
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean of the shares of positives and of negatives that are right, or the one that is defined."""
+        pairs = (self.tp, self.fn), (self.tn, self.fp)
+        shares = [right / (right + wrong) for right, wrong in pairs if right + wrong]
+        return sum(shares) / len(shares)
+
+    @property
+    def solved(self) -> bool:
+        return self.fn == self.fp == 0
+
+    def summary(self) -> dict[str, Any]:
+        counts = {"tp": self.tp, "fn": self.fn, "tn": self.tn, "fp": self.fp}
+        return counts | {"balanced_accuracy": self.balanced_accuracy, "solved": self.solved}
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """An atom that was wrongly predicted or missed. Examples are counted from 1, as their ids are."""
+
+    example: int
+    atom: str
+    predicted: bool
+    state: tuple[str, ...]
+    """The example's background, without the statics."""
+    rule: str | None = None
+    """The clause that derived the atom, if one did."""
+    position: str | None = None
+
+
+@dataclass(frozen=True)
+class Score(Counts):
+    """Counts pooled over a task, then those of each sub-target, and a few of the mistakes."""
+
+    sub_targets: dict[str, Counts] = field(default_factory=dict, repr=False)
+    mistakes: tuple[Mistake, ...] = field(default=(), repr=False)
+    verdict: Verdict | None = None
+    """How the programs compare with the true rules, if the game was given."""
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = {name: counts.summary() for name, counts in self.sub_targets.items()}
+        details = {"sub_targets": parts, "mistakes": list(map(asdict, self.mistakes))}
+        return self.summary() | details | (self.verdict.to_dict() if self.verdict else {})
+
+
+def score(
+    answers: Answer | Sequence[Answer],
+    on: Task | str | PathLike[str],
+    *,
+    types: Signature | str | PathLike[str] | None = None,
+    language: str | None = None,
+    mistakes: int = 6,
+    game: Game | str | Path | None = None,
+) -> Score:
+    """Score programs and predictions together on a task, and keep some `mistakes` of both kinds.
+
+    The types are by default those of the dataset that the task's file is in. With `game`, the programs are
+    also compared with its rules, on the states that play can reach.
+    """
+    vocabulary = vocabulary_of(on, types)
+    several = answers if isinstance(answers, Sequence) and not isinstance(answers, str) else [answers]
+    read = [
+        a if isinstance(a, Program | AtomTable) else read_answer(Path(a), language, task=vocabulary.task)
+        for a in several
+    ]
+    result = score_answers(read, vocabulary, mistakes)
+    if game is None:
+        return result
+    programs = [answer for answer in read if isinstance(answer, Program)]
+    if len(programs) < len(read):
+        raise InputError(
+            "predictions say nothing about other states: only programs can be compared with a game"
+        )
+    rules = game if isinstance(game, Game) else lookup.game(game)
+    return replace(result, verdict=compare(programs, vocabulary, rules))
+
+
+def score_predictions(
+    predicted: Iterable[Iterable[object]], on: Task | str | PathLike[str], *, mistakes: int = 6
+) -> Score:
+    """Score plain predictions: for each example in order, the atoms that are said to hold.
+
+    A matrix of truth values, examples by `task.atoms`, will do too.
+    """
+    task = on if isinstance(on, Task) else dat.read(on)
+    return score(table_of(predicted_atoms(predicted, task)), task, mistakes=mistakes)
+
+
+def vocabulary_of(
+    on: Task | str | PathLike[str], types: Signature | str | PathLike[str] | None
+) -> Vocabulary:
+    """The vocabulary of a task, with the given types or else its dataset's."""
+    task = on if isinstance(on, Task) else dat.read(on)
+    types = types_beside(task.path) if types is None and task.path else types
+    return Vocabulary(task, types if types is None or isinstance(types, Signature) else read_types(types))
+
+
+def score_answers(answers: Sequence[Program | AtomTable], vocabulary: Vocabulary, mistakes: int = 0) -> Score:
+    programs = [answer for answer in answers if isinstance(answer, Program)]
+    rules, particular = translate(programs, vocabulary)
+    predictions = derived(rules, vocabulary)
+    if particular:
+        predictions = predictions.union(stated(particular, vocabulary))
+    for table in (answer for answer in answers if isinstance(answer, AtomTable)):
+        predictions = predictions.union(Predictions.listed(table, vocabulary))
+    result = count(predictions, vocabulary, mistakes)
+    return replace(result, mistakes=tuple(_blamed(result.mistakes, rules, programs, vocabulary)))
+
+
+def count(predictions: Predictions, vocabulary: Vocabulary, mistakes: int = 0) -> Score:
+    """Compare predictions with the labels, a batch of examples at a time."""
+    task, width = vocabulary.task, len(vocabulary.task.positives.spellings)
+    if not len(task) * width:
+        raise InputError(f"{task.path or 'the task'} has no {'atoms' if len(task) else 'examples'} to score")
+    place = np.full(width, -1)
+    place[predictions.columns] = np.arange(len(predictions.columns))
+    predicted, found = np.zeros((2, width), np.int64)
+    wrong: dict[bool, list[Mistake]] = {True: [], False: []}
+    step = max(1, _BATCH // max(len(predictions.columns), len(task.backgrounds.spellings), 1))
+    for first in range(0, len(task), step):
+        examples = np.arange(first, min(first + step, len(task)))
+        matrix, labels = predictions.rows(examples), task.positives.take(examples)
+        rows, places = labels.rows, place[labels.indices]
+        hit = places >= 0
+        hit[hit] = matrix[rows[hit], places[hit]]
+        predicted[predictions.columns] += matrix.sum(0, np.int32)
+        found += np.bincount(labels.indices[hit], minlength=width)
+        if len(wrong[False]) < mistakes:
+            wrong[False] += _mistakes(task, examples[rows[~hit]], labels.indices[~hit], False, mistakes)
+        if len(wrong[True]) < mistakes:
+            at, columns = _first_extras(matrix, rows[hit], places[hit])
+            wrong[True] += _mistakes(task, examples[at], predictions.columns[columns], True, mistakes)
+    missed = np.bincount(task.positives.indices, minlength=width) - found
+    table = np.stack([found, missed, len(task) - predicted - missed, predicted - found], axis=1)
+    parts = {f"{n}/{a}": Counts(*table[at].sum(0).tolist()) for (n, a), at in vocabulary.sub_targets.items()}
+    shown = wrong[True][: max((mistakes + 1) // 2, mistakes - len(wrong[False]))]
+    tp, fn, tn, fp = table.sum(0).tolist()
+    return Score(tp, fn, tn, fp, parts, tuple(shown + wrong[False])[:mistakes])
+
+
+def _first_extras(matrix: Matrix, rows: Indices, places: Indices) -> tuple[Indices, Indices]:
+    """In each row, the first cell that holds and is not among the given ones."""
+    extra = matrix.copy()
+    extra[rows, places] = False
+    at = np.flatnonzero(extra.any(1))
+    return at, extra[at].argmax(1) if len(at) else at
+
+
+def _mistakes(task: Task, examples: Indices, columns: Indices, predicted: bool, most: int) -> list[Mistake]:
+    """The first mistake in each of the first few examples that have one."""
+    firsts = np.unique(examples, return_index=True)[1][:most]
+    return [
+        Mistake(example + 1, task.positives.spellings[column], predicted, tuple(task.backgrounds[example]))
+        for example, column in zip(examples[firsts].tolist(), columns[firsts].tolist(), strict=True)
+    ]
+
+
+def _blamed(
+    mistakes: Sequence[Mistake], rules: Sequence[Rule], programs: Sequence[Program], vocabulary: Vocabulary
+) -> Iterator[Mistake]:
+    """The mistakes, each wrong prediction with the first clause that derives it."""
+    extras = {each: unflatten(each.atom) for each in mistakes if each.predicted}
+    heads = [rule for rule in rules if rule.head.symbol == vocabulary.target]
+    if not (extras and heads):
+        yield from mistakes
+        return
+    wanted = [Rule(Term(";wrong", [atom])) for atom in extras.values()]
+    tagged = [
+        Rule(Term(_FIRED[0], [Term(str(n)), rule.head]), (*rule.body, Literal(Term(";wrong", [rule.head]))))
+        for n, rule in enumerate(heads)
+    ]
+    query = Query([*rules, *wanted, *tagged], vocabulary.inputs, [_FIRED])
+    sources = {position: text for program in programs for position, text in program.sources.items()}
+    for mistake in mistakes:
+        holds = query(vocabulary.task.backgrounds.take(np.array([mistake.example - 1])).dense())[0]
+        fired = (query.atoms[each].args for each in np.flatnonzero(holds))
+        first = min((int(number) for number, atom in fired if atom == extras.get(mistake)), default=None)
+        position = None if first is None else heads[first].position
+        yield replace(mistake, rule=sources[position], position=str(position)) if position else mistake

@@ -1,0 +1,1 @@
+"""Reinforcement learners, and the measurement of their sample complexity."""

@@ -1,0 +1,1 @@
+"""BRIDGE's analyses of an MDP, and its bounds on sample complexity."""

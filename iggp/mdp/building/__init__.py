@@ -1,0 +1,1 @@
+"""Making tabular MDPs from games and from emulators."""

@@ -1,0 +1,186 @@
+"""One role's MDP in a game, against a fixed opponent and fair chance.
+
+The actions of a state are the role's legal moves in sorted order, padded with copies. The reward is the role's
+goal value, paid on the move that ends the game. Turns in which it can only pass are part of its previous step.
+
+>>> build("tictactoe").horizon
+5
+"""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+import gdl
+from gdl import NO_GOAL, SEVERAL_GOALS, LimitError, PlayError, memory
+from iggp.catalogue import lookup
+from iggp.mdp import arrays, roles
+from iggp.mdp.arrays import Floats, Ints
+from iggp.mdp.building.opponents import DEFAULT_OPPONENT, Contest, opponent_named
+from iggp.mdp.building.steps import Steps
+from iggp.mdp.building.turns import split_turns
+from iggp.mdp.solving.unrolled import MAX_OUTCOMES
+from iggp.mdp.table import END, MDP, Labels, Source
+from iggp.runtime.errors import InputError
+from iggp.runtime.jobs import Progress
+
+_TOP_GOAL = 100.0
+_BYTES_A_STATE = 64  # of the graph, for the opponents' strategy and the steps
+_BYTES_A_CERTAIN_PAIR = 12  # while the next states and the moves are listed
+_BYTES_AN_OUTCOME = 32  # the same, in a stochastic MDP
+_BYTES_A_REWARD = 15  # with its next state, and the checks of both
+
+
+def build(
+    game: gdl.Game | str | Path,
+    role: str | None = None,
+    opponent: str = DEFAULT_OPPONENT,
+    *,
+    seed: int = 0,
+    start: int = 0,
+    shaped: bool = False,
+    max_states: int | None = None,
+    progress: Progress | None = None,
+) -> MDP:
+    """The MDP of a role in a game. Its horizon is its longest path: None if the game has cycles.
+
+    `role` is by default the first that is not chance, which is the role named `random`. `opponent` is "minimax",
+    "seeded", "first" or "random", and `seed` is the seeded one's. `start` picks one of `game.starts`. A `shaped`
+    MDP pays each change in the role's goal value as it happens. `max_states` and `progress` go to `game.graph`.
+
+    Raises `InputError` for an unknown name, `PlayError` if play can go wrong, and `LimitError` if the game has too
+    many states or needs more memory than is free.
+    """
+    game = game if isinstance(game, gdl.Game) else lookup.game(game)
+    role = roles.agent(game.roles, None if role is None else game.term(role))
+    opponent_named(opponent)
+    view = View(game.graph(max_states, progress), role, opponent, seed=seed, start=start)
+    del view.graph  # to make room for the tables
+    return view.mdp(shaped=shaped)
+
+
+class View:
+    """A game's graph as one role sees it. One view gives an MDP for each table of goal values.
+
+    The arguments after the graph, and the errors, are those of `build`.
+    """
+
+    @memory.refusing("the game's MDP")
+    def __init__(
+        self,
+        graph: gdl.Graph,
+        role: str | None = None,
+        opponent: str = DEFAULT_OPPONENT,
+        *,
+        seed: int = 0,
+        start: int = 0,
+    ) -> None:
+        if not 0 <= start < len(graph.starts):
+            raise InputError(
+                f"start is {start}, but the game's start states are 0 to {len(graph.starts) - 1}"
+            )
+        name, first = roles.agent(graph.roles, role), int(graph.starts[start])
+        self.graph, self.role, self._terminal = graph, graph.roles.index(name), graph.terminal
+        self._source = Source(
+            "gdl", reward_factor=_TOP_GOAL, role=str(name), opponent=opponent, seed=seed, start=start
+        )
+        memory.require(_BYTES_A_STATE * len(graph), f"the MDP of a game of {len(graph):,} states")
+        self.goals = _checked_goals(graph, self.role)
+        """The role's goal value in each state of the graph, or 0 where it has no single one."""
+        if graph.terminal[first]:
+            raise PlayError(f"the game is over in its start state: {graph.state(first)}")
+        turns = split_turns(graph, self.role)
+        steps = Steps(graph, turns, opponent_named(opponent)(Contest(graph, turns, self.goals, seed)), first)
+
+        deciding = ~steps.passing & ~graph.terminal
+        if steps.passing[first]:  # an opening pass is a step unless it surely leads to one decision
+            opening = steps.outcomes(steps.reached[:1])
+            deciding[first] = opening.nnz > 1 or graph.terminal[opening.indices[0]]
+        self.states: Ints = steps.reached[deciding[steps.reached]]
+        """Each state's index in the graph."""
+        self.legal_counts = turns.counts[self.states, self.role]
+        arrivals, self.probabilities = _tabulate(steps, self.states, self.legal_counts)
+        self.arrivals: Ints = arrivals
+        """Each outcome's index in the graph, whether or not the game goes on there."""
+        self.labels = _labels(graph, self.role, self.states, steps.move_ids(self.states, arrivals.shape[1]))
+
+    @memory.refusing("the game's MDP")
+    def mdp(self, goals: ArrayLike | None = None, *, shaped: bool = False) -> MDP:
+        """The MDP, with the rules' goal values or else with one given for each state of the graph.
+
+        The opponent stays the one that was chosen for the rules' values.
+        """
+        goals = self.goals if goals is None else arrays.reals("goals", goals, self.goals.shape)
+        memory.require(_BYTES_A_REWARD * self.arrivals.size, _describe(*self.arrivals.shape[:2]))
+        numbers = np.full(len(goals), END, np.int32)
+        numbers[self.states] = np.arange(len(self.states))
+        rewards = (goals if shaped else np.where(self._terminal, goals, 0))[self.arrivals]
+        if shaped:
+            np.subtract(rewards.T, goals[self.states], out=rewards.T)
+        tables = numbers[self.arrivals], rewards, self.probabilities
+        mdp = MDP(*tables, legal_counts=self.legal_counts, labels=self.labels, source=self._source)
+        mdp.horizon = mdp.longest_path
+        return mdp
+
+
+def _describe(states: int, actions: int) -> str:
+    return f"an MDP of {states:,} states and {actions:,} actions"
+
+
+def _checked_goals(graph: gdl.Graph, role: int) -> Floats:
+    goals, name, stuck = graph.goals[:, role], graph.roles[role], np.diff(graph.offsets) == 0
+    faults = {
+        "a role has no legal move, though the game is not over,": ~graph.terminal & stuck,
+        f"the game ends with no goal value for {name}": graph.terminal & (goals == NO_GOAL),
+        f"the game ends with several goal values for {name}": graph.terminal & (goals == SEVERAL_GOALS),
+    }
+    for fault, states in faults.items():
+        if states.any():
+            raise PlayError(f"{fault} in the state {graph.state(int(states.argmax()))}")
+    return np.where((goals == NO_GOAL) | (goals == SEVERAL_GOALS), 0.0, goals)
+
+
+def _tabulate(steps: Steps, states: Ints, legal_counts: Ints) -> tuple[Ints, Floats | None]:
+    """Next states and probabilities, with shape (S, A, K); or, if every step is certain, (S, A) and None."""
+    shape = len(states), int(legal_counts.max())
+    pairs = shape[0] * shape[1]
+    memory.require(_BYTES_A_CERTAIN_PAIR * pairs, _describe(*shape))
+    arrivals, probabilities = np.zeros((*shape, 1), np.int32), None
+    for block in arrays.blocks(shape):
+        counts, outcomes = legal_counts[block, None], steps.outcomes(states[block])
+        if (width := int(np.diff(outcomes.indptr).max())) > arrivals.shape[2]:
+            if pairs * width > MAX_OUTCOMES:
+                raise LimitError(f"the stochastic MDP has more than {MAX_OUTCOMES:,} outcomes")
+            memory.require(_BYTES_AN_OUTCOME * pairs * width, _describe(*shape))
+            spare = (0, 0), (0, 0), (0, width - arrivals.shape[2])
+            probabilities = np.pad(np.ones(arrivals.shape) if probabilities is None else probabilities, spare)
+            arrivals = np.concatenate([arrivals, arrivals[:, :, :1].repeat(spare[2][1], axis=2)], axis=2)
+        rows = counts.cumsum(axis=0) - counts + np.arange(shape[1]) % counts
+        targets, chances = _pad(outcomes, arrivals.shape[2])
+        arrivals[block] = targets[rows]
+        if probabilities is not None:
+            probabilities[block] = chances[rows]
+    return (arrivals[:, :, 0] if probabilities is None else arrivals), probabilities
+
+
+def _pad(distributions: sparse.csr_array, width: int) -> tuple[Ints, Floats]:
+    """The rows as dense tables of states and probabilities. A spare outcome is the first, with probability 0."""
+    real = np.arange(width) < np.diff(distributions.indptr)[:, None]
+    places = distributions.indptr[:-1, None] + real * np.arange(width)
+    return distributions.indices[places], distributions.data[places] * real
+
+
+def _labels(graph: gdl.Graph, role: int, states: Ints, moves: Ints) -> Labels:
+    """Labels that keep only the facts and the moves that occur. `moves` is renumbered in place."""
+    batches = [states[block] for block in arrays.blocks((len(states), len(graph.facts)))]
+    facts = np.flatnonzero(np.any([graph.features(batch).any(axis=0) for batch in batches], axis=0))
+    bits = np.concatenate([np.packbits(graph.features(batch)[:, facts], axis=1) for batch in batches])
+    played = np.zeros(len(graph.actions[role]), np.bool_)
+    played[moves] = True
+    numbers = np.cumsum(played, dtype=np.int32) - 1
+    for block in arrays.blocks(moves.shape):
+        moves[block] = numbers[moves[block]]
+    names = tuple(graph.actions[role][move] for move in np.flatnonzero(played))
+    return Labels(tuple(graph.facts[fact] for fact in facts), bits, names, moves)

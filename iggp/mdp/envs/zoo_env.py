@@ -1,0 +1,153 @@
+"""PettingZoo environments for any GDL game. They play the rules, so the game need not be small.
+
+    env = GameEnv(iggp.game("tictactoe"))
+    observations, infos = env.reset(seed=0)
+    env.step({role: env.action_space(role).sample(observations[role]["action_mask"]) for role in env.agents})
+
+Each player is an agent, and all move at every step, as in GDL: one that has to wait has a single legal move.
+Action i of a role is `env.moves[role][i]`, and entry i of an observation says whether `env.facts[i]` holds.
+The reward is the role's goal value, paid at the end. A role named `random` is no agent: the environment draws
+its move uniformly at each step.
+"""
+
+import math
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import gdl
+from gdl import Domains, LimitError, PlayError, Slot, domains, goal_value
+from iggp.mdp.roles import is_chance, players
+from iggp.runtime.errors import require
+
+if TYPE_CHECKING:
+    import gymnasium
+    import pettingzoo
+else:
+    gymnasium, pettingzoo = require("gymnasium", "gym"), require("pettingzoo", "gym")
+
+MAX_TERMS = 1_000_000
+
+
+class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
+    """All roles move at once. A game with several start states draws one at each reset."""
+
+    def __init__(self, game: gdl.Game, max_steps: int | None = None, render_mode: str | None = None) -> None:
+        self.game, self.max_steps, self.render_mode = game, max_steps, render_mode
+        self.metadata = {"name": "gdl_v0", "render_modes": ["ansi"], "is_parallelizable": True}
+        self.possible_agents = [str(role) for role in players(game.roles)]
+        self.agents: list[str] = []
+        self.facts, moves = _vocabulary(game)
+        self.moves = {
+            str(role): own for role, own in zip(game.roles, moves, strict=True) if not is_chance(role)
+        }
+        self._fact_ids = {fact: index for index, fact in enumerate(self.facts)}
+        self._move_ids = {role: {move: i for i, move in enumerate(own)} for role, own in self.moves.items()}
+        spaces = gymnasium.spaces
+        self.state_space = spaces.Box(0, 1, (len(self.facts),), np.int8)
+        self.action_spaces = {role: spaces.Discrete(len(own)) for role, own in self.moves.items()}
+        self.observation_spaces = {
+            role: spaces.Dict(
+                observation=self.state_space, action_mask=spaces.Box(0, 1, (len(own),), np.int8)
+            )
+            for role, own in self.moves.items()
+        }
+        self.game_state, self._steps, self._rng = game.initial, 0, np.random.default_rng()
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
+        if seed is not None:
+            self._rng = np.random.default_rng(seed)
+        self.game_state, self._steps = self.game.starts[self._rng.integers(len(self.game.starts))], 0
+        if self.game.is_terminal(self.game_state):
+            raise PlayError(f"the game is over in its start state: {self.game_state}")
+        self.agents = self.possible_agents.copy()
+        return self._observations(), {role: {} for role in self.agents}
+
+    def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+        if not self.agents:
+            raise PlayError("no game is under way: call reset")
+        for role, action in actions.items():
+            if role not in self.moves or not self.action_spaces[role].contains(action):
+                raise PlayError(f"{action!r} is not an action of {role}")
+        moves = {role: self.moves[role][action] for role, action in actions.items()}
+        for role, legal in self.game.legal(self.game_state).items():
+            if is_chance(role):
+                moves[role] = legal[self._rng.integers(len(legal))]
+        self.game_state, self._steps = self.game.next(self.game_state, moves), self._steps + 1
+        roles, ended = self.agents, self.game.is_terminal(self.game_state)
+        cut = not ended and self._steps == self.max_steps
+        rewards = {role: self._goal(role) if ended else 0.0 for role in roles}
+        self.agents = [] if ended or cut else roles
+        infos: dict[str, Any] = {role: {} for role in roles}
+        return self._observations(), rewards, dict.fromkeys(roles, ended), dict.fromkeys(roles, cut), infos
+
+    def state(self) -> Any:
+        return _indicator(self._fact_ids, self.game_state)
+
+    def render(self) -> str:
+        return "\n".join(self.game_state)
+
+    def close(self) -> None:
+        self.agents = []
+
+    def aec(self) -> Any:
+        """This environment with the roles choosing one after another. None sees the others' choices."""
+        return require("pettingzoo.utils", "gym").parallel_to_aec(self)
+
+    def _goal(self, role: str) -> float:
+        atoms = self.game.view(self.game_state).goal_atoms(self.game.term(role))
+        if len(atoms) != 1:
+            fault = "several goal values" if atoms else "no goal value"
+            raise PlayError(f"the game ends with {fault} for {role} in the state {self.game_state}")
+        return float(goal_value(atoms[0]))
+
+    def _observations(self) -> dict[str, Any]:
+        state, facts, observations = self.game_state, self.state(), {}
+        ended = self.game.is_terminal(state)
+        for role, legal in self.game.legal(state).items():
+            if not legal and not ended:
+                raise PlayError(
+                    f"{role} has no legal move, though the game is not over, in the state {state}"
+                )
+            if not is_chance(role):
+                mask = _indicator(self._move_ids[role], () if ended else legal)
+                observations[str(role)] = {"observation": facts.copy(), "action_mask": mask}
+        return observations
+
+
+def _indicator(ids: dict[gdl.Term, int], terms: Any) -> Any:
+    bits = np.zeros(len(ids), np.int8)
+    bits[[ids[term] for term in terms]] = 1
+    return bits
+
+
+def _vocabulary(game: gdl.Game) -> tuple[tuple[gdl.Term, ...], tuple[tuple[gdl.Term, ...], ...]]:
+    """Every fact, and each role's every move, that play might bring about."""
+    if game.machine:
+        return game.machine.facts, game.machine.actions
+    starts = [gdl.Rule(gdl.Term("init", [fact]), ()) for start in game.starts for fact in start]
+    found = domains([*game.rules, *starts])
+    facts, moves = (
+        tuple(sorted(_terms(found, slot))) for slot in [(True, "true", 1, 0), (True, "does", 2, 1)]
+    )
+    return facts, (moves,) * len(game.roles)
+
+
+def _terms(found: Domains, slot: Slot, within: tuple[Slot, ...] = ()) -> list[gdl.Term]:
+    """The terms that can stand in a slot."""
+    terms: list[gdl.Term] = []
+    for name, arity in found.get(slot, ()):
+        if slot in within:
+            raise LimitError(f"the game's terms can nest without end in {name}, so they cannot be numbered")
+        arguments = [_terms(found, (False, name, arity, index), (*within, slot)) for index in range(arity)]
+        if len(terms) + math.prod(map(len, arguments)) > MAX_TERMS:
+            raise LimitError(f"the game may have more than {MAX_TERMS:,} facts or moves, too many to number")
+        terms += [gdl.Term(name, args) for args in product(*arguments)]
+    return terms

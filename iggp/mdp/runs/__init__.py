@@ -1,0 +1,1 @@
+"""Analysing and learning many MDP files, and keeping the results."""

@@ -1,0 +1,178 @@
+"""Analysing and learning many MDP files at once, and keeping the results in a folder."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gdl import memory
+from iggp.mdp import npz
+from iggp.mdp.agents.learning import Effort, check_learner, learn
+from iggp.mdp.bridge.analysis import Analysis, StickyAnalysis
+from iggp.mdp.runs import findings
+from iggp.mdp.runs.findings import Findings
+from iggp.mdp.runs.results import Record, opened, table_rows
+from iggp.mdp.solving.sticky import check_stickiness, with_sticky_actions
+from iggp.mdp.table import MDP
+from iggp.runtime import jobs
+from iggp.runtime.errors import InputError
+
+_ANALYSIS = "analysis"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some MDP files, how to read them, and where their results go."""
+
+    paths: Sequence[str | Path]
+    horizon: int | None = None
+    """Takes the place of the files' own."""
+    sticky: float | None = None
+    policy: Path | None = None
+    """A `.npy` file of an exploration policy."""
+    out: str | Path | None = None
+    overwrite: bool = False
+    workers: int | None = None
+
+    def analyze(
+        self, max_k: int | None = None, progress: jobs.Progress | None = None
+    ) -> list[dict[str, Any]]:
+        """Each MDP's row of `summary.csv`. With `sticky`, its row of `summary_sticky.csv` is under "sticky"."""
+        work = [(_ANALYSIS, None)] + ([] if self.sticky is None else [(_ANALYSIS, self.sticky)])
+        records = self._run(work, Effort(max_k=max_k), progress)
+        rows = table_rows(records, findings.SUMMARY)
+        for row, sticky_row in zip(rows, table_rows(records, findings.STICKY_SUMMARY), strict=False):
+            row["sticky"] = sticky_row
+        return rows
+
+    def learn(
+        self, learners: Sequence[str], effort: Effort | None = None, progress: jobs.Progress | None = None
+    ) -> list[dict[str, Any]]:
+        """The rows of `learning.csv`: one for each MDP and learner."""
+        for learner in learners:
+            check_learner(learner, deterministic=not self.sticky, has_policy=bool(self.policy))
+        if self.sticky is not None and self.policy:
+            raise InputError("an exploration policy cannot be used to learn with sticky actions")
+        work = [(learner, self.sticky) for learner in dict.fromkeys(learners)]
+        return table_rows(self._run(work, effort or Effort(), progress), findings.LEARNING)
+
+    def _run(
+        self, work: Sequence[tuple[str, float | None]], effort: Effort, progress: jobs.Progress | None
+    ) -> list[Record]:
+        """Check every file and the folder before any slow work, then keep each result as it comes.
+
+        Work that the folder already holds is not done again.
+        """
+        check_stickiness(self.sticky or 0)
+        records: dict[_Job, Record] = {}
+        for name, path in _names(self.paths).items():
+            source = _Input(path, self.horizon, self.policy)
+            description, fingerprint = source.identify(name, [task for task, _ in work if task != _ANALYSIS])
+            for task, sticky in work:
+                job = _Job(name, source, task, sticky, effort, self.out is not None)
+                label = task if sticky is None else f"{task}_sticky"
+                records[job] = Record(description, label, fingerprint, job.settings, {})
+        with ExitStack() as stack:
+            folder = (
+                stack.enter_context(opened(Path(self.out), records.values(), self.overwrite))
+                if self.out
+                else None
+            )
+            finished = {job: old for job in records if folder and (old := folder.finished(records[job]))}
+            waiting = [job for job in records if job not in finished]
+            records |= finished
+            for job, found in jobs.run(_work, waiting, workers=self.workers, progress=progress):
+                records[job] = records[job]._replace(rows=found.rows)
+                if folder:
+                    folder.add(records[job], found)
+        return list(records.values())
+
+
+class _Input(NamedTuple):
+    path: Path
+    horizon: int | None
+    policy: Path | None
+
+    def load(self) -> tuple[MDP, Any]:
+        mdp = npz.load(self.path, self.horizon, screens=False)
+        if mdp.horizon is None:
+            raise InputError(f"{self.path}: the file holds no horizon: give one with --horizon")
+        return mdp, npz.load_policy(self.policy) if self.policy else None
+
+    def identify(self, name: str, learners: Sequence[str]) -> tuple[dict[str, Any], str]:
+        """Its description and its fingerprint, once it is found to suit the learners."""
+        mdp, policy = self.load()
+        with self.named():
+            for learner in learners:
+                check_learner(learner, deterministic=mdp.deterministic, has_policy=policy is not None)
+            return findings.describe(name, mdp), _fingerprint(mdp, policy)
+
+    @contextmanager
+    def named(self) -> Iterator[None]:
+        """Put the file's name before an error."""
+        try:
+            with memory.refusing(f"the work on {self.path}"):
+                yield
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from error
+
+
+class _Job(NamedTuple):
+    name: str
+    source: _Input
+    task: str
+    sticky: float | None
+    effort: Effort
+    with_files: bool
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the results depend on, besides the input."""
+        if self.task != _ANALYSIS:
+            network = {"activation": "relu"} if self.task == "ppo" else {}  # records without it are of tanh
+            return asdict(self.effort) | {"sticky": self.sticky} | network
+        return {"max_k": self.effort.max_k} if self.sticky is None else {"sticky": self.sticky}
+
+
+def _work(job: _Job) -> Findings:
+    mdp, policy = job.source.load()
+    with job.source.named():
+        if job.task != _ANALYSIS:
+            mdp = mdp if job.sticky is None else with_sticky_actions(mdp, job.sticky)
+            return findings.of_learning(job.task, learn(mdp, job.task, job.effort, policy), job.sticky)
+        if job.sticky is not None:
+            return findings.of_sticky_analysis(StickyAnalysis(mdp, job.sticky))
+        return findings.of_analysis(Analysis(mdp, policy, job.effort.max_k), job.with_files)
+
+
+def _names(paths: Sequence[str | Path]) -> dict[str, Path]:
+    """An MDP is named after its file, or its folder if the file has one of the names that BRIDGE gives all."""
+    unique = list(dict.fromkeys(Path(path).absolute() for path in paths))
+    names = [
+        path.resolve().parent.name + path.stem.removeprefix("mdp").removeprefix("consolidated")
+        if path.stem == "mdp" or path.stem.startswith("consolidated")
+        else path.stem
+        for path in unique
+    ]
+    for name, count in Counter(names).items():
+        if count > 1 or not name.strip("."):
+            raise InputError(
+                f"each MDP needs a name of its own, but {count} would be named {name!r}: rename one"
+            )
+    return dict(zip(names, unique, strict=True))
+
+
+def _fingerprint(mdp: MDP, policy: Any) -> str:
+    digest = hashlib.sha256(f"{mdp.transitions.shape} {mdp.horizon}".encode())
+    if mdp.source.role is not None:  # two seats can have the same tables, but not the same row
+        digest.update(json.dumps(mdp.source).encode())
+    for table in mdp.transitions, mdp.rewards, mdp.probabilities, mdp.legal_counts, policy:
+        if table is not None:
+            digest.update(np.ascontiguousarray(table).data)
+    return digest.hexdigest()

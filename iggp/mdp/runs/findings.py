@@ -1,0 +1,150 @@
+"""Analyses and learners' runs in BRIDGE's terms: the cells of its tables, and the contents of its JSON files."""
+
+import math
+from typing import Any, NamedTuple
+
+from iggp.mdp.agents.episodes import Runs
+from iggp.mdp.agents.learning import Learned
+from iggp.mdp.bridge.analysis import Analysis, StickyAnalysis
+from iggp.mdp.table import MDP
+
+SUMMARY, STICKY_SUMMARY, BOUNDS, LEARNING = "summary.csv", "summary_sticky.csv", "bounds.csv", "learning.csv"
+
+_OF_LEARNERS = "reward", "sample_complexity"
+_ADDED = "role", "opponent", "seed", "start", "all_policies_equal"  # our columns, which follow BRIDGE's
+COLUMNS = {
+    SUMMARY: [
+        *("mdp_name", "origin", "type", "base_mdp_name", "horizon", "num_actions", "num_states_consolidated"),
+        *(
+            "reward_min",
+            "reward_exploration",
+            "reward_optimal",
+            "reward_optimal_probability",
+            "reward_factor",
+        ),
+        *("k_min", "epw", "min_state_action_occupancy", "min_sum_state_action_occupancy"),
+        *("effective_horizon", "effective_horizon_simple"),
+        *(f"{figure}_{learner}" for figure in _OF_LEARNERS for learner in ("ppo", "dqn", "gorp", "gorp_k_1")),
+        *_ADDED,
+    ],
+    STICKY_SUMMARY: [
+        *("mdp_name", "origin", "horizon", "num_actions", "num_states"),
+        *("reward_min", "reward_random", "reward_optimal", "reward_factor", "k_min", "epw"),
+        *(f"{figure}_{learner}" for figure in _OF_LEARNERS for learner in ("ppo", "dqn", "gorp", "sqirl")),
+        *_ADDED,
+    ],
+    BOUNDS: [
+        "mdp_name",
+        *(f"log10_{bound}" for bound in ("effective_horizon", "worst_case", "covering_length", "epw", "ucb")),
+        *("covering_length_lower", "covering_length_upper", "all_policies_equal"),
+    ],
+    LEARNING: ["mdp_name", "learner", "sticky", "sample_complexity", "reward", "setting", *_ADDED],
+}
+
+
+class Findings(NamedTuple):
+    rows: dict[str, dict[str, Any]]
+    """Cells of the MDP's row, by table."""
+    files: dict[str, dict[str, Any]]
+    """JSON documents, by what follows the MDP's name in their paths."""
+
+
+def describe(name: str, mdp: MDP) -> dict[str, Any]:
+    """The cells that need no analysis."""
+    kind = "reward_shaping" if mdp.source.base_mdp_name else "base"
+    sizes = {
+        "horizon": mdp.steps,
+        "num_actions": mdp.num_actions,
+        "num_states_consolidated": mdp.num_states + 1,
+    }
+    return {"mdp_name": name, "type": kind} | mdp.source._asdict() | sizes
+
+
+def of_analysis(analysis: Analysis, with_files: bool = True) -> Findings:
+    """The bounds on the effective horizon are left out for a stochastic MDP."""
+    names = "reward_min", "reward_exploration", "reward_optimal", "reward_optimal_probability", "k_min", "epw"
+    row = {name: getattr(analysis, name) for name in names} | analysis.occupancy._asdict()
+    files = {"_analyzed.json": analyzed(analysis)}
+    if analysis.mdp.deterministic:
+        if with_files:
+            files["_gorp_bounds.json"] = _gorp_bounds(analysis)
+        row["effective_horizon"] = analysis.effective_horizon
+        row["effective_horizon_simple"] = round(analysis.effective_horizon_simple, 2)
+    bounds = {f"log10_{name}": value for name, value in analysis.log10_bounds.items()}
+    bounds["covering_length_lower"], bounds["covering_length_upper"] = analysis.covering_length
+    equal = {"all_policies_equal": analysis.all_policies_equal}
+    return Findings({SUMMARY: row | equal, BOUNDS: bounds | equal}, files)
+
+
+def analyzed(analysis: Analysis) -> dict[str, Any]:
+    document = {
+        "min_k": analysis.k_min,
+        "epw": analysis.epw,
+        "min_occupancy_results": analysis.occupancy._asdict(),
+    }
+    if not analysis.mdp.deterministic:
+        return document
+    simple, keys = {"effective_horizon": analysis.effective_horizon_simple}, ("ks", "ms", "gaps", "vars")
+    lists = {key: [result[place] for result in analysis.simple_rollouts] for place, key in enumerate(keys)}
+    return document | simple | {"effective_horizon_results": lists | simple}
+
+
+def _gorp_bounds(analysis: Analysis) -> dict[str, Any]:
+    mdp = analysis.mdp
+    results = {
+        str(k): {
+            "effective_horizon": analysis.horizon_of(k, m),
+            "sample_complexity": math.inf if m is None else mdp.steps**2 * mdp.num_actions**k * m,
+        }
+        for k, m in analysis.rollouts_by_k.items()
+    }
+    return {key: min(result[key] for result in results.values()) for key in results["1"]} | {
+        "k_results": results
+    }
+
+
+def of_sticky_analysis(analysis: StickyAnalysis) -> Findings:
+    returns = analysis.reward_min, analysis.reward_exploration, analysis.reward_optimal
+    counts = {"num_states": analysis.num_states, "epw": analysis.epw}
+    rounded = zip(
+        ("reward_min", "reward_random", "reward_optimal"), (round(r, 2) for r in returns), strict=True
+    )
+    document: dict[str, Any] = counts | {"min_k": analysis.k_min, "greedy_returns": analysis.greedy_returns}
+    document |= zip(("worst_return", "random_return", "optimal_return"), returns, strict=True)
+    row = (
+        counts | {"k_min": analysis.k_min, "all_policies_equal": analysis.all_policies_equal} | dict(rounded)
+    )
+    return Findings({STICKY_SUMMARY: row}, {f"_analyzed_sticky_{analysis.probability}.json": document})
+
+
+def of_learning(learner: str, learned: Learned, sticky: float | None) -> Findings:
+    best, reward = learned.best, max(runs.reward for runs in learned.settings)
+    cells = {f"reward_{learner}": reward, f"sample_complexity_{learner}": best.sample_complexity}
+    if learner == "gorp":
+        first = learned.settings[0]
+        cells |= {"reward_gorp_k_1": first.reward, "sample_complexity_gorp_k_1": first.sample_complexity}
+    setting = " ".join(f"{key}={value}" for key, value in best.setting.items())
+    line: dict[str, Any] = {"learner": learner, "sticky": sticky, "sample_complexity": best.sample_complexity}
+    cells["all_policies_equal"] = line["all_policies_equal"] = learned.all_policies_equal
+    suffix = "" if sticky is None else f"_sticky_{sticky}"
+    files = {
+        f"/{'_'.join([learner, *map(str, list(runs.setting.values())[:1])])}{suffix}.json": _document(runs)
+        for runs in learned.settings
+    }
+    table = SUMMARY if sticky is None else STICKY_SUMMARY
+    return Findings({table: cells, LEARNING: line | {"reward": reward, "setting": setting}}, files)
+
+
+def _document(runs: Runs) -> dict[str, Any]:
+    medians = {"median_sample_complexity": runs.sample_complexity, "median_final_return": runs.reward}
+    each = {"sample_complexities": runs.costs.tolist(), "final_returns": runs.returns.tolist()}
+    return {**medians, **each, **runs.setting, **runs.details}
+
+
+def jsonable(value: Any) -> Any:
+    """The value with null for infinity and NaN, which JSON lacks."""
+    if isinstance(value, dict):
+        return {key: jsonable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(jsonable, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

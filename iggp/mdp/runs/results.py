@@ -1,0 +1,178 @@
+"""A folder of results, to which any number of runs can add.
+
+Each piece of work on an MDP leaves a record under `records/`: what it was given, and the cells that it found.
+The tables are put together from all the records, so a learner's columns join the analysis's.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
+
+from iggp.mdp.runs.findings import COLUMNS, LEARNING, SUMMARY, Findings, jsonable
+from iggp.runtime import files
+from iggp.runtime.csv_files import csv_text
+from iggp.runtime.errors import InputError
+from iggp.runtime.folder import Layout, RunFolder, checksums_of, open_folder, starts_with
+from iggp.runtime.records import Checksum, code_version, read_record, record_text
+
+FORMAT = 2
+
+
+class Record(NamedTuple):
+    description: dict[str, Any]
+    """The MDP's name and sizes."""
+    work: str
+    fingerprint: str
+    """Of the MDP, its horizon and its exploration policy."""
+    settings: dict[str, Any]
+    rows: dict[str, dict[str, Any]]
+    files: Sequence[str] = ()
+
+    @property
+    def name(self) -> str:
+        return str(self.description["mdp_name"])
+
+    def clash(self, other: "Record") -> str | None:
+        """Why the two cannot stand in one folder."""
+        if self.name == other.name and self.fingerprint != other.fingerprint:
+            return f"results for another MDP, horizon or policy named {self.name}"
+        if (self.name, self.work) == (other.name, other.work) and self.settings != other.settings:
+            return f"{self.work} results for {self.name} with other settings ({self.settings})"
+        return None
+
+
+class Folder:
+    """A folder of results that this run alone may write to. Get one from `opened`."""
+
+    def __init__(self, folder: RunFolder, overwrite: bool) -> None:
+        self.path, self.overwrite, self._folder = folder.path, overwrite, folder
+        self.records: dict[str, dict[str, Record]] = defaultdict(dict)
+        """By the MDP's name, then by the kind of work."""
+        for name in folder.names():
+            if name.startswith("records/"):
+                record = _read(self.path / name)
+                self.records[record.name][record.work] = record
+        self._sticky = {old.settings.get("sticky") for old in self._all()} - {None}
+        folder.check(COLUMNS)
+
+    def check(self, record: Record) -> None:
+        """Raise `InputError` for work whose results would replace others, or could be confused with them."""
+        for old in self.records[record.name].values():
+            if (clash := old.clash(record)) and not self.overwrite:
+                raise InputError(f"{self.path} holds {clash}: choose another folder, or use --overwrite")
+        if (sticky := record.settings.get("sticky")) is not None and (others := self._sticky - {sticky}):
+            raise InputError(f"{self.path} holds results for --sticky {others.pop()}: choose another folder")
+        self._folder.check([_place(record)])
+
+    def finished(self, record: Record) -> Record | None:
+        """The planned `record` with its stored rows, if that work need not be done again. Otherwise None.
+
+        A learner's runs are kept until they are overwritten. An analysis is done again once iggp has changed.
+        """
+        old = self.records[record.name].get(record.work)
+        if not old or self.overwrite or old.clash(record) or not all(map(self._folder.owns, old.files)):
+            return None
+        is_current = LEARNING in old.rows or self._folder.finished(_job(record))
+        return record._replace(rows=old.rows, files=old.files) if is_current else None
+
+    def add(self, record: Record, findings: Findings) -> None:
+        """Store one piece of work in place of any that clashes with it. Its record is written last."""
+        texts = {
+            record.name + end: json.dumps(jsonable(value)) + "\n" for end, value in findings.files.items()
+        }
+        record, kept = record._replace(rows=findings.rows, files=list(texts)), self.records[record.name]
+        stale = [old for old in kept.values() if old.clash(record) or old.work == record.work]
+        self._folder.write(
+            texts | {_place(record): record_text(FORMAT, record._asdict())},
+            remove=[name for old in stale for name in (_place(old), *old.files)],
+            job=_job(record),
+        )
+        for old in stale:
+            del kept[old.work]
+        kept[record.work] = record
+
+    def write_tables(self) -> None:
+        """Write each table that has a row, and remove the others."""
+        texts, records = {}, self._all()
+        for table in COLUMNS:
+            if rows := table_rows(records, table):
+                lines = ([index, *row.values()] for index, row in enumerate(rows))
+                texts[table] = csv_text(["", *rows[0]], lines)
+        self._folder.write(texts, remove=COLUMNS.keys() - texts.keys())
+
+    def _all(self) -> list[Record]:
+        return sorted((record for of_mdp in self.records.values() for record in of_mdp.values()), key=_place)
+
+
+@contextmanager
+def opened(path: Path, planned: Iterable[Record], overwrite: bool) -> Iterator[Folder]:
+    """The folder, locked and ready for the planned work. Its tables are written however that work ends.
+
+    Raises `InputError`, with nothing changed, if that work cannot stand in the folder.
+    """
+    with open_folder(_LAYOUT, path, overwrite) as run_folder:
+        folder = Folder(run_folder, overwrite)
+        for record in planned:
+            folder.check(record)
+        try:
+            yield folder
+        finally:
+            if run_folder.names():
+                folder.write_tables()
+
+
+def table_rows(records: list[Record], table: str) -> list[dict[str, Any]]:
+    """A row for each MDP, or in the table of learners for each run. A cell that no record fills is None.
+
+    A summary has BRIDGE's columns, and then whatever else the records say of their MDPs.
+    """
+    rows: dict[tuple[str, str], dict[str, Any]] = {}
+    columns = dict.fromkeys(COLUMNS[table])
+    for record in records:
+        if table in record.rows:
+            key = record.name, record.work if table == LEARNING else ""
+            rows.setdefault(key, {}).update(record.description | record.rows[table])
+            columns |= dict.fromkeys(record.description if table == SUMMARY else ())
+    return [{column: row.get(column) for column in columns} for row in rows.values()]
+
+
+def _place(record: Record) -> str:
+    return f"records/{record.name}.{record.work}.json"
+
+
+def _job(record: Record) -> str:
+    return f"{record.name} {record.work} {code_version()}"
+
+
+class _Stored(TypedDict):
+    description: dict[str, Any]
+    work: str
+    fingerprint: Checksum
+    settings: dict[str, Any]
+    rows: dict[str, dict[str, Any]]
+    files: list[str]
+
+
+def _read(path: Path) -> Record:
+    record = Record(**read_record(path, _Stored, "a record of `iggp mdp`", FORMAT))
+    if "mdp_name" not in record.description or _place(record) != f"records/{path.name}":
+        raise InputError(f"{path} is not the record of the MDP and the work that it is named for")
+    return record
+
+
+def _recognise(folder: Path) -> dict[str, str]:
+    """The records, the JSON files that they list under their MDPs' names, and the tables that they fill."""
+    found: set[Path] = set()
+    for path in folder.glob("records/[!.]*.*.json"):
+        record = _read(path)
+        listed = (name for name in record.files if name.startswith(record.name) and name.endswith(".json"))
+        tables = (folder / table for table in COLUMNS if table in record.rows)
+        found |= {path, *(files.inside(folder, name) for name in listed)}
+        found |= {table for table in tables if table not in found and starts_with(table, b",mdp_name,")}
+    return checksums_of(folder, found)
+
+
+_LAYOUT = Layout("mdp", _recognise)

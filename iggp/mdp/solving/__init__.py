@@ -1,0 +1,1 @@
+"""Exact values and optimal policies, with a discount or over a horizon."""

@@ -1,0 +1,120 @@
+"""Exact values of policies, and optimal ones. A policy is an (S, A) array of probabilities.
+
+`value_iteration` stops at the horizon. The others take no notice of it: they need a discount below 1, or an
+MDP without cycles, as a game's is.
+
+>>> mdp = MDP([[1, -1], [-1, -1]], [[0, 1], [2, -10]])
+>>> solve(mdp, discount=0.9).v
+array([1.8, 2. ])
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from iggp.mdp import arrays
+from iggp.mdp.arrays import Bools, Floats
+from iggp.mdp.solving import equations
+from iggp.mdp.table import MDP
+from iggp.runtime.errors import InputError
+
+TIE = 1e-9
+"""Values whose relative difference is below this differ only by rounding, and count as tied."""
+
+
+class Solution(NamedTuple):
+    """The value of each pair, and of each state."""
+
+    q: Floats
+    v: Floats
+
+    @property
+    def advantages(self) -> Floats:
+        return self.q - self.v[..., None]
+
+
+def value_iteration(mdp: MDP, discount: float = 1.0) -> Solution:
+    """The optimal values at each step up to the horizon: `q` has shape (T, S, A) and `v` has shape (T, S)."""
+    matrix = mdp.transition_matrix()
+    q, v = np.empty((mdp.steps, *mdp.legal.shape)), np.zeros((mdp.steps + 1, mdp.num_states))
+    for step in reversed(range(mdp.steps)):
+        q[step] = _backup(mdp, matrix, discount * v[step + 1])
+        v[step] = q[step].max(axis=1)
+    return Solution(q, v[:-1])
+
+
+def solve(mdp: MDP, discount: float = 1.0, allowed: Bools | None = None) -> Solution:
+    """The optimal values, by policy iteration if there are cycles. `allowed` limits the policy to some pairs."""
+    _check_discount(mdp, discount)
+    allowed = mdp.legal if allowed is None else allowed
+    if not allowed.any(axis=1).all():
+        raise InputError(f"state {allowed.any(axis=1).argmin()} has no allowed action")
+    matrix, states = mdp.transition_matrix(), np.arange(mdp.num_states)
+    rewards = np.where(allowed, mdp.expected_rewards, -np.inf)
+    if mdp.longest_path is not None:
+        q = _backup(mdp, matrix, discount * equations.without_cycles(matrix, rewards, discount))
+        return Solution(q, np.where(allowed, q, -np.inf).max(axis=1))
+    actions = rewards.argmax(axis=1)
+    while True:
+        chain = matrix[states * mdp.num_actions + actions]
+        v = equations.with_cycles(chain, rewards[states, actions], discount)
+        q = _backup(mdp, matrix, discount * v)
+        best = np.where(allowed, q, -np.inf).argmax(axis=1)
+        better = q[states, best] > q[states, actions] + 1e-12 * np.abs(q).max()
+        if not better.any():
+            return Solution(q, q[states, best])
+        actions[better] = best[better]
+
+
+def evaluate(mdp: MDP, policy: ArrayLike, discount: float = 1.0) -> Solution:
+    """The values of a policy."""
+    policy, matrix = arrays.distributions("policy", policy, mdp.legal.shape), mdp.transition_matrix()
+    v = _accumulate(mdp, _chain(matrix, policy), (policy * mdp.expected_rewards).sum(axis=1), discount)
+    return Solution(_backup(mdp, matrix, discount * v), v)
+
+
+def visitation(mdp: MDP, policy: ArrayLike, discount: float = 1.0, start: ArrayLike | None = None) -> Floats:
+    """The expected discounted number of visits to each state, from a start distribution or else state 0."""
+    policy = arrays.distributions("policy", policy, mdp.legal.shape)
+    start = np.arange(mdp.num_states) == 0 if start is None else start
+    weights = arrays.distributions("start", start, (mdp.num_states,))
+    return _accumulate(mdp, _chain(mdp.transition_matrix(), policy).T.tocsr(), weights, discount)
+
+
+def greedy(q: Floats, allowed: Bools | None = None, tolerance: float = 0.0) -> Floats:
+    """The policy that shares its probability equally among the best allowed actions.
+
+    Actions are tied if they differ by rounding, or by no more than `tolerance`.
+    """
+    q = q if allowed is None else np.where(allowed, q, -np.inf)
+    best = q.max(axis=-1, keepdims=True)
+    tied = q >= best - TIE * np.abs(best) - tolerance
+    return np.asarray(tied / tied.sum(axis=-1, keepdims=True))
+
+
+def _backup(mdp: MDP, matrix: sparse.csr_array, values: Floats) -> Floats:
+    return np.asarray(mdp.expected_rewards + (matrix @ values).reshape(mdp.legal.shape))
+
+
+def _chain(matrix: sparse.csr_array, policy: Floats) -> sparse.csr_array:
+    """The probability of each step from state to state under a policy."""
+    offsets = np.arange(0, policy.size + 1, policy.shape[1])
+    weights = sparse.csr_array((policy.ravel(), np.arange(policy.size), offsets))
+    return sparse.csr_array(weights @ matrix)
+
+
+def _accumulate(mdp: MDP, chain: sparse.csr_array, gains: Floats, discount: float) -> Floats:
+    """The x for which x = gains + discount * chain @ x."""
+    _check_discount(mdp, discount)
+    if mdp.longest_path is None:
+        return equations.with_cycles(chain, gains, discount)
+    return equations.without_cycles(chain, gains[:, None], discount)
+
+
+def _check_discount(mdp: MDP, discount: float) -> None:
+    if not 0 <= discount <= 1:
+        raise InputError(f"the discount is {discount}, but must be from 0 to 1")
+    if discount == 1 and mdp.longest_path is None:
+        raise InputError("the MDP has a cycle: give a discount below 1, or use value_iteration")
