@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from iggp.cli.console import print_table, progress_bar
+from iggp.cli.options import Jobs as Jobs
+from iggp.cli.options import Scheduler as Scheduler
+from iggp.cli.options import Seed
 
 if TYPE_CHECKING:
     from iggp.studies.results import Results
@@ -18,13 +21,6 @@ app = typer.Typer(
 )
 
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="A new folder, or that of a run to resume.")]
-Seed = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same results.")]
-Jobs = Annotated[
-    int | None, typer.Option("--jobs", min=1, help="Processes to use.", show_default="one for each core")
-]
-Scheduler = Annotated[
-    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
-]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Delete an earlier study's own files in DIR, and start again.")
 ]
