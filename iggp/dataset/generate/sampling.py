@@ -16,7 +16,6 @@ from iggp.runtime.errors import InputError, unknown
 if TYPE_CHECKING:
     from gdl import Game
 
-SAMPLERS = "uniform", "covering"
 SPLIT_BY = "state", "example"
 
 
@@ -32,6 +31,8 @@ class Settings:
     rename: bool = False
 
     def __post_init__(self) -> None:
+        from iggp.dataset.generate.samplers import SAMPLERS  # the samplers import this class
+
         for name, least in ("episodes", 1), ("max_steps", 1), ("seed", 0):
             value = getattr(self, name)
             if not ((isinstance(value, int) and value >= least) or (name, value) == ("max_steps", None)):

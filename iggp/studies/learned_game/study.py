@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from gdl import TARGETS
-from iggp.dataset.generate.sampling import SAMPLERS
+from iggp.dataset.generate.samplers import SAMPLERS
 from iggp.ilp.programs.program import read_text
 from iggp.runtime import files
 from iggp.runtime.errors import InputError
