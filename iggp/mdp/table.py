@@ -17,6 +17,7 @@ import gdl
 from gdl.jit import kernel
 from iggp.mdp import arrays
 from iggp.mdp.arrays import Bools, Bytes, Floats, Ints
+from iggp.mdp.sampling import draw_rows
 from iggp.runtime.errors import InputError
 
 END = -1
@@ -209,8 +210,9 @@ class MDP:
         pairs = np.asarray(states), np.asarray(actions)
         if self.probabilities is None:
             return self.transitions[pairs], self.rewards[pairs]
-        totals = self.probabilities[pairs].cumsum(axis=-1)
-        drawn = (totals <= rng.random(totals.shape[:-1])[..., None] * totals[..., -1:]).sum(axis=-1)
+        weights = self.probabilities[pairs]
+        rows = weights.reshape(-1, weights.shape[-1])
+        drawn = draw_rows(rows, rng.random(len(rows))).reshape(weights.shape[:-1])
         return self.transitions[*pairs, drawn], self.rewards[*pairs, drawn]
 
     def state(self, state: int) -> tuple["gdl.Term", ...]:

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from iggp import InputError
-from iggp.mdp import END, MDP, evaluate, greedy, solve, value_iteration, visitation
+from iggp.mdp import END, MDP, evaluate, expected_return, greedy, solve, value_iteration, visitation
 from tests.mdp.examples import outcomes, random_mdp
 
 
@@ -81,3 +81,11 @@ def test_the_reward_at_the_end_of_a_long_corridor_is_found():
     transitions, rewards = np.full((50_000, 2), END), np.zeros((50_000, 2))
     transitions[:-1, 1], rewards[-1, 1] = np.arange(1, 50_000), 1
     assert solve(MDP(transitions, rewards), 0.9999).v == pytest.approx(0.9999 ** np.arange(50_000)[::-1])
+
+
+def test_the_expected_return_is_the_mean_value_of_the_starts():
+    mdp = MDP([[1, END], [END, END]], [[0, 1], [2, -10]])
+    assert expected_return(mdp, mdp.uniform_policy(), discount=0.5) == pytest.approx(-0.5)
+    assert expected_return(mdp, mdp.uniform_policy(), starts=[0, 1]) == pytest.approx(-2.75)
+    with pytest.raises(InputError, match="starts is 2"):
+        expected_return(mdp, mdp.uniform_policy(), starts=2)

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from iggp.mdp.agents.episodes import EXPLORE, exact_return
 from iggp.mdp.arrays import Ints
+from iggp.mdp.solving.unrolled import unroll
 from iggp.mdp.table import END, EPSILON, MDP
 from iggp.runtime.errors import require
 
@@ -62,17 +64,23 @@ class _MaskedDQN(sb3.DQN):
 
 
 def run(
-    mdp: MDP, learner: str, setting: dict[str, Any], budget: int, optimum: float, seed: int
+    mdp: MDP,
+    learner: str,
+    setting: dict[str, Any],
+    budget: int,
+    optimum: float,
+    seed: int,
 ) -> tuple[float, float]:
     """Train until the greedy policy is optimal: the steps taken, or infinity, and its last return."""
-    model = make_model(mdp, learner, setting, seed)
+    model, unrolled = make_model(mdp, learner, setting, seed), unroll(mdp)
     env, cost, value, due = TableEnv(mdp, actions="moves"), np.inf, np.nan, EVALUATE_EVERY
 
     def keep_going(*_: Any) -> bool:
         nonlocal cost, value, due
         if model.num_timesteps < min(due, budget):
             return True
-        value, due = greedy_return(model, env), due + EVALUATE_EVERY
+        value = exact_return(unrolled, greedy_policy(model, env)[unrolled.states], False)
+        due += EVALUATE_EVERY
         if value >= optimum - EPSILON:
             cost = model.num_timesteps
         return bool(cost == np.inf and model.num_timesteps < budget)
@@ -102,22 +110,18 @@ def _mask(reader: Any, writer: Any) -> None:
     writer.register_forward_hook(lambda *call: call[-1].masked_fill(latest["action_mask"] == 0, _FORBIDDEN))
 
 
-def greedy_return(model: Any, env: TableEnv) -> float:
-    """Carry the distribution over states forwards, asking the model only about those that it reaches."""
+def greedy_policy(model: Any, env: TableEnv) -> Ints:
+    """Return the model's action in each state, with shape (S,), asking only about the states that it reaches."""
     mdp = env.mdp
-    targets, _, probabilities = mdp.outcomes
-    states, chances, total = np.zeros(1, np.int64), np.ones(1), 0.0
+    actions, frontier = np.full(mdp.num_states, EXPLORE), np.zeros(1, np.int64)
     for _ in range(mdp.steps):
-        if len(states) == 0:
+        if len(frontier) == 0:
             break
-        batches = np.array_split(states, 1 + len(states) // 512)
-        actions = np.concatenate([_greedy_actions(model, env, batch) for batch in batches])
-        total += chances @ mdp.expected_rewards[states, actions]
-        weights, arrivals = chances[:, None] * probabilities[states, actions], targets[states, actions]
-        live = (arrivals != END) & (weights > 0)
-        states, places = np.unique(arrivals[live], return_inverse=True)
-        chances = np.asarray(np.bincount(places, weights[live]), np.float64)
-    return float(total)
+        for batch in np.array_split(frontier, 1 + len(frontier) // 512):
+            actions[batch] = _greedy_actions(model, env, batch)
+        arrivals = np.unique(mdp.transitions[frontier, actions[frontier]])
+        frontier = arrivals[(arrivals != END) & (actions[arrivals] == EXPLORE)]
+    return actions
 
 
 def _greedy_actions(model: Any, env: TableEnv, states: Ints) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 
 from gdl.jit import inner, kernel
 from iggp.mdp.arrays import Floats, Ints
+from iggp.mdp.sampling import draw
 from iggp.mdp.solving.unrolled import Unrolled, explored
 
 EXPLORE = -1
@@ -50,7 +51,7 @@ def take_step(mdp: Unrolled, node: int, action: int, rng: np.random.Generator) -
     """Draw the next node and the reward."""
     state, branch = mdp.states[node], 0
     if mdp.successors.shape[2] > 1:
-        branch = _draw(mdp.probabilities[state, action], rng.random())
+        branch = draw(mdp.probabilities[state, action], rng.random())
     return mdp.successors[node, action, branch], mdp.payoffs[state, action, branch]
 
 
@@ -58,17 +59,8 @@ def take_step(mdp: Unrolled, node: int, action: int, rng: np.random.Generator) -
 def explore(mdp: Unrolled, node: int, rng: np.random.Generator) -> int:
     """Draw an action of the exploration policy."""
     if len(mdp.policy):
-        return _draw(mdp.policy[node], rng.random())
+        return draw(mdp.policy[node], rng.random())
     return int(rng.random() * mdp.legal_counts[mdp.states[node]])
-
-
-@inner
-def _draw(probabilities: Floats, uniform: float) -> int:
-    drawn = 0
-    for index, probability in enumerate(probabilities):
-        if probability > 0 and uniform >= 0:
-            drawn, uniform = index, uniform - probability
-    return drawn
 
 
 @kernel

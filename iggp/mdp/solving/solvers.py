@@ -75,6 +75,25 @@ def evaluate(mdp: MDP, policy: ArrayLike, discount: float = 1.0) -> Solution:
     return Solution(_backup(mdp, matrix, discount * v), v)
 
 
+def expected_return(mdp: MDP, policy: ArrayLike, *, discount: float = 1.0, starts: ArrayLike = 0) -> float:
+    """Score a policy exactly. As in `evaluate`, the horizon plays no part.
+
+    Args:
+        mdp: The MDP.
+        policy: The probability of each action in each state, with shape (S, A).
+        discount: From 0 to 1. It must be below 1 if the MDP has a cycle.
+        starts: The state in which an episode starts, or several that are equally likely.
+
+    Returns:
+        The mean discounted return of an episode.
+
+    Raises:
+        InputError: If the policy, the discount or a start does not suit the MDP.
+    """
+    states = arrays.integers("starts", starts, np.shape(starts), range(mdp.num_states))
+    return float(evaluate(mdp, policy, discount).v[states].mean())
+
+
 def visitation(mdp: MDP, policy: ArrayLike, discount: float = 1.0, start: ArrayLike | None = None) -> Floats:
     """The expected discounted number of visits to each state, from a start distribution or else state 0."""
     policy = arrays.distributions("policy", policy, mdp.legal.shape)
