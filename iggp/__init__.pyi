@@ -29,9 +29,9 @@ from .ilp.programs.program import parse_program as parse_program
 from .ilp.programs.program import read_program as read_program
 from .ilp.programs.translating.translation import to_gdl as to_gdl
 from .ilp.runs.diagnosis import doctor as doctor
-from .ilp.runs.evaluation import Plan as Plan
 from .ilp.runs.evaluation import evaluate as evaluate
 from .ilp.runs.exporting import export as export
+from .ilp.runs.plan import Plan as Plan
 from .ilp.runs.selection import Selection as Selection
 from .ilp.scoring.assembly import assemble as assemble
 from .ilp.scoring.scores import Score as Score

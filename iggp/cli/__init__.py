@@ -8,7 +8,8 @@ import warnings
 import typer
 
 from gdl import Error
-from iggp.cli import audit, check, dataset, games, ilp, learn, mdp, study
+from iggp.cli import audit, check, dataset, games, learn, mdp, study
+from iggp.cli.ilp import doctor, evaluate, export, score
 
 app = typer.Typer(
     help="Turn a game's GDL rules into benchmarks for rule learning and reinforcement learning.",
@@ -25,11 +26,11 @@ app.command()(dataset.generate)
 app.command()(dataset.triples)
 app.command()(audit.audit)
 app.command()(learn.learn)
-app.command()(ilp.score)
-app.command()(ilp.export)
-app.command()(ilp.evaluate)
-app.command()(ilp.doctor)
-app.command()(ilp.report)
+app.command()(score.score)
+app.command()(export.export)
+app.command()(evaluate.evaluate)
+app.command()(doctor.doctor)
+app.command()(evaluate.report)
 app.add_typer(mdp.app, name="mdp")
 app.add_typer(study.app, name="study")
 

@@ -1,58 +1,60 @@
 """What a learner is given: training examples, perhaps fewer or mislabelled, and the game's types."""
 
-import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import compress
 from numbers import Number
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta
 
+from iggp.dataset.atoms import by_symbol
 from iggp.dataset.sets import AtomTable, Indices
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
-from iggp.ilp.programs.vocabulary import by_symbol
+from iggp.ilp.options import NonNegative, check_fields
 from iggp.runtime.errors import InputError
+from iggp.runtime.seeds import generator
 
 
 @dataclass(frozen=True)
 class Problem:
-    """All that a learner knows of a task."""
+    """All that a learner knows of a task.
+
+    Attributes:
+        train: The training examples.
+        types: The game's types, if the dataset has them.
+        seed: The seed for the learner's own random choices.
+        seconds: How long the learner has.
+        noise: The share of positives that are mislabelled, if the learner is told it, and otherwise 0.
+    """
 
     train: Task
     types: Signature | None = None
     seed: int = 0
     seconds: float = float("inf")
-    """How long the learner has."""
     noise: float = 0.0
-    """The share of positives that are mislabelled, if the learner is told it, and otherwise 0."""
 
 
 @dataclass(frozen=True)
 class Sampling:
-    """How a training set is drawn from a training file."""
+    """How a training set is drawn from a training file. A bad field raises `InputError`."""
 
-    seed: int = 0
-    examples: int | None = None
+    seed: NonNegative = 0
+    examples: Annotated[int, Meta(ge=1)] | None = None
     """How many examples to keep. With one seed, a smaller set is part of every larger one."""
-    noise: float = 0.0
+    noise: Annotated[float, Meta(ge=0, le=1)] = 0.0
     """This share of each sub-target's positives become negatives, and as many negatives become positives."""
 
     def __post_init__(self) -> None:
-        if self.seed < 0:
-            raise InputError(f"a seed cannot be below 0, as {self.seed} is")
-        if self.examples is not None and self.examples < 1:
-            raise InputError(f"a training set needs at least 1 example, not {self.examples}")
-        if not 0 <= self.noise <= 1:
-            raise InputError(f"noise is a share from 0 to 1, not {self.noise}")
+        check_fields(self)
 
     def draw(self, task: Task) -> Task:
-        """The training set. It has no path, which would lead to the other splits."""
+        """Return the training set that is drawn from `task`. It has no path, which would lead to the other splits."""
         if self.examples is not None:
-            task = task.take(
-                np.sort(generator(self.seed, "examples").permutation(len(task))[: self.examples])
-            )
+            shuffled = generator(self.seed, "examples").permutation(len(task))
+            task = task.take(np.sort(shuffled[: self.examples]))
         return replace(task, positives=self._mislabelled(task) if self.noise else task.positives, path=None)
 
     def _mislabelled(self, task: Task) -> AtomTable:
@@ -68,36 +70,46 @@ class Sampling:
 
 
 def unlabelled(task: Task) -> Task:
-    """A task's backgrounds and atoms, with no positives and no path."""
-    empty = AtomTable.from_sizes(
-        task.positives.spellings, np.zeros(len(task), np.int64), np.empty(0, np.int32)
-    )
+    """Return the backgrounds and atoms of `task`, with no positives and no path."""
+    sizes, indices = np.zeros(len(task), np.int64), np.empty(0, np.int32)
+    empty = AtomTable.from_sizes(task.positives.spellings, sizes, indices)
     return replace(task, positives=empty, path=None, listing=None)
 
 
-def generator(seed: int, purpose: str) -> np.random.Generator:
-    return np.random.default_rng([seed, zlib.crc32(purpose.encode())])
-
-
 def positive_cells(table: AtomTable, columns: Indices | list[int]) -> Indices:
-    """The positives in some columns, in order. A *cell* is `example * atoms + column`."""
+    """Return the positives that `table` has in `columns`, as sorted cells of shape (positives,).
+
+    A *cell* is one atom in one example, numbered `example * atoms + column`.
+    """
     return np.sort((table.rows * len(table.spellings) + table.indices)[np.isin(table.indices, columns)])
 
 
 def negative_cells(
     table: AtomTable, columns: Indices | list[int], count: int, random: np.random.Generator
 ) -> Indices:
-    """A uniform sample of at most `count` negatives in some columns, drawn without listing the others."""
+    """Draw a uniform sample of negatives, without listing the others.
+
+    Args:
+        table: The positives of each example.
+        columns: The atoms to draw among.
+        count: The most negatives to draw.
+        random: The source of the draws.
+
+    Returns:
+        Sorted cells, of shape (at most `count`,).
+    """
     positive, total = positive_cells(table, columns), len(table) * len(columns)
-    rows, places = np.divmod(
-        random.choice(total, min(total, count + len(positive)), False), len(columns) or 1
-    )
+    drawn = random.choice(total, min(total, count + len(positive)), replace=False)
+    rows, places = np.divmod(drawn, len(columns) or 1)
     cells = rows * len(table.spellings) + np.asarray(columns, np.int64)[places]
     return np.sort(cells[~np.isin(cells, positive)][:count])
 
 
 def informative_negatives(table: AtomTable, columns: list[int], count: int, seed: int) -> Indices:
-    """At most `count` negatives. Half are atoms that hold in other examples, which uniform samples miss."""
+    """Draw negatives as `negative_cells` does, from the stream of `seed`, but with more near misses.
+
+    Half of them are atoms that hold in other examples, which a uniform sample of a large task would miss.
+    """
     random = generator(seed, "negatives")
     seen = np.intersect1d(columns, table.indices)
     unseen = np.setdiff1d(columns, seen)
@@ -106,7 +118,11 @@ def informative_negatives(table: AtomTable, columns: list[int], count: int, seed
 
 
 def predicted_atoms(predicted: Iterable[Any], test: Task) -> Iterator[list[str]]:
-    """Each example's atoms, from a row that lists them, or that has a truth value for each of `test.atoms`."""
+    """Yield the atoms that each row of `predicted` says hold in its example of `test`.
+
+    A row lists its atoms, or has a truth value for each of `test.atoms`. Any other row of numbers raises
+    `InputError`.
+    """
     for row in predicted:
         plain = row.tolist() if hasattr(row, "tolist") else row
         values = [plain] if isinstance(plain, str) or not isinstance(plain, Iterable) else list(plain)

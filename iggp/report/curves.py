@@ -1,7 +1,5 @@
 """Learning curves: tasks verified, or accuracy, against the size of the training set."""
 
-from typing import Literal
-
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -12,10 +10,11 @@ _LABELS = {"verified": "tasks verified %", "accuracy": "balanced accuracy %"}
 _MARKERS = "os^Dv"
 
 
-def learning_curves(table: pd.DataFrame, measure: Literal["verified", "accuracy"] = "accuracy") -> Figure:
-    """Return a figure of annotated results, with a panel for all tasks and one for each target.
+def learning_curves(table: pd.DataFrame, measure: str) -> Figure:
+    """Return a figure of `measure`, which is "verified" or "accuracy", for an annotated `table` of results.
 
-    A band runs from the lowest seed to the highest. A learner that was never compared has no curve of `verified`.
+    It has a panel for all tasks and one for each target. A band runs from the lowest seed to the highest. A learner
+    that was never compared has no curve of "verified".
     """
     sizes = sorted(table["examples"].dropna().unique())
     labels = [*map(str, sizes), *["all"] * bool(table["examples"].isna().any())]

@@ -20,7 +20,17 @@ COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#00
 
 
 def panels(count: int, title: str, columns: int = 3, *, sharey: bool = False) -> tuple[Figure, list[Axes]]:
-    """A figure with `count` panels, in rows of at most `columns`."""
+    """Make a figure with a grid of panels in the project's style.
+
+    Args:
+        count: How many panels it has.
+        title: The title above them all.
+        columns: The most panels in a row.
+        sharey: Whether the panels share their vertical axis.
+
+    Returns:
+        The figure, and its panels in reading order.
+    """
     columns = min(count, columns)
     rows = -(-count // columns)
     figure = Figure(figsize=(2.6 + 3.8 * columns, 1.2 + 3.2 * rows), layout="constrained")
@@ -37,7 +47,11 @@ def panels(count: int, title: str, columns: int = 3, *, sharey: bool = False) ->
 
 
 def curve(axes: Axes, table: pd.DataFrame, x: str, y: str, **style: Any) -> None:
-    """Draw the mean of column `y` at each value of column `x`, in a band of one standard error."""
+    """Draw on `axes` the mean of column `y` of `table` at each value of column `x`, in a band of one standard
+    error.
+
+    The `style` is passed on to `Axes.plot`.
+    """
     groups = table.groupby(x)[y]
     mean, error = groups.mean(), groups.sem().fillna(0)
     (line,) = axes.plot(mean.index, mean, **style)
@@ -45,7 +59,7 @@ def curve(axes: Axes, table: pd.DataFrame, x: str, y: str, **style: Any) -> None
 
 
 def legend(figure: Figure, columns: int = 4) -> None:
-    """One legend under all the panels, with each label once."""
+    """Put one legend, of so many `columns`, under all the panels of `figure`. It has each label once."""
     handles = {
         label: handle
         for axes in figure.axes
@@ -55,6 +69,6 @@ def legend(figure: Figure, columns: int = 4) -> None:
 
 
 def save(figure: Figure, path: Path) -> None:
-    """Write a figure atomically, in the format of the path's suffix."""
+    """Write `figure` to `path` atomically, in the format of the path's suffix."""
     with files.atomic(path) as file:
         figure.savefig(file, format=path.suffix.removeprefix("."), dpi=150)

@@ -4,8 +4,7 @@
 'a\\\\_b: 5 $\\\\pm$ 1\\\\%'
 """
 
-from collections.abc import Iterable, Sequence
-
+from iggp.report.summary import TextTable
 from iggp.runtime.csv_files import printable
 
 _ESCAPES = str.maketrans(
@@ -17,12 +16,13 @@ _ESCAPES = str.maketrans(
 
 
 def escape(text: str) -> str:
-    """Text that LaTeX prints as it stands."""
+    """Return `text` in a form that LaTeX prints as it stands."""
     return printable(text).translate(_ESCAPES)
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]], environment: str = "tabular") -> str:
-    """A table whose first column is names, and whose others are figures."""
+def table(contents: TextTable, *, environment: str = "tabular") -> str:
+    """Return a LaTeX `environment` with `contents`, whose first column is names and whose others are figures."""
+    header, rows = contents
     first, *rest = (" & ".join(map(escape, row)) + r" \\" for row in (header, *rows))
     rule = r"\midrule\endhead" if environment == "longtable" else r"\midrule"
     start = rf"\begin{{{environment}}}{{l{'r' * (len(header) - 1)}}}"

@@ -4,13 +4,14 @@ import base64
 import io
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 import pandas as pd
 
 from iggp.ilp.scoring.verdict import NOT_COMPARED
-from iggp.report import summary, verdicts
+from iggp.report import summary
+from iggp.report.totals import rows_of
 from iggp.runtime.csv_files import printable
 from iggp.runtime.limits import Status
 
@@ -49,10 +50,19 @@ class _Cell(NamedTuple):
 
 _Programs = dict[tuple[str, str], list[_Listing]]
 """The listings of each game and target."""
+_HeatMap = dict[tuple[str, str], dict[str, _Cell]]
+"""Cells by game and why its task is degenerate, and then by entry."""
 
 
 def render(record: dict[str, Any], table: pd.DataFrame, totals: pd.DataFrame, tasks: pd.DataFrame) -> str:
-    """Return the page of a run's `record`, its annotated `table` with each job's `program`, and their summaries."""
+    """Return the page of a run.
+
+    Args:
+        record: What its `run.json` holds.
+        table: Its annotated results, with the text of each job's `program`.
+        totals: The `totals` of that table.
+        tasks: Its rows from `by_task`.
+    """
     largest = _largest(table)
     programs = _programs(largest)
     mapped = tasks[tasks["entry"].isin(largest["entry"])]
@@ -68,10 +78,10 @@ def render(record: dict[str, Any], table: pd.DataFrame, totals: pd.DataFrame, ta
         task_count=len(tasks[["game", "target"]].drop_duplicates()),
         seed_count=table["seed"].nunique(),
         key=summary.KEY,
-        overview=summary.overview(table),
+        overview=summary.overview(table, totals),
         problems=summary.problems(table),
         paper=summary.beside_paper(totals) if summary.is_comparable(record) else None,
-        tally=verdicts.tally(table),
+        verdicts=summary.verdicts(table),
         targets={which: summary.by_target(totals, which) for which in ("all", "sound")},
         curves=dict(_curves(table)) if table["examples"].nunique(dropna=False) > 1 else {},
         entries=list(mapped["entry"].unique()),
@@ -84,29 +94,24 @@ def render(record: dict[str, Any], table: pd.DataFrame, totals: pd.DataFrame, ta
 def _largest(table: pd.DataFrame) -> pd.DataFrame:
     """Each learner's jobs with its largest training sets."""
     size = table["examples"].astype("float64").fillna(float("inf"))
-    return table[
-        size == size.groupby([table["learner"], table["noise"], table["noise_told"]]).transform("max")
-    ]
+    largest = size.groupby([table["learner"], table["noise"], table["noise_told"]]).transform("max")
+    return table[size == largest]
 
 
 def _curves(table: pd.DataFrame) -> Iterator[tuple[str, str]]:
     """Each measure, with its learning curves as SVG in base 64."""
     from iggp.report.curves import learning_curves
 
-    measures: list[Literal["verified", "accuracy"]] = ["verified", "accuracy"]
-    for measure in measures if table["compared"].any() else measures[1:]:
+    for measure in ["verified", "accuracy"] if table["compared"].any() else ["accuracy"]:
         image = io.BytesIO()
         learning_curves(table, measure).savefig(image, format="svg", metadata={"Date": None})
         yield measure, base64.b64encode(image.getvalue()).decode()
 
 
-def _heat_maps(
-    tasks: pd.DataFrame, programs: _Programs
-) -> dict[str, dict[tuple[str, str], dict[str, _Cell]]]:
-    """The cells by target, then by game and why it is degenerate, then by entry."""
-    maps: dict[str, dict[tuple[str, str], dict[str, _Cell]]] = {}
-    ordered: list[Any] = list(tasks.sort_values(["target", "game"]).itertuples())
-    for task in ordered:
+def _heat_maps(tasks: pd.DataFrame, programs: _Programs) -> dict[str, _HeatMap]:
+    """The heat map of each target."""
+    maps: dict[str, _HeatMap] = {}
+    for task in rows_of(tasks.sort_values(["target", "game"])):
         row = maps.setdefault(task.target, {}).setdefault((task.game, task.degenerate), {})
         row[task.entry] = _cell(task, programs.get((task.game, task.target), []))
     return maps
@@ -134,9 +139,8 @@ def _cell(task: Any, listings: list[_Listing]) -> _Cell:
 
 def _programs(table: pd.DataFrame) -> _Programs:
     """The programs of each task. An empty one is listed only if it was compared with the true rules."""
-    listed = table[(table["program"] != "") | table["compared"]].sort_values(
-        ["game", "target"], kind="stable"
-    )
+    listed = table[(table["program"] != "") | table["compared"]]
+    listed = listed.sort_values(["game", "target"], kind="stable")
     programs: _Programs = {}
     alike = listed.groupby(["game", "target", "entry", "program", "status", "verdict"], sort=False)
     for number, (_, jobs) in enumerate(alike):

@@ -5,7 +5,8 @@ from os import PathLike
 from pathlib import Path
 
 from iggp.ilp.runs.store import Store
-from iggp.report import latex, page, summary, verdicts
+from iggp.report import latex, page, summary
+from iggp.report.totals import annotated, by_task, totals
 from iggp.runtime.csv_files import csv_text
 from iggp.runtime.errors import InputError
 from iggp.runtime.folder import Layout, checksums_of, open_folder
@@ -14,47 +15,54 @@ _LATEX = (
     r"\\begin\{(tabular|longtable)\}\{lr+\}\n\\toprule\n(learner|task|target)[^&]* & .*\n"
     r"\\midrule(\\endhead)?\n(.* \\\\\n)*\\bottomrule\n\\end\{\1\}\n\Z"
 )
+_TEX_TABLES = "summary", "targets", "targets_sound", "tasks", "verdicts", "paper"
 _SIGNATURES = {
     "tables/summary.csv": "entry,target,which,tasks,",
     "tables/tasks.csv": "entry,game,target,degenerate,seeds,",
     "tables/verdicts.csv": "learner,programs,proved,no difference,",
-    **{
-        f"tables/{name}.tex": _LATEX
-        for name in ("summary", "targets", "targets_sound", "tasks", "verdicts", "paper")
-    },
+    **{f"tables/{name}.tex": _LATEX for name in _TEX_TABLES},
 }
 """How the tables of a report that has no journal begin."""
 _PAGE = r'<!doctype html>\s*<html lang="en">\s*<head>\s*<meta charset="utf-8">\s*<title>IGGP results</title>'
 
 
 def write_report(run: str | PathLike[str], out: str | PathLike[str] | None = None) -> list[Path]:
-    """Write `report.html` and `tables/` for the jobs that a run has finished, by default in its folder.
+    """Write `report.html` and `tables/` for the jobs that a run has finished.
 
-    Returns the paths. Raises `InputError`, and writes nothing, if a file in their place is not from an earlier
-    report, or was edited since.
+    Args:
+        run: The output folder of `evaluate`, which may still be under way.
+        out: Where to write. By default that is the run's folder.
+
+    Returns:
+        The paths of the files.
+
+    Raises:
+        InputError: If the run has no finished job, or a file in the report's place is not from an earlier report or
+            was edited since. Nothing is written then.
     """
     store = Store(run)
     record, rows = store.record(), store.rows()
     if not rows:
         raise InputError(f"no job of {run} has finished yet")
-    results = store.table(rows)
-    table = summary.annotated(results)
-    totals, tasks = summary.totals(table), summary.by_task(table)
-    header, overview = summary.overview(results)
-    table["program"] = [store.program(folder) for folder in table["folder"]]
+    table = annotated(store.table(rows))
+    total, tasks = totals(table), by_task(table)
+    header, overview = summary.overview(table, total)
+    without_statuses = summary.TextTable(header[:-1], [row[:-1] for row in overview])
+    programs = map(store.program_file, table["folder"])
+    table["program"] = [path.read_text("utf-8", "replace") if path else "" for path in programs]
     texts = {
-        "report.html": page.render(record, table, totals, tasks),
-        "tables/summary.csv": csv_text(totals.columns, totals.itertuples(index=False)),
+        "report.html": page.render(record, table, total, tasks),
+        "tables/summary.csv": csv_text(total.columns, total.itertuples(index=False)),
         "tables/tasks.csv": csv_text(tasks.columns, tasks.itertuples(index=False)),
-        "tables/summary.tex": latex.table(header[:-1], [row[:-1] for row in overview]),
-        "tables/targets.tex": latex.table(*summary.by_target(totals, "all")),
-        "tables/targets_sound.tex": latex.table(*summary.by_target(totals, "sound")),
-        "tables/tasks.tex": latex.table(*summary.task_grid(tasks), "longtable"),
+        "tables/summary.tex": latex.table(without_statuses),
+        "tables/targets.tex": latex.table(summary.by_target(total, "all")),
+        "tables/targets_sound.tex": latex.table(summary.by_target(total, "sound")),
+        "tables/tasks.tex": latex.table(summary.task_grid(tasks), environment="longtable"),
     }
-    if (tally := verdicts.tally(table))[1]:
-        texts |= {"tables/verdicts.csv": csv_text(*tally), "tables/verdicts.tex": latex.table(*tally)}
+    if (verdicts := summary.verdicts(table)).rows:
+        texts |= {"tables/verdicts.csv": csv_text(*verdicts), "tables/verdicts.tex": latex.table(verdicts)}
     if summary.is_comparable(record):
-        texts["tables/paper.tex"] = latex.table(*summary.beside_paper(totals))
+        texts["tables/paper.tex"] = latex.table(summary.beside_paper(total))
     with open_folder(_LAYOUT, out or run) as folder:
         folder.write(texts, remove=set(folder.names()) - texts.keys())
     return [Path(out or run, name) for name in texts]

@@ -1,15 +1,13 @@
 """The totals of an ILP run as tables of text, which the terminal, the HTML page and LaTeX all show."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from gdl import TARGETS
-from iggp.ilp.scoring.verdict import NOT_COMPARED
-from iggp.report.totals import annotated as annotated
-from iggp.report.totals import by_task as by_task
-from iggp.report.totals import totals as totals
+from iggp.ilp.scoring.verdict import NOT_COMPARED, Outcome
+from iggp.report.totals import rows_of
 from iggp.runtime.limits import Status
 
 FIGURES = ["verified", "solved", "accuracy %"]
@@ -34,6 +32,13 @@ PAPER = {
 """Cropper, Evans and Law (2020): accuracy and solved, both in %. Then the same rescored: in %, and of 200."""
 
 
+class TextTable(NamedTuple):
+    """A table whose cells are ready to show. The first cell of a row is its name."""
+
+    header: list[str]
+    rows: list[list[str]]
+
+
 def percent(share: float, digits: int = 1) -> str:
     """Return a share in %, or a dash for NaN. Only a perfect score is shown as 100."""
     if pd.isna(share):
@@ -44,11 +49,8 @@ def percent(share: float, digits: int = 1) -> str:
 def figures_of(total: Any) -> list[str]:
     """Return the tasks verified, the tasks solved and the accuracy in a row of `totals`."""
     if pd.isna(total.accuracy):
-        return [
-            "-",
-            "-",
-            f"undefined ({total.unstarted_jobs} could not start)" if total.unstarted_jobs else "-",
-        ]
+        accuracy = f"undefined ({total.unstarted_jobs} could not start)" if total.unstarted_jobs else "-"
+        return ["-", "-", accuracy]
     is_uncompared = total.answered_jobs and not total.compared_jobs
     verified = _remarked(f"{_count(total.verified)} of {total.tasks}", _seeds(total, "verified", _count))
     solved = _remarked(
@@ -57,21 +59,15 @@ def figures_of(total: Any) -> list[str]:
         "" if is_uncompared else _some(total.uncompared, NOT_COMPARED),
         _seeds(total, "solved", _count),
     )
-    accuracy = _remarked(
-        percent(total.accuracy),
-        _seeds(total, "accuracy", percent),
-        _some(total.unscored_jobs, "with no data"),
-    )
+    unscored = _some(total.unscored_jobs, "with no data")
+    accuracy = _remarked(percent(total.accuracy), _seeds(total, "accuracy", percent), unscored)
     return [NOT_COMPARED if is_uncompared else verified, solved, accuracy]
 
 
 def figure_of_task(task: Any) -> str:
     """Return the accuracy in a row of `by_task`, and what the true rules say of the seeds that solved it."""
-    counts = {
-        "verified": task.verified_seeds,
-        "refuted": task.refuted_seeds,
-        NOT_COMPARED: task.uncompared_seeds,
-    }
+    counts = {"verified": task.verified_seeds, "refuted": task.refuted_seeds}
+    counts[NOT_COMPARED] = task.uncompared_seeds
     standings = [name if count == task.seeds else _some(count, name) for name, count in counts.items()]
     return _remarked(percent(task.accuracy), *standings, _seeds(task, "accuracy", percent))
 
@@ -90,70 +86,69 @@ def _some(count: float, what: str) -> str:
 def _seeds(row: Any, figure: str, text: Callable[[float], str]) -> str:
     """The range of a figure over seeds, if they differ."""
     lowest, highest = getattr(row, f"{figure}_lowest_seed"), getattr(row, f"{figure}_highest_seed")
-    return (
-        f"seeds {text(lowest)} to {text(highest)}"
-        if lowest < highest and text(lowest) != text(highest)
-        else ""
-    )
+    do_differ = lowest < highest and text(lowest) != text(highest)
+    return f"seeds {text(lowest)} to {text(highest)}" if do_differ else ""
 
 
 def _remarked(figure: str, *remarks: str) -> str:
     return f"{figure} ({'; '.join(filter(None, remarks))})" if any(remarks) else figure
 
 
-def overview(results: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
-    """Return the header and the rows of the main table, from the table of results."""
-    table = annotated(results)
-    overall = totals(table).query("target == 'all'")
-    rows = []
+def overview(table: pd.DataFrame, totals: pd.DataFrame) -> TextTable:
+    """Return the main table, with a row for each entry, from an annotated `table` of results and its `totals`."""
+    overall, rows = totals[totals["target"] == "all"], []
     for entry, jobs in table.groupby("entry", sort=False):
-        both: list[Any] = list(overall[overall["entry"] == entry].itertuples())
-        figures = [text for t in both for text in figures_of(t)]
-        ended = [
-            f"{n} {str(status).replace('_', ' ')}" for status, n in jobs["status"].value_counts().items()
-        ]
-        rows.append([str(entry), *figures, f"{both[0].cpu_seconds:.1f}", ", ".join(ended)])
-    return ["learner", *FIGURES, *(f"sound: {name}" for name in FIGURES), "CPU s", "jobs"], rows
+        every, sound = rows_of(overall[overall["entry"] == entry])
+        statuses = jobs["status"].value_counts().items()
+        ended = ", ".join(f"{count} {str(status).replace('_', ' ')}" for status, count in statuses)
+        rows.append([str(entry), *figures_of(every), *figures_of(sound), f"{every.cpu_seconds:.1f}", ended])
+    return TextTable(["learner", *FIGURES, *(f"sound: {name}" for name in FIGURES), "CPU s", "jobs"], rows)
 
 
-def by_target(total: pd.DataFrame, which: str) -> tuple[list[str], list[list[str]]]:
-    """Return the header and the rows of a table of each target's entries, for `all` tasks or the `sound` ones."""
-    chosen: list[Any] = list(total[total["which"] == which].itertuples())
-    rows = [
-        [f"{target}: {t.entry}", *figures_of(t)] for target in TARGETS for t in chosen if t.target == target
-    ]
-    return ["target and learner", *FIGURES], rows
+def verdicts(table: pd.DataFrame) -> TextTable:
+    """Return a table that counts each entry's programs by verdict, from an annotated `table` of results."""
+    outcomes, rows = [*map(str, Outcome), NOT_COMPARED], []
+    for entry, jobs in table[table["verdict"] != ""].groupby("entry", sort=False):
+        counts = [(jobs["verdict"] == outcome).sum() for outcome in outcomes]
+        rows.append(list(map(str, [entry, len(jobs), *counts, jobs["refuted"].sum()])))
+    return TextTable(["learner", "programs", *outcomes, "solved, yet wrong"], rows)
 
 
-def task_grid(tasks: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
-    """Return the header and the rows of a table of tasks by entries. A dagger marks a degenerate task."""
+def by_target(totals: pd.DataFrame, which: str) -> TextTable:
+    """Return a table of each target's entries in `totals`. `which` tasks count is "all" or "sound"."""
+    chosen = rows_of(totals[totals["which"] == which])
+    rows = [[f"{name}: {t.entry}", *figures_of(t)] for name in TARGETS for t in chosen if t.target == name]
+    return TextTable(["target and learner", *FIGURES], rows)
+
+
+def task_grid(tasks: pd.DataFrame) -> TextTable:
+    """Return a table of tasks by entries, from the `tasks` of `by_task`. A dagger marks a degenerate task."""
     entries, cells = list(tasks["entry"].unique()), dict[str, dict[str, str]]()
-    ordered: list[Any] = list(tasks.sort_values(["game", "target"], kind="stable").itertuples())
-    for task in ordered:
+    for task in rows_of(tasks.sort_values(["game", "target"], kind="stable")):
         name = f"{task.game} {task.target}{' †' * bool(task.degenerate)}"
         cells.setdefault(name, {})[task.entry] = figure_of_task(task)
-    return ["task", *entries], [[name, *(row.get(e, "-") for e in entries)] for name, row in cells.items()]
+    rows = [[name, *(row.get(entry, "-") for entry in entries)] for name, row in cells.items()]
+    return TextTable(["task", *entries], rows)
 
 
 def is_comparable(record: dict[str, Any]) -> bool:
-    """Whether a run was scored on the same examples as the paper's learners."""
+    """Return whether the run of `record` was scored on the same examples as the paper's learners."""
     return bool(record["dataset"]["published"]) and record["split"] == "test"
 
 
-def beside_paper(total: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
-    """The header and the rows of the paper's figures, beside those of the learners of the same names."""
-    overall: list[Any] = list(total.query("target == 'all' and which == 'all'").itertuples())
-    ours = {t.entry: figures_of(t) for t in overall}
+def beside_paper(totals: pd.DataFrame) -> TextTable:
+    """Return a table of the paper's figures, beside the `totals` of the learners of the same names."""
+    ours = {t.entry: figures_of(t) for t in rows_of(totals.query("target == 'all' and which == 'all'"))}
     rows = []
     for name, (accuracy, share, rescored, solved) in PAPER.items():
         again = ["-", "-"] if rescored is None else [f"{rescored:.1f}", f"{solved} of 200"]
         rows.append([name, str(accuracy), str(share), *again, *ours.get(name, ["-"] * len(FIGURES))])
     header = ["paper: accuracy %", "paper: solved %", "rescored: accuracy %", "rescored: solved"]
-    return ["learner", *header, *(f"this run: {name}" for name in FIGURES)], rows
+    return TextTable(["learner", *header, *(f"this run: {name}" for name in FIGURES)], rows)
 
 
 def problems(results: pd.DataFrame) -> list[str]:
-    """A line for each way in which each learner failed or was warned, with the first job that did."""
+    """Return a line for each way in which each learner in `results` failed or was warned, with the first such job."""
     missing = results["status"] == Status.NO_DATA
     lines = list(results.loc[missing, "note"].unique())
     noted = results[(results["note"] != "") & ~missing]

@@ -34,14 +34,15 @@ def annotated(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def rows_of(table: pd.DataFrame) -> list[Any]:
+    """Return the rows of `table` as named tuples."""
+    return list(table.itertuples())
+
+
 def entry_name(learner: str, noise: float, noise_told: bool, examples: Any = None) -> str:
-    """Return the name of an entry, such as `knn1, 100 examples, noise 0.1 (told)`."""
-    return (
-        learner
-        + ("" if pd.isna(examples) else f", {examples} examples")
-        + (f", noise {noise:g}" if noise else "")
-        + (" (told)" if noise_told else "")
-    )
+    """Return the name of the entry with these fields of a job, such as `knn1, 100 examples, noise 0.1 (told)`."""
+    size = "" if pd.isna(examples) else f", {examples} examples"
+    return learner + size + (f", noise {noise:g}" if noise else "") + (" (told)" if noise_told else "")
 
 
 def totals(table: pd.DataFrame) -> pd.DataFrame:
@@ -65,9 +66,8 @@ def total(jobs: pd.DataFrame) -> dict[str, float]:
     standings = ["verified", "refuted", "uncompared", "solved"]
     tasks = jobs.groupby(_TASK)[[*standings, "balanced_accuracy"]].mean()
     seeds = jobs[jobs.groupby("seed")["seed"].transform("size") == len(tasks)].groupby("seed")
-    figures = {name: tasks[name].sum() for name in standings} | {
-        "accuracy": tasks["balanced_accuracy"].mean()
-    }
+    figures = {name: tasks[name].sum() for name in standings}
+    figures["accuracy"] = tasks["balanced_accuracy"].mean()
     by_seed = {"verified": seeds["verified"].sum(), "solved": seeds["solved"].sum()}
     for name, values in (by_seed | {"accuracy": seeds["balanced_accuracy"].mean()}).items():
         figures |= {f"{name}_lowest_seed": values.min(), f"{name}_highest_seed": values.max()}

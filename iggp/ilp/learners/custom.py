@@ -8,27 +8,21 @@ import shlex
 import shutil
 import sys
 from abc import abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from gdl import Error
 from iggp.dataset.formats import dat
 from iggp.dataset.task import Task
 from iggp.dataset.typing.typ import format_types
-from iggp.ilp.learners.interface import (
-    Assignment,
-    Attempt,
-    Learner,
-    NotInstalledError,
-    file_version,
-    log_of,
-    note_of,
-)
-from iggp.ilp.scoring.predictions import read_answer
+from iggp.ilp.learners import interface
+from iggp.ilp.learners.interface import Assignment, Attempt, Learner, NotInstalledError, file_version
+from iggp.ilp.scoring.answers import read_answer
 from iggp.runtime import files, limits
+from iggp.runtime.errors import InputError
 from iggp.runtime.limits import Ending, Limits, Status
 
 FILES = {"train": "train.dat", "test": "test.dat", "types": "types.typ", "out": "answer"}
@@ -39,31 +33,34 @@ _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 
 @dataclass(frozen=True)
 class _Custom(Learner):
+    """A learner that is handed its job as files, and runs in the folder `cwd`."""
+
     path: str
     cwd: Path = field(default_factory=Path.cwd, compare=False)
 
+    needs_path = True
+
     @abstractmethod
     def command(self, values: dict[str, str]) -> list[str]:
-        """What to run, given the job's files and settings."""
+        """Return what to run, given the job's files and settings as `values`."""
 
-    @abstractmethod
     def answers_in_file(self) -> bool:
-        """Whether the answer is in the file `out`, and not on standard output."""
+        """Return whether the answer is in the file `out`, and not on standard output."""
+        return True
 
     def attempt(self, assignment: Assignment) -> Attempt:
+        """Write the files of `assignment`, run the learner under its limits, and read its answer."""
         problem, folder = assignment.problem, assignment.folder
         dat.write(problem.train, folder / FILES["train"])
         dat.write(assignment.test, folder / FILES["test"])
         files.write(folder / FILES["types"], format_types(problem.types) if problem.types else "")
         values = {name: str(folder / file) for name, file in FILES.items()}
-        values |= {
-            "seed": str(problem.seed),
-            "timeout": f"{problem.seconds:g}",
-            "noise": f"{problem.noise:g}",
-        }
-        command = self.command(values | {"target": problem.train.target or ""})
+        values |= {"target": problem.train.target or "", "seed": str(problem.seed)}
+        values |= {"timeout": f"{problem.seconds:g}", "noise": f"{problem.noise:g}"}
+        command = self.command(values)
         ending = limits.run(command, Limits(problem.seconds, assignment.memory), folder, self.cwd)
-        attempt = Attempt(ending.status, None, ending.cpu_seconds, log_of(command, ending), note_of(ending))
+        log, note = interface.log_of(command, ending), interface.note_of(ending)
+        attempt = Attempt(ending.status, None, ending.cpu_seconds, log, note)
         return self._answered(attempt, ending, folder / FILES["out"], assignment.test)
 
     def _answered(self, attempt: Attempt, ending: Ending, path: Path, test: Task) -> Attempt:
@@ -72,10 +69,9 @@ class _Custom(Learner):
         if ending.status in (Status.NOT_INSTALLED, Status.INVALID_OUTPUT):
             return attempt
         if not self.answers_in_file():
-            cut = ending.status in (Status.TIMED_OUT, Status.OUT_OF_MEMORY) and not ending.stdout.endswith(
-                "."
-            )
-            files.write(path, ending.stdout.rpartition("\n")[0] if cut else ending.stdout)
+            was_stopped = ending.status in (Status.TIMED_OUT, Status.OUT_OF_MEMORY)
+            is_cut = was_stopped and not ending.stdout.endswith(".")
+            files.write(path, ending.stdout.rpartition("\n")[0] if is_cut else ending.stdout)
         elif not path.is_file():
             if finished:
                 return attempt._replace(status=Status.INVALID_OUTPUT, note="it wrote no answer")
@@ -83,7 +79,7 @@ class _Custom(Learner):
         if not (finished or ending.status == Status.TIMED_OUT or path.stat().st_size):
             return attempt
         try:
-            return attempt._replace(answer=read_answer(path, name="answer", task=test))
+            return attempt._replace(answer=read_answer(path, test, name="answer"))
         except Error as error:
             return attempt.rejected(error)
 
@@ -96,8 +92,15 @@ class Command(_Custom):
     `{noise}` for values.
     """
 
+    @classmethod
+    def create(cls, name: str, kind: str, path: str) -> Self:
+        """Return the learner for the command `path`. Raises `InputError` if that is empty."""
+        if not path.strip():
+            raise InputError("a shell learner needs its command, as in 'shell:./learn.sh {train}'")
+        return cls(name or kind, path)
+
     def version(self) -> str:
-        """The hashes of its programs and scripts, so that results are not kept once one changes."""
+        """Return the hashes of its programs and scripts, so that results are not kept once one changes."""
         return ", ".join(map(file_version, self._sources())) or "unknown"
 
     def _sources(self) -> Iterator[Path]:
@@ -110,10 +113,12 @@ class Command(_Custom):
                     yield path
 
     def command(self, values: dict[str, str]) -> list[str]:
+        """Return the shell's command line, with each placeholder replaced by its quoted one of `values`."""
         quoted = {name: shlex.quote(value) for name, value in values.items()}
         return ["/bin/sh", "-c", _PLACEHOLDER.sub(lambda match: quoted.get(match[1], match[0]), self.path)]
 
     def answers_in_file(self) -> bool:
+        """Return whether the command mentions `{out}`."""
         return "out" in _PLACEHOLDER.findall(self.path)
 
 
@@ -134,11 +139,25 @@ class PythonClass(_Custom):
 
     arguments: dict[str, Any] = field(default_factory=dict)
     """The keyword arguments that it is made with."""
-    search: list[str] = field(
-        default_factory=lambda: [str(Path(each).absolute()) for each in sys.path], compare=False
-    )
+    search: list[str] = field(default_factory=lambda: list(map(os.path.abspath, sys.path)), compare=False)
+    """The folders in which its process looks for modules."""
+
+    @classmethod
+    def create(cls, name: str, kind: str, path: str) -> Self:
+        """Return the learner for the class at `path`. By default it has the name of that class."""
+        default = path.rpartition(":")[2] if ":" in path else kind
+        return cls(name or default, os.path.expanduser(path))  # noqa: PTH111
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+        """Return this learner with more keyword arguments. Raises `InputError` unless JSON can hold them."""
+        try:
+            return replace(self, arguments=self.arguments | json.loads(json.dumps(settings)))
+        except TypeError as error:
+            allowed = "numbers, text, lists or dictionaries"
+            raise InputError(f"the settings of {self.name} must be {allowed}") from error
 
     def version(self) -> str:
+        """Return the hash of the class's file. Raises `NotInstalledError` if there is no such module."""
         module = self.path.rpartition(":")[0]
         if not module:
             raise NotInstalledError(f"expected MODULE:CLASS or FILE.py:CLASS, not {self.path!r}")
@@ -156,20 +175,8 @@ class PythonClass(_Custom):
         return file_version(Path(spec.origin))
 
     def command(self, values: dict[str, str]) -> list[str]:
-        order = values | {
-            "class": self.path,
-            "arguments": self.arguments,
-            "search": [str(self.cwd), *self.search],
-        }
-        files.write(Path(values["out"]).with_name("order.json"), json.dumps(order))
-        return [
-            sys.executable,
-            "-P",
-            "-u",
-            "-m",
-            "iggp.ilp.learners.host",
-            str(Path(values["out"]).with_name("order.json")),
-        ]
-
-    def answers_in_file(self) -> bool:
-        return True
+        """Write `values` and the class's details to a file, and return the command that hands it to `host`."""
+        order = Path(values["out"]).with_name("order.json")
+        details = {"class": self.path, "arguments": self.arguments, "search": [str(self.cwd), *self.search]}
+        files.write(order, json.dumps(values | details))
+        return [sys.executable, "-P", "-u", "-m", "iggp.ilp.learners.host", str(order)]

@@ -23,10 +23,12 @@ from iggp.dataset.typing.typ import read_types
 from iggp.ilp.problem import Problem, predicted_atoms
 from iggp.runtime import files
 
-_NOT_FOUND = 127
+_NOT_FOUND = 127  # the shell's exit status for a missing command, which counts as not installed
 
 
-def main(order: dict[str, Any]) -> None:
+def main(path: Path) -> None:
+    """Run the job that `PythonClass.command` has described in the file at `path`, and write its answer."""
+    order = json.loads(path.read_bytes())
     sys.path[:0] = order["search"]
     try:
         made = _load(order["class"])
@@ -36,7 +38,7 @@ def main(order: dict[str, Any]) -> None:
     learner, out = made(**order["arguments"]), Path(order["out"])
     train = dat.read(order["train"])
     types = read_types(order["types"]) if Path(order["types"]).stat().st_size else None
-    left = float(order["timeout"]) - max(0, time.time() - Path(sys.argv[1]).stat().st_mtime)
+    left = float(order["timeout"]) - max(0, time.time() - path.stat().st_mtime)
     answer = learner.learn(Problem(train, types, int(order["seed"]), left, float(order["noise"])))
     if answer is None:
         test = dat.read(order["test"])
@@ -61,4 +63,4 @@ def _load(path: str) -> Any:
 
 
 if __name__ == "__main__":
-    main(json.loads(Path(sys.argv[1]).read_bytes()))
+    main(Path(sys.argv[1]))

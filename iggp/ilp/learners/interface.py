@@ -1,12 +1,11 @@
 """The interface between `evaluate` and a learner of any kind."""
 
 import dataclasses
-import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 from gdl import Error
 from iggp.dataset.sets import AtomTable
@@ -14,10 +13,12 @@ from iggp.dataset.task import Task
 from iggp.ilp.problem import Problem
 from iggp.ilp.programs.program import Program
 from iggp.ilp.scoring.predictions import Predictions
+from iggp.runtime import files
 from iggp.runtime.errors import InputError
 from iggp.runtime.limits import Ending, Status
 
-_LOG = 1 << 20  # characters kept from each end of a long output
+_LOG_CHARACTERS = 1 << 20  # kept from each end of a long output
+_NOTE_CHARACTERS = 300
 
 
 class NotInstalledError(InputError):
@@ -31,6 +32,7 @@ class Assignment(NamedTuple):
     test: Task
     """The backgrounds to predict for, with no labels."""
     memory: int
+    """The most bytes that the learner's processes may hold together."""
     sub_target_seconds: float
     """The most that a learner which takes one sub-target at a time may spend on each."""
     folder: Path
@@ -48,9 +50,11 @@ class Attempt(NamedTuple):
     """One line on what went wrong."""
 
     def rejected(self, error: Error) -> "Attempt":
-        """This attempt, whose answer has no meaning. An earlier failure stays its status."""
+        """Return this attempt without its answer, which `error` says has no meaning. An earlier failure keeps its
+        status.
+        """
         status = Status.INVALID_OUTPUT if self.status == Status.FINISHED else self.status
-        note = self.note or error.message[:300]
+        note = self.note or error.message[:_NOTE_CHARACTERS]
         return self._replace(status=status, answer=None, log=f"{self.log}{error}\n", note=note)
 
 
@@ -60,39 +64,59 @@ class Learner(ABC):
 
     name: str
 
+    needs_path: ClassVar[bool] = False
+    """Whether its kind alone says too little to run it, as with a shell command."""
+    is_limited: ClassVar[bool] = True
+    """Whether it is held to a run's time and memory limits, so that its results depend on them."""
+
+    @classmethod
+    def create(cls, name: str, kind: str, path: str) -> Self:
+        """Return the learner that is written `name=kind:path`, with its default settings.
+
+        The name and the path are empty if they were left out. Raises `InputError` if the path does not suit.
+        """
+        if path:
+            raise InputError(f"the learner {kind} takes no path")
+        return cls(name or kind)
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+        """Return this learner with other `settings`. Raises `InputError` for one that it does not take."""
+        if settings:
+            raise InputError(f"the learner {self.name} takes no settings")
+        return self
+
     @abstractmethod
     def version(self) -> str:
-        """What identifies the code that would run. Raises NotInstalledError if there is none."""
+        """Return what identifies the code that would run. Raises `NotInstalledError` if there is none."""
 
     @abstractmethod
     def attempt(self, assignment: Assignment) -> Attempt:
-        """Learn, within the limits, and answer."""
+        """Learn from `assignment` within its limits, and return the answer and how the learner ended."""
 
     def settings(self) -> dict[str, Any]:
-        """All that the results depend on, beside the version."""
+        """Return all that the results depend on, beside the version."""
         fields = (field.name for field in dataclasses.fields(self) if field.compare and field.name != "name")
         return {name: getattr(self, name) for name in fields}
 
 
 def file_version(path: Path) -> str:
-    """A file's name and the start of its SHA-256."""
-    with path.open("rb") as file:
-        return f"{path.name} {hashlib.file_digest(file, 'sha256').hexdigest()[:12]}"
+    """Return the name of the file at `path`, and the start of its SHA-256."""
+    return f"{path.name} {files.checksum(path)[:12]}"
 
 
 def log_of(command: Sequence[str], ending: Ending) -> str:
-    """A command, what it printed, and how it ended."""
-    parts = [text for text in (ending.stdout, ending.stderr) if text.strip()]
-    cut = [text if len(text) <= 2 * _LOG else f"{text[:_LOG]}\n[...]\n{text[-_LOG:]}" for text in parts]
+    """Return a log of `command`, with what it printed and how it ended, which `ending` tells."""
+    parts, most = [text for text in (ending.stdout, ending.stderr) if text.strip()], _LOG_CHARACTERS
+    cut = [text if len(text) <= 2 * most else f"{text[:most]}\n[...]\n{text[-most:]}" for text in parts]
     end = f"[{ending.status}, exit status {ending.code}, {ending.cpu_seconds:.2f} CPU seconds]"
     return "\n".join([f"$ {' '.join(command)}", *map(str.rstrip, cut), end, ""])
 
 
 def note_of(ending: Ending) -> str:
-    """Why a command failed, as far as its last line tells."""
+    """Return one line on why the command of `ending` failed, as far as its last line tells, or else nothing."""
     if ending.status == Status.INVALID_OUTPUT:
         return "it printed more than the limit"
     if ending.status not in (Status.CRASHED, Status.NOT_INSTALLED):
         return ""
     last = (ending.stderr.strip() or ending.stdout.strip()).rpartition("\n")[2]
-    return f"exit status {ending.code}: {last[:300]}" if last else f"exit status {ending.code}"
+    return f"exit status {ending.code}: {last[:_NOTE_CHARACTERS]}" if last else f"exit status {ending.code}"

@@ -23,31 +23,31 @@ _RESERVED = frozenset(
 
 
 def is_plain(name: str) -> bool:
-    """Whether every host reads the name as it stands, and `restore` leaves it alone."""
+    """Return whether every host reads `name` as it stands, and `restore` leaves it alone."""
     return bool(_PLAIN.fullmatch(name)) and name not in _RESERVED and not _ESCAPED.fullmatch(name)
 
 
 def constant(name: str) -> str:
-    """A constant's or functor's name in an export, where it must not look like an example's id either."""
+    """Return how an export writes the constant or functor `name`, which must not look like an example's id."""
     return name if is_plain(name) and not EXAMPLE_ID.fullmatch(name) else escape(name)
 
 
 def spell(name: str) -> str:
-    """The name in letters, digits and underscores. Any other character is written as its code."""
+    """Return `name` in letters, digits and underscores. Any other character is written as its code."""
     return re.sub(r"[^A-Za-z0-9_]|_(?=_)", lambda match: f"__{ord(match[0]):x}_", name)
 
 
 def escape(name: str, arity: int | None = None) -> str:
-    """A name that no host uses. An arity is given to keep apart predicates that share their name."""
+    """Return a form of `name` that no host uses. An `arity` keeps apart predicates that share their name."""
     return f"gdl{'' if arity is None else arity}_{spell(name)}"
 
 
 def unspell(text: str) -> str:
-    """The inverse of `spell`."""
+    """Return the name that `spell` turned into `text`."""
     return re.sub(r"__([0-9a-f]{1,5})_", lambda match: chr(int(match[1], 16)), text)
 
 
 def restore(name: str) -> str:
-    """The inverse of `constant` and `escape`."""
+    """Return the name that `constant` or `escape` turned into `name`."""
     match = _ESCAPED.fullmatch(name)
     return unspell(match[1]) if match else name

@@ -6,15 +6,15 @@
 """
 
 import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
-from gdl import LimitError, Position, Rule, Symbol, normalise, parse
+from gdl import GameWarning, LimitError, Position, Rule, Symbol, normalise, parse
 from iggp.ilp.programs.reading import syntax
-from iggp.ilp.programs.reading.dialects import LANGUAGES as LANGUAGES
-from iggp.ilp.programs.reading.dialects import language_of
+from iggp.ilp.programs.reading.dialects import LANGUAGES, language_of
 from iggp.ilp.programs.reading.transcripts import clauses_of
 from iggp.runtime.errors import unknown
 
@@ -23,22 +23,33 @@ MAX_CHARACTERS = 50_000_000
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """Rules as they were written, with no `or`. `to_gdl` gives them their meaning for a task."""
+    """A parsed program, as `parse_program` and `read_program` return it. `to_gdl` gives it its meaning for a task.
+
+    Attributes:
+        text: The text that was parsed.
+        language: "prolog", "asp" or "gdl".
+        rules: The rules as they were written, but with no `or`.
+        defined: The predicates that it defines or declares.
+        sources: The text of the clause at each rule's position.
+    """
 
     text: str = field(repr=False)
     language: str
     rules: tuple[Rule, ...] = field(repr=False)
     defined: frozenset[Symbol] = field(repr=False)
-    """The predicates that it defines or declares."""
     sources: Mapping[Position, str] = field(repr=False)
-    """The text of the clause at each rule's position."""
 
     def __str__(self) -> str:
         return self.text
 
 
+def warn(message: str) -> None:
+    """Give a `GameWarning` about an answer that has a meaning, but perhaps not the one that was intended."""
+    warnings.warn(message, GameWarning, stacklevel=1)
+
+
 def read_text(path: str | PathLike[str]) -> str:
-    """The text of a learner's answer."""
+    """Return the text of the answer at `path`. Raises `LimitError` if it is longer than `MAX_CHARACTERS`."""
     with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
         text = file.read(MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS:
@@ -46,16 +57,36 @@ def read_text(path: str | PathLike[str]) -> str:
     return text
 
 
-def read_program(path: str | PathLike[str], language: str | None = None) -> Program:
-    """Read a program's file. Its text and its suffix tell its language, unless that is given."""
-    return parse_program(read_text(path), str(path), language)
+def read_program(path: str | PathLike[str], *, language: str | None = None) -> Program:
+    """Read a program from a file.
+
+    Args:
+        path: The file, which may hold all that Popper, Aleph or ILASP printed.
+        language: "prolog", "asp" or "gdl". By default the text and the file's suffix tell it.
+
+    Returns:
+        The program.
+
+    Raises:
+        gdl.Error: If the file is too long, or `parse_program` refuses it.
+    """
+    return parse_program(read_text(path), str(path), language=language)
 
 
 def parse_program(text: str, name: str = "<program>", language: str | None = None) -> Program:
-    """Parse a program's text, which errors call `name`. It may be all that Popper, Aleph or ILASP printed.
+    """Parse the text of a program.
 
-    The text and the name's suffix tell the language, unless that is given. Raises a `RulesError` that names any
-    construct which is not plain logic, or is not of that language.
+    Args:
+        text: The program, or all that Popper, Aleph or ILASP printed.
+        name: What errors call the text, such as its file's name.
+        language: "prolog", "asp" or "gdl". By default the text and the suffix of `name` tell it.
+
+    Returns:
+        The program.
+
+    Raises:
+        RulesError: If the text has a construct that is not plain logic, or is not of its language.
+        InputError: If `language` is unknown.
     """
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     clauses = clauses_of(text)

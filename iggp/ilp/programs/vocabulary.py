@@ -1,14 +1,14 @@
 """What a program for one task can speak of: flat predicates, static facts and types."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from gdl import DISTINCT, DOES, TARGETS, TRUE, Symbol, Term
-from gdl import KEYWORDS as RELATIONS
-from iggp.dataset.atoms import KEYWORDS, Atom, flatten, unflatten
+from iggp.dataset import atoms
+from iggp.dataset.atoms import KEYWORDS, Atom, flat_symbol, flatten, keyword_of, unflatten
+from iggp.dataset.atoms import by_symbol as by_symbol
 from iggp.dataset.layout import TaskFile
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import BOOL, Signature
@@ -16,31 +16,19 @@ from iggp.ilp.programs.names import ID_LETTERS
 from iggp.ilp.programs.reading.syntax import WRITTEN_DISTINCT
 from iggp.runtime.errors import InputError
 
-
-def by_symbol(atoms: Sequence[str]) -> dict[Symbol, list[int]]:
-    """Where the atoms of each flat predicate are in a list."""
-    places = defaultdict(list)
-    for place, atom in enumerate(atoms):
-        name, _, rest = atom.partition("(")
-        arity = len(Atom(atom).args) if "(" in rest or rest == ")" else rest.count(",") + 1
-        places[name, arity].append(place)
-    return dict(places)
-
-
-def keyword(name: str) -> Symbol | None:
-    """The relation of states, moves or a target that a flat name would come from."""
-    return next((each for each in KEYWORDS if each[0] == name.partition("_")[0]), None)
+keyword = keyword_of
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """The names in one file of a task, and in its game's types if they are known."""
+    """The names in one file of a `task`, and in its game's `types` if they are known."""
 
     task: Task
     types: Signature | None = None
 
     @cached_property
     def target(self) -> Symbol:
+        """The relation that the task is about. Raises `InputError` if the task has no atoms of any target."""
         if not self.task.target:
             raise InputError(f"{self.task.path or 'the task'} has no atoms of {', '.join(TARGETS)}")
         return TARGETS[self.task.target]
@@ -83,8 +71,8 @@ class Vocabulary:
         for relation in self.signature.relations.values():
             for functor in self.signature.members(relation.args[-1]) if relation.args else ():
                 if functor.args:
-                    args = relation.args[:-1] + functor.args
-                    found[f"{relation.name}_{functor.name}", len(args)] = args
+                    symbol = flat_symbol(relation.symbol, functor.symbol)
+                    found[symbol] = relation.args[:-1] + functor.args
         return found | {symbol: relation.args for symbol, relation in self.signature.relations.items()}
 
     @cached_property
@@ -95,50 +83,43 @@ class Vocabulary:
             last = self.declared.get(relation, ())[-1:]
             for functor in self.signature.members(last[0]) if last else ():
                 if functor.args or relation == TRUE:  # some published files spell `true(p)` as `true_p()`
-                    found.add((f"{relation[0]}_{functor.name}", relation[1] - 1 + len(functor.args)))
+                    found.add(flat_symbol(relation, functor.symbol))
         return found
 
     def is_given(self, symbol: Symbol) -> bool:
-        """Whether a flat predicate is the game's. One that the types declare may have no facts."""
+        """Return whether the flat predicate `symbol` is the game's. One that the types declare may have no facts."""
         return symbol in self.statics or symbol in self.varying or symbol in self.declared
 
     def is_background(self, symbol: Symbol) -> bool:
-        """Whether a flat predicate describes the state or the moves."""
-        return symbol in self.varying and symbol not in self.statics and keyword(symbol[0]) in (TRUE, DOES)
+        """Return whether the flat predicate `symbol` describes the state or the moves."""
+        return symbol in self.varying and symbol not in self.statics and keyword_of(symbol[0]) in (TRUE, DOES)
 
     def is_target(self, symbol: Symbol) -> bool:
-        """Whether a flat predicate is one of this task's target, with or without atoms in the file."""
-        return symbol in self.varying and keyword(symbol[0]) == self.target
+        """Return whether the flat predicate `symbol` is of this task's target, with or without atoms in the file."""
+        return symbol in self.varying and keyword_of(symbol[0]) == self.target
 
     def type_terms(self, name: str, nested: bool = False) -> list[Term]:
-        """The terms of a type that can be an argument of a flat atom, or with `nested` of any atom."""
+        """Return the terms of the type `name` that can be an argument of a flat atom, or with `nested` of any atom."""
         inner = (each.args[: -1 if each.result == BOOL else None] for each in self.signature.declarations)
         if nested or any(name in args for args in inner):
-            return list(_terms(self.signature.terms(name)))
+            return list(atoms.parse_terms(self.signature.terms(name)))
         return [Term(member.name) for member in self.signature.members(name) if not member.args]
 
     def columns(self, symbol: Symbol) -> list[list[Term]]:
-        """The terms that each argument of a sub-target has among the task's atoms."""
-        atoms = [self.task.positives.spellings[column] for column in self.sub_targets.get(symbol, ())]
-        if any(atom.count("(") > 1 for atom in atoms):
-            return [list(dict.fromkeys(each)) for each in zip(*(Atom(a).args for a in atoms), strict=True)]
+        """Return, for each argument of the sub-target `symbol`, the terms that it has among the task's atoms."""
+        listed = [self.task.positives.spellings[column] for column in self.sub_targets.get(symbol, ())]
+        if any(atom.count("(") > 1 for atom in listed):
+            return [list(dict.fromkeys(each)) for each in zip(*(Atom(a).args for a in listed), strict=True)]
         start, arity = len(symbol[0]) + 1, symbol[1]
-        args = ", ".join(atom[start:-1] for atom in atoms).split(", ") if atoms else []
+        args = ", ".join(atom[start:-1] for atom in listed).split(", ") if listed else []
         return [list(map(Term, dict.fromkeys(args[index::arity]))) for index in range(arity)]
 
     def respell(self, atom: Term) -> Term:
-        """An atom in the game's letter case. `true` stays `true`, even if the game has a constant `TRUE`."""
-        respelled = self._respell(atom)
-        name = atom.name.lower()
-        return Term(name, respelled.args) if name != respelled.name and name in RELATIONS else respelled
-
-    def _respell(self, term: Term) -> Term:
-        name = term.name if term.is_variable else self.spellings.get(term.name.lower(), term.name)
-        args = tuple(map(self._respell, term.args))
-        return term if (name, args) == (term.name, term.args) else Term(name, args)
+        """Return `atom` in the game's letter case. `true` stays `true`, even if the game has a constant `TRUE`."""
+        return atoms.lower_keyword(atoms.respell(atom, self.spellings))
 
     def flat(self, atom: Term) -> Term:
-        """An atom with its compound last argument joined to it, if that is how the game's files spell it."""
+        """Return `atom` with its compound last argument joined to it, if that is how the game's files spell it."""
         if not (atom.args and atom.args[-1].args):
             return atom
         joined = flatten(atom).term
@@ -152,12 +133,5 @@ class Vocabulary:
 
     @cached_property
     def _written(self) -> dict[str, str]:
-        varying = " ".join([*self.task.backgrounds.spellings, *self.task.positives.spellings])
-        names = dict.fromkeys(re.sub(r"[(),]", " ", " ".join([*self.task.statics, varying])).split())
-        functors = [name.partition("_")[2] for name in names if keyword(name)]
-        keywords_first = sorted([*functors, *names], key=lambda name: name not in RELATIONS)
-        return {name.lower(): name for name in keywords_first}
-
-
-def _terms(spellings: Iterable[str]) -> tuple[Term, ...]:
-    return Atom(f"terms({', '.join(spellings)})").args
+        task = self.task
+        return atoms.spellings_in([*task.statics, *task.backgrounds.spellings, *task.positives.spellings])

@@ -21,33 +21,45 @@ count :: int -> prop.  0, 1, 2, 3, 4, 5 :: int.  player :: agent.  tick :: actio
 
 
 class Diagnosis(NamedTuple):
+    """How one learner did on the tiny task."""
+
     learner: str
     status: Status
     works: bool
     """Whether it ran, and gave an answer that could be scored."""
     detail: str
+    """Its accuracy and version, or else what went wrong."""
     log: str = ""
     configured: bool = True
     """False for a system that was given no path."""
 
 
-def doctor(learners: Iterable[registry.Spec] = (), timeout: float = 60) -> Iterator[Diagnosis]:
-    """Have each learner learn to count. By default, try every learner that needs no more than its name."""
+def doctor(
+    learners: registry.Spec | Iterable[registry.Spec] = (), *, timeout: float = 60
+) -> Iterator[Diagnosis]:
+    """Have learners learn to count, to see whether they work.
+
+    Args:
+        learners: The learners to try. By default, these are all that need no more than their name.
+        timeout: The seconds that each one has.
+
+    Returns:
+        A diagnosis of each learner, which is made as it is iterated over.
+
+    Raises:
+        InputError: If a learner is unknown, or the time limit is wrong.
+    """
     chosen = registry.learners(learners) or registry.learners(registry.named())
-    return (_diagnose(learner, Conditions(timeout)) for learner in chosen)
+    conditions = Conditions(timeout=timeout)
+    return (_diagnose(learner, conditions) for learner in chosen)
 
 
 def _diagnose(learner: Learner, conditions: Conditions) -> Diagnosis:
     try:
         version = learner.version()
     except NotInstalledError as error:
-        return Diagnosis(
-            learner.name,
-            Status.NOT_INSTALLED,
-            False,
-            error.message,
-            configured=bool(getattr(learner, "path", True)),
-        )
+        has_path = bool(getattr(learner, "path", True))
+        return Diagnosis(learner.name, Status.NOT_INSTALLED, False, error.message, configured=has_path)
     task, job = _counting(), Job(learner, "counting", "next", Sampling())
     with tempfile.TemporaryDirectory(prefix="iggp-") as scratch:
         attempt, score = do_job(job, task, Vocabulary(task, parse_types(_TYPES)), conditions, Path(scratch))

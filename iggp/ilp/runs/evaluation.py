@@ -20,10 +20,8 @@ from iggp.dataset.formats.manifest import checksum, file_checksum
 from iggp.dataset.layout import types_path
 from iggp.ilp.learners import registry
 from iggp.ilp.learners.interface import Attempt, Learner, NotInstalledError
-from iggp.ilp.programs.program import LANGUAGES
-from iggp.ilp.runs.job import Job, Result, do_jobs, result_of
-from iggp.ilp.runs.plan import Plan as Plan
-from iggp.ilp.runs.plan import in_batches, is_done
+from iggp.ilp.runs.job import JobResult, do_jobs, result_of
+from iggp.ilp.runs.plan import Plan, in_batches, is_done
 from iggp.ilp.runs.store import Store
 from iggp.runtime import jobs
 from iggp.runtime.errors import InputError
@@ -43,52 +41,57 @@ def evaluate(
     scheduler: str | None = None,
     progress: jobs.Progress | None = None,
 ) -> pd.DataFrame:
-    """Do the plan's jobs that `out` does not hold yet, and return all of its `results.csv`.
+    """Run learners on a dataset's tasks, and skip the jobs that the folder of results holds already.
 
-    Results from other settings, another version of a learner or another dataset are never mixed in: that is
-    an error, unless `overwrite` is given to discard the learners' earlier results.
+    Args:
+        dataset: The dataset's folder.
+        learners: One or more, each as `iggp.learner` takes it. "baselines" stands for all five of those.
+        out: The run's folder, which is new or is that of a run to resume or add to.
+        plan: The tasks, seeds and limits. By default every task is run once.
+        overwrite: Whether to discard these learners' earlier results, and all results if the dataset or the split
+            is another.
+        workers: How many processes to use. By default there is one for each core.
+        scheduler: The address of a Dask cluster to use instead.
+        progress: Called with the numbers of batches of jobs that are done, and that there are.
+
+    Returns:
+        All of `results.csv`, with a row for each job in `out`. A learner's failure is a status there.
+
+    Raises:
+        InputError: If an option is wrong, or `out` is not free for this run. Results from other settings, another
+            version of a learner or another dataset are never mixed in.
     """
     data, plan, store = Dataset(Path(dataset).absolute()), plan or Plan(), Store(out)
     chosen = registry.learners(learners)
     todo = plan.jobs(data, chosen)
     record, missing = _describe(data, chosen, plan)
-    with store.locked(overwrite) as folder:
-        places = [_place(store, job) for job in todo]
+    with store.locked(overwrite=overwrite) as folder:
+        places = [store.job_folder(job.identity()) for job in todo]
         record, discard = _reconcile(store, record, overwrite) if store.exists() else (record, [])
         store.write_record(record, discard, places)
         rows = {store.job_folder(row): row for row in store.rows()}
-        batches = in_batches(filter(None, map(plan.remaining, todo, map(rows.get, places), places)))
-        absent = [job for batch in batches for job in batch if job.learner.name in missing]
-        for job in absent:
-            attempt = Attempt(Status.NOT_INSTALLED, note=missing[job.learner.name])
-            _keep(store, result_of(job, attempt), rows)
-        work = partial(do_jobs, data, plan, folder.scratch)
-        batches = [batch for batch in batches if batch[0].learner.name not in missing]
-        written = time.monotonic()
+
+        def keep(result: JobResult) -> None:
+            store.keep(result)
+            rows[store.job_folder(result.row)] = result.row
+
+        remaining = (plan.remaining(job, rows.get(at), store) for job, at in zip(todo, places, strict=True))
+        todo = list(filter(None, remaining))
+        for job in todo:
+            if job.learner.name in missing:
+                keep(result_of(job, Attempt(Status.NOT_INSTALLED, note=missing[job.learner.name])))
+        batches = in_batches(job for job in todo if job.learner.name not in missing)
+        work, written = partial(do_jobs, data, plan, folder.scratch), time.monotonic()
         try:
-            for _, results in jobs.run(
-                work, batches, workers=workers, scheduler=scheduler, progress=progress
-            ):
-                for result in results:
-                    _keep(store, result, rows)
+            done = jobs.run(work, batches, workers=workers, scheduler=scheduler, progress=progress)
+            for result in (result for _, results in done for result in results):
+                keep(result)
                 if time.monotonic() > written + _TABLE_SECONDS:
                     store.write_table(list(rows.values()))
                     written = time.monotonic()
         finally:
             table = store.write_table(list(rows.values()))
     return table
-
-
-def _place(store: Store, job: Job) -> Path:
-    return store.job_folder(result_of(job, Attempt(Status.FINISHED)).row)
-
-
-def _keep(store: Store, result: Result, rows: dict[Path, dict[str, Any]]) -> None:
-    texts = {"log.txt": result.log} if result.log else {}
-    if result.program:
-        texts[f"program{LANGUAGES[result.program.language][0]}"] = result.program.text
-    store.keep(result.row, texts)
-    rows[store.job_folder(result.row)] = result.row
 
 
 def _describe(data: Dataset, learners: list[Learner], plan: Plan) -> tuple[dict[str, Any], dict[str, str]]:
@@ -100,16 +103,12 @@ def _describe(data: Dataset, learners: list[Learner], plan: Plan) -> tuple[dict[
             version = learner.version()
         except NotInstalledError as error:
             version, missing[learner.name] = None, error.message
-        settings = learner.settings() | ({} if isinstance(learner, registry.Baseline) else limits)
+        settings = learner.settings() | (limits if learner.is_limited else {})
         described[learner.name] = {"version": version, **settings}
     versions = {name: metadata.version(name) for name in ("iggp", "clingo", "numpy")}
     versions |= {"python": platform.python_version(), "platform": platform.platform()}
-    return {
-        "dataset": _identify(data),
-        "split": plan.split,
-        "versions": versions,
-        "learners": described,
-    }, missing
+    record = {"dataset": _identify(data), "split": plan.split, "versions": versions, "learners": described}
+    return record, missing
 
 
 def _identify(data: Dataset) -> dict[str, Any]:

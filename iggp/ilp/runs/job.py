@@ -17,8 +17,10 @@ from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import SPLITS, TaskFile
 from iggp.dataset.task import Task
 from iggp.ilp.learners.interface import Assignment, Attempt, Learner
+from iggp.ilp.options import check_fields
 from iggp.ilp.problem import Problem, Sampling, unlabelled
-from iggp.ilp.programs.program import LANGUAGES, Program, read_program
+from iggp.ilp.programs.program import Program, read_program
+from iggp.ilp.programs.reading.dialects import LANGUAGES
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.runs.selection import types_of
 from iggp.ilp.scoring.comparison import compare
@@ -30,9 +32,10 @@ from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.limits import Status
 
 MAX_TIMEOUT = 365 * 24 * 3600
+_MEGABYTE = 1 << 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Conditions:
     """What every job of a run is held to."""
 
@@ -49,18 +52,11 @@ class Conditions:
     """Whether learners are told what share of their training labels is wrong."""
 
     def __post_init__(self) -> None:
+        check_fields(self)
         if not (0 < self.timeout <= MAX_TIMEOUT and self.memory > 0):
             raise InputError("the time and memory limits must be above 0, and the time at most a year")
         if self.split not in SPLITS:
             raise unknown("split", self.split, SPLITS)
-
-
-class Stored(NamedTuple):
-    """What an earlier run kept of a job."""
-
-    row: dict[str, Any]
-    program: Path | None
-    """The file of its program, if that has yet to be compared with the true rules."""
 
 
 class Job(NamedTuple):
@@ -72,11 +68,18 @@ class Job(NamedTuple):
     sampling: Sampling
     noise_told: bool = False
     """Whether there is noise, and the learner is told how much."""
-    stored: Stored | None = None
-    """If the learner has run already, the result that only needs completing."""
+    stored_row: dict[str, Any] | None = None
+    """If the learner has run already, the row that only needs completing."""
+    stored_program: Path | None = None
+    """The file of that row's program, if it has yet to be compared with the true rules."""
+
+    def identity(self) -> dict[str, Any]:
+        """Return the fields of its row that tell it from the run's other jobs."""
+        names = {"learner": self.learner.name, "game": self.game, "target": self.target}
+        return names | vars(self.sampling) | {"noise_told": self.noise_told}
 
 
-class Result(NamedTuple):
+class JobResult(NamedTuple):
     """What is kept of a job."""
 
     row: dict[str, Any]
@@ -84,12 +87,11 @@ class Result(NamedTuple):
     log: str = ""
 
 
-def result_of(job: Job, attempt: Attempt, score: Score | None = None, **more: Any) -> Result:
-    """Return what is kept of an attempt, with its `score` if it has one, and `more` fields in its row."""
-    row = {"learner": job.learner.name, "game": job.game, "target": job.target, **vars(job.sampling)}
-    row |= {"status": str(attempt.status), "cpu_seconds": round(attempt.cpu_seconds, 3), "note": attempt.note}
-    row |= {"noise_told": job.noise_told, **(_score_fields(score) if score else {})}
-    return Result(row | more, attempt.answer if isinstance(attempt.answer, Program) else None, attempt.log)
+def result_of(job: Job, attempt: Attempt, score: Score | None = None) -> JobResult:
+    """Return what is kept of an `attempt` at `job`, with its `score` if it has one."""
+    row = job.identity() | {"status": str(attempt.status), "cpu_seconds": round(attempt.cpu_seconds, 3)}
+    row |= {"note": attempt.note, **(_score_fields(score) if score else {})}
+    return JobResult(row, attempt.answer if isinstance(attempt.answer, Program) else None, attempt.log)
 
 
 def lacks_score(row: dict[str, Any]) -> bool:
@@ -101,8 +103,18 @@ def _score_fields(score: Score) -> dict[str, Any]:
     return score.summary() | {"sub_targets": score.to_dict()["sub_targets"]}
 
 
-def do_jobs(dataset: Dataset, conditions: Conditions, scratch: Path, batch: Sequence[Job]) -> list[Result]:
-    """Do a batch of jobs on one task, whose files are read once, and return a result for each."""
+def do_jobs(dataset: Dataset, conditions: Conditions, scratch: Path, batch: Sequence[Job]) -> list[JobResult]:
+    """Do a batch of jobs on one task, whose files are read once.
+
+    Args:
+        dataset: The dataset that has the task.
+        conditions: The limits, and where answers are scored.
+        scratch: A folder in which each job gets one of its own.
+        batch: The jobs. One that has a stored row is only completed.
+
+    Returns:
+        A result for each job. A learner's failure is a status there, and not an error.
+    """
     game, target = batch[0].game, batch[0].target
     tasks = []
     for file in (TaskFile(game, target, split) for split in ("train", conditions.split)):
@@ -116,11 +128,12 @@ def do_jobs(dataset: Dataset, conditions: Conditions, scratch: Path, batch: Sequ
     results = []
     for job in batch:
         program: Program | Path | None
-        if job.stored:
-            result, program = Result(dict(job.stored.row)), job.stored.program
+        if job.stored_row:
+            result, program = JobResult(dict(job.stored_row)), job.stored_program
         else:
             attempt, score = do_job(job, train, vocabulary, conditions, scratch)
-            result = result_of(job, attempt, score, degenerate=fault)
+            result = result_of(job, attempt, score)
+            result.row["degenerate"] = fault
             program = result.program if conditions.compare and score else None
         if lacks_score(result.row):
             result.row.update(_score_fields(score_answers([], vocabulary)), answered=False)
@@ -136,7 +149,7 @@ def _verdict(program: Program | Path, test: Vocabulary, dataset: Dataset, game: 
         with warnings.catch_warnings(action="ignore", category=GameWarning):
             if isinstance(program, Path):
                 language = next(name for name, suffixes in LANGUAGES.items() if program.suffix in suffixes)
-                program = read_program(program, language)
+                program = read_program(program, language=language)
             rules = _loaded(dataset.source(game))
             if isinstance(rules, str):
                 raise InputError(rules)
@@ -158,16 +171,26 @@ def _loaded(source: Source) -> Game | str:
 def do_job(
     job: Job, train: Task, test: Vocabulary, conditions: Conditions, scratch: Path
 ) -> tuple[Attempt, Score | None]:
-    """Run a learner in a folder of its own under `scratch`, and score its answer if it gives one."""
+    """Run the learner of `job` in a folder of its own, and score its answer.
+
+    Args:
+        job: The learner, and how its training set is drawn.
+        train: The whole training file.
+        test: The examples to score on, with the game's types.
+        conditions: The limits.
+        scratch: Where the folder is made, and then deleted.
+
+    Returns:
+        The attempt, with any warnings in its log, and the score if there was a valid answer.
+    """
     seconds = conditions.timeout * (len(test.sub_targets) if conditions.per_sub_target else 1)
     noise = job.sampling.noise if job.noise_told else 0.0
     problem = Problem(job.sampling.draw(train), test.types, job.sampling.seed, seconds, noise)
     folder = Path(tempfile.mkdtemp(prefix=f"{job.learner.name}-{job.game}_{job.target}-", dir=scratch))
+    memory = conditions.memory * _MEGABYTE
+    assignment = Assignment(problem, unlabelled(test.task), memory, conditions.timeout, folder)
     with warnings.catch_warnings(record=True, action="always", category=GameWarning) as caught:
         try:
-            assignment = Assignment(
-                problem, unlabelled(test.task), conditions.memory << 20, conditions.timeout, folder
-            )
             attempt, score = _scored(job.learner.attempt(assignment), test)
         finally:
             shutil.rmtree(folder, ignore_errors=True)

@@ -4,33 +4,36 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 from iggp.dataset.folder import Dataset
 from iggp.ilp.learners.interface import Learner
-from iggp.ilp.learners.registry import Baseline
 from iggp.ilp.problem import Sampling
-from iggp.ilp.programs.program import LANGUAGES
-from iggp.ilp.runs.job import Conditions, Job, Stored, lacks_score
+from iggp.ilp.runs.job import Conditions, Job, lacks_score
 from iggp.ilp.runs.selection import Selection
+from iggp.ilp.runs.store import Store
 from iggp.runtime import limits
 from iggp.runtime.errors import InputError
 from iggp.runtime.limits import Status
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan(Selection, Conditions):
-    """Which tasks to run, under what limits. There is a job for each seed, size and noise of each task."""
+class Plan(Conditions, Selection):
+    """Which tasks to run, and under what limits. There is a job for each seed, size and noise of each task.
+
+    It has the fields of `Selection` (`games`, `targets`, `tasks`) and of `Conditions` (`timeout`, `memory`,
+    `per_sub_target`, `split`, `compare`, `tell_noise`) as well as its own. A bad value raises `InputError`.
+    """
 
     seeds: Sequence[int] = (0,)
     examples: Sequence[int | None] = (None,)
     """Sizes of training set. None stands for the whole file."""
     noise: Sequence[float] = (0.0,)
+    """Shares of the training positives to mislabel."""
 
     def samplings(self) -> list[Sampling]:
         """Return each combination of a seed, a size and a noise, once."""
-        choices = product(map(int, self.seeds), self.examples, map(float, self.noise))
+        choices = product(self.seeds, self.examples, map(float, self.noise))
         return list(dict.fromkeys(Sampling(*choice) for choice in choices))
 
     def jobs(self, dataset: Dataset, learners: Sequence[Learner]) -> list[Job]:
@@ -48,30 +51,28 @@ class Plan(Selection, Conditions):
             raise InputError("there is nothing to run: give at least one learner, seed, size and noise")
         return jobs
 
-    def remaining(self, job: Job, row: dict[str, Any] | None, folder: Path) -> Job | None:
-        """Return what is left of a job, given its stored `row`, if any, and its `folder`. None means nothing.
+    def remaining(self, job: Job, row: dict[str, Any] | None, store: Store) -> Job | None:
+        """Return what is left of `job`, given the `row` that `store` has for it, if any. None means nothing.
 
         A job whose learner has run may still lack its score, or the comparison with the true rules.
         """
         if row is None or not is_done(row):
             return job
         if lacks_score(row):
-            return job._replace(stored=Stored(row, None))
-        if self.compare and row.get("answered", True) and "verdict" not in row:
-            for suffix, *_ in LANGUAGES.values():
-                if (program := folder / f"program{suffix}").is_file():
-                    return job._replace(stored=Stored(row, program))
-        return None
+            return job._replace(stored_row=row)
+        is_due = self.compare and row.get("answered", True) and "verdict" not in row
+        program = store.program_file(store.job_folder(row)) if is_due else None
+        return job._replace(stored_row=row, stored_program=program) if program else None
 
 
-def is_done(row: dict[str, Any] | None) -> bool:
+def is_done(row: dict[str, Any]) -> bool:
     """Return whether a stored row says that its learner ran. One that could not start is tried again."""
-    return row is not None and row["status"] != Status.NOT_INSTALLED
+    return bool(row["status"] != Status.NOT_INSTALLED)
 
 
 def in_batches(jobs: Iterable[Job]) -> list[list[Job]]:
     """Return each job alone, but a task's baselines together, since reading its files is most of their work."""
     batches = defaultdict(list)
     for number, job in enumerate(jobs):
-        batches[(job.game, job.target) if isinstance(job.learner, Baseline) else number].append(job)
+        batches[number if job.learner.is_limited else (job.game, job.target)].append(job)
     return list(batches.values())

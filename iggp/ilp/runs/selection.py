@@ -8,19 +8,29 @@ from gdl import TARGETS
 from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import types_path
 from iggp.dataset.typing.signature import Signature
+from iggp.ilp.options import check_fields
 from iggp.runtime.errors import InputError, unknown
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Tasks by game, by target and by name, such as `nim_next`. Names may hold `*`. Empty means all."""
+    """Some of a dataset's tasks: by game, by target, and by name, such as `nim_next`.
 
-    games: Sequence[str] = ()
-    targets: Sequence[str] = ()
-    tasks: Sequence[str] = ()
+    Each field is one name or several, which may hold `*`. An empty one stands for all.
+    """
+
+    games: str | Sequence[str] = ()
+    targets: str | Sequence[str] = ()
+    tasks: str | Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        check_fields(self)
 
     def of(self, dataset: Dataset) -> list[tuple[str, str]]:
-        """The games and targets that meet all three conditions."""
+        """Return the game and the target of each task of `dataset` that meets all three conditions.
+
+        Raises `InputError` if a name matches nothing, or no task is left.
+        """
         names = {f"{game}_{target}": (game, target) for game, target in dataset.tasks}
         games = _matching("game", self.games, dataset.games)
         targets = _matching("target", self.targets, list(TARGETS))
@@ -32,11 +42,11 @@ class Selection:
 
 
 def types_of(dataset: Dataset, game: str) -> Signature | None:
-    """A game's types, if the dataset has them."""
+    """Return the types of `game`, if `dataset` has them."""
     return dataset.types(game) if (dataset.folder / types_path(game)).is_file() else None
 
 
-def _matching(kind: str, patterns: Sequence[str], names: list[str]) -> list[str]:
+def _matching(kind: str, patterns: str | Sequence[str], names: list[str]) -> list[str]:
     found = set() if patterns else set(names)
     for pattern in [patterns] if isinstance(patterns, str) and patterns else patterns:
         matches = [name for name in names if name == pattern or fnmatchcase(name, pattern)]

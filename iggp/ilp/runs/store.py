@@ -17,7 +17,8 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from iggp.ilp.programs.program import LANGUAGES
+from iggp.ilp.programs.reading.dialects import LANGUAGES
+from iggp.ilp.runs.job import JobResult
 from iggp.ilp.runs.table import COLUMNS, job_path, results_table
 from iggp.runtime.csv_files import csv_text
 from iggp.runtime.errors import InputError
@@ -26,25 +27,25 @@ from iggp.runtime.records import read_fields, record_text
 
 FORMAT = 1
 
-_RECORD, _TABLE, _ROW = "run.json", "results.csv", "result.json"
-_PROGRAMS = [f"program{suffixes[0]}" for suffixes in LANGUAGES.values()]
-_JOB_FILES = [_ROW, "log.txt", *_PROGRAMS]
+_RECORD, _TABLE, _ROW, _LOG = "run.json", "results.csv", "result.json", "log.txt"
+_PROGRAMS = {language: f"program{suffixes[0]}" for language, suffixes in LANGUAGES.items()}
+_JOB_FILES = [_ROW, _LOG, *_PROGRAMS.values()]
 
 
-class _Dataset(msgspec.Struct):
+class _DatasetRecord(msgspec.Struct):
     checksum: str
     tasks: int
     published: bool
 
 
-class _Run(msgspec.Struct):
-    dataset: _Dataset
+class _RunRecord(msgspec.Struct):
+    dataset: _DatasetRecord
     split: str
     versions: dict[str, str]
     learners: dict[str, dict[str, Any]]
 
 
-class _Row(msgspec.Struct):
+class _JobRow(msgspec.Struct):
     learner: str
     game: str
     target: str
@@ -61,80 +62,74 @@ class Store:
 
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder).absolute()
-        self._is_locked = False
 
     @cached_property
     def _files(self) -> RunFolder:
         return RunFolder(_LAYOUT, self.folder)
 
     @contextlib.contextmanager
-    def locked(self, overwrite: bool = False) -> Iterator[RunFolder]:
-        """Keep other runs out of the folder. Outside such a block, each write takes the lock for itself."""
-        if self._is_locked:
-            yield self._files
-            return
+    def locked(self, *, overwrite: bool = False) -> Iterator[RunFolder]:
+        """Keep other runs out of the folder, as each method that writes needs.
+
+        With `overwrite`, the run's own files may be replaced even if they were edited.
+        """
         with open_folder(_LAYOUT, self.folder, overwrite) as self._files:
-            self._is_locked = True
-            try:
-                yield self._files
-            finally:
-                self._is_locked = False
+            yield self._files
 
     def exists(self) -> bool:
-        """Whether the folder has the record of a run."""
+        """Return whether the folder has the record of a run."""
         return (self.folder / _RECORD).is_file()
 
     def record(self) -> dict[str, Any]:
-        """What `run.json` holds."""
+        """Return what `run.json` holds."""
         if not self.exists():
             raise InputError(f"{self.folder} is not the output of `iggp evaluate`: it has no run.json")
         return _read_record(self.folder)
 
-    def write_record(
-        self, record: dict[str, Any], discard: Collection[str] = (), planned: Iterable[Path] = ()
-    ) -> None:
-        """Delete the jobs of the learners in `discard`, and write `run.json`.
+    def write_record(self, record: dict[str, Any], discard: Collection[str], planned: Iterable[Path]) -> None:
+        """Delete the jobs of the learners in `discard`, and write `record` as `run.json`.
 
         Nothing changes if a file is in the way of the table, or of the jobs whose folders are `planned`.
         """
-        with self.locked() as files:
-            prefixes = tuple(f"jobs/{learner}/" for learner in discard)
-            stale = [name for name in files.names() if name.startswith(prefixes)]
-            for job in map(self._name, planned):
-                if job.startswith(prefixes) or not files.owns(f"{job}/{_ROW}"):
-                    files.check(f"{job}/{name}" for name in _JOB_FILES)
-            files.check([_TABLE])
-            rows_first = sorted(stale, key=lambda name: not name.endswith(_ROW))
-            files.write({_RECORD: record_text(FORMAT, record)}, remove=rows_first)
+        files, prefixes = self._files, tuple(f"jobs/{learner}/" for learner in discard)
+        stale = [name for name in files.names() if name.startswith(prefixes)]
+        for job in map(self._name, planned):
+            if job.startswith(prefixes) or not files.owns(f"{job}/{_ROW}"):
+                files.check(f"{job}/{name}" for name in _JOB_FILES)
+        files.check([_TABLE])
+        rows_first = sorted(stale, key=lambda name: not name.endswith(_ROW))
+        files.write({_RECORD: record_text(FORMAT, record)}, remove=rows_first)
 
     def job_folder(self, row: dict[str, Any]) -> Path:
-        """Where the files of the job with this row belong."""
+        """Return where the files of the job with this `row` belong."""
         return self.folder / "jobs" / job_path(row)
 
-    def keep(self, row: dict[str, Any], texts: dict[str, str]) -> None:
-        """Store a job, with its `texts` by file name. Its row is written last, and marks it as done."""
-        job = self._name(self.job_folder(row))
-        with self.locked() as files:
-            files.write({f"{job}/{name}": text for name, text in (texts | {_ROW: json.dumps(row)}).items()})
+    def keep(self, result: JobResult) -> None:
+        """Store the `result` of a job. Its row is written last, and marks it as done."""
+        texts = {_LOG: result.log} if result.log else {}
+        if result.program:
+            texts[_PROGRAMS[result.program.language]] = result.program.text
+        texts[_ROW] = json.dumps(result.row)
+        job = self._name(self.job_folder(result.row))
+        self._files.write({f"{job}/{name}": text for name, text in texts.items()})
 
     def rows(self) -> list[dict[str, Any]]:
-        """The row of each finished job."""
+        """Return the row of each finished job."""
         return [_read_row(self.folder / name) for name in self._files.names() if name.endswith(f"/{_ROW}")]
 
-    def program(self, job_folder: Path) -> str:
-        """The text of the program that a job learned, if any."""
-        found = [job_folder / name for name in _PROGRAMS if self._files.owns(self._name(job_folder / name))]
-        return found[0].read_text(encoding="utf-8", errors="replace") if found else ""
+    def program_file(self, job_folder: Path) -> Path | None:
+        """Return the file of the program that the job in `job_folder` learned, if there is one."""
+        paths = (job_folder / name for name in _PROGRAMS.values())
+        return next((path for path in paths if self._files.owns(self._name(path))), None)
 
     def table(self, rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
-        """Rows as a table, by learner in the order that they were added."""
+        """Return `rows` as a table, with the learners in the order that they were added."""
         return results_table(self.record(), rows, self.folder / "jobs")
 
     def write_table(self, rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
         """Write these rows as `results.csv`, and return that table."""
         table = self.table(rows)[COLUMNS]
-        with self.locked() as files:
-            files.write({_TABLE: csv_text(COLUMNS, table.itertuples(index=False))})
+        self._files.write({_TABLE: csv_text(COLUMNS, table.itertuples(index=False))})
         return table
 
     def _name(self, path: Path) -> str:
@@ -142,12 +137,12 @@ class Store:
 
 
 def _read_record(folder: Path) -> dict[str, Any]:
-    return read_fields(folder / _RECORD, _Run, "the record of a run of `iggp evaluate`", FORMAT)
+    return read_fields(folder / _RECORD, _RunRecord, "the record of a run of `iggp evaluate`", FORMAT)
 
 
 def _read_row(path: Path) -> dict[str, Any]:
     try:
-        return read_fields(path, _Row, "the result of a job", FORMAT)
+        return read_fields(path, _JobRow, "the result of a job", FORMAT)
     except InputError as error:
         raise InputError(f"{error.message}: delete it, and evaluate again") from None
 

@@ -21,12 +21,14 @@ from iggp.dataset.sets import AtomTable, Indices
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
 from iggp.dataset.typing.typ import read_types
+from iggp.ilp.options import NonNegative, checked
 from iggp.ilp.problem import predicted_atoms
 from iggp.ilp.programs.program import Program
 from iggp.ilp.programs.translating.translation import translate
 from iggp.ilp.programs.vocabulary import Vocabulary
+from iggp.ilp.scoring.answers import read_answer
 from iggp.ilp.scoring.comparison import compare
-from iggp.ilp.scoring.predictions import Matrix, Predictions, derived, read_answer, stated, table_of
+from iggp.ilp.scoring.predictions import Matrix, Predictions, derived, stated, table_of
 from iggp.ilp.scoring.verdict import Verdict
 from iggp.runtime.errors import InputError
 
@@ -55,9 +57,11 @@ class Counts:
 
     @property
     def solved(self) -> bool:
+        """Whether no atom is wrong."""
         return self.fn == self.fp == 0
 
     def summary(self) -> dict[str, Any]:
+        """Return the four counts, `balanced_accuracy` and `solved`, ready for JSON."""
         counts = {"tp": self.tp, "fn": self.fn, "tn": self.tn, "fp": self.fp}
         return counts | {"balanced_accuracy": self.balanced_accuracy, "solved": self.solved}
 
@@ -74,6 +78,7 @@ class Mistake:
     rule: str | None = None
     """The clause that derived the atom, if one did."""
     position: str | None = None
+    """Where that clause is, as `file:line:column`."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,7 @@ class Score(Counts):
     """How the programs compare with the true rules, if the game was given."""
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the summary with `sub_targets`, `mistakes` and any verdict's fields, ready for JSON."""
         parts = {name: counts.summary() for name, counts in self.sub_targets.items()}
         details = {"sub_targets": parts, "mistakes": list(map(asdict, self.mistakes))}
         return self.summary() | details | (self.verdict.to_dict() if self.verdict else {})
@@ -100,15 +106,29 @@ def score(
     mistakes: int = 6,
     game: Game | str | Path | None = None,
 ) -> Score:
-    """Score programs and predictions together on a task, and keep some `mistakes` of both kinds.
+    """Score programs and predictions, together, on every atom of every example of a task.
 
-    The types are by default those of the dataset that the task's file is in. With `game`, the programs are
-    also compared with its rules, on the states that play can reach.
+    Args:
+        answers: One or more programs, tables of predictions, or paths of files with either.
+        on: The task, or the path of its `.dat` file.
+        types: The game's types, or their file. By default they are those of the dataset that the task's file is in.
+        language: "prolog", "asp" or "gdl", for the programs in files. By default it is detected.
+        mistakes: How many wrong atoms to keep as examples, of both kinds together.
+        game: A game, or its name or file. If given, the programs are also compared with its rules.
+
+    Returns:
+        The counts for the task and for each sub-target, the mistakes, and with `game` the verdict.
+
+    Raises:
+        RulesError: If a program has no meaning for the task.
+        LimitError: If it is too large to evaluate.
+        InputError: If an option is wrong, the predictions do not fit the task, or they are given with `game`.
     """
+    mistakes = checked("mistakes", mistakes, NonNegative)
     vocabulary = vocabulary_of(on, types)
     several = answers if isinstance(answers, Sequence) and not isinstance(answers, str) else [answers]
     read = [
-        a if isinstance(a, Program | AtomTable) else read_answer(Path(a), language, task=vocabulary.task)
+        a if isinstance(a, Program | AtomTable) else read_answer(Path(a), vocabulary.task, language=language)
         for a in several
     ]
     result = score_answers(read, vocabulary, mistakes)
@@ -116,9 +136,7 @@ def score(
         return result
     programs = [answer for answer in read if isinstance(answer, Program)]
     if len(programs) < len(read):
-        raise InputError(
-            "predictions say nothing about other states: only programs can be compared with a game"
-        )
+        raise InputError("predictions say nothing of other states: only programs can be compared with a game")
     rules = game if isinstance(game, Game) else lookup.game(game)
     return replace(result, verdict=compare(programs, vocabulary, rules))
 
@@ -126,9 +144,19 @@ def score(
 def score_predictions(
     predicted: Iterable[Iterable[object]], on: Task | str | PathLike[str], *, mistakes: int = 6
 ) -> Score:
-    """Score plain predictions: for each example in order, the atoms that are said to hold.
+    """Score plain predictions on every atom of every example of a task.
 
-    A matrix of truth values, examples by `task.atoms`, will do too.
+    Args:
+        predicted: For each example in order, the atoms that are said to hold. A matrix of truth values will do too,
+            with shape (examples, len(task.atoms)).
+        on: The task, or the path of its `.dat` file.
+        mistakes: How many wrong atoms to keep as examples.
+
+    Returns:
+        The counts for the task and for each sub-target, and the mistakes.
+
+    Raises:
+        InputError: If the predictions do not fit the task.
     """
     task = on if isinstance(on, Task) else dat.read(on)
     return score(table_of(predicted_atoms(predicted, task)), task, mistakes=mistakes)
@@ -137,13 +165,14 @@ def score_predictions(
 def vocabulary_of(
     on: Task | str | PathLike[str], types: Signature | str | PathLike[str] | None
 ) -> Vocabulary:
-    """The vocabulary of a task, with the given types or else its dataset's."""
+    """Return the vocabulary of the task `on`, with the given `types` or else those of its dataset."""
     task = on if isinstance(on, Task) else dat.read(on)
     types = types_beside(task.path) if types is None and task.path else types
     return Vocabulary(task, types if types is None or isinstance(types, Signature) else read_types(types))
 
 
 def score_answers(answers: Sequence[Program | AtomTable], vocabulary: Vocabulary, mistakes: int = 0) -> Score:
+    """Return the score of `answers` together on the task of `vocabulary`, with at most `mistakes` wrong atoms."""
     programs = [answer for answer in answers if isinstance(answer, Program)]
     rules, particular = translate(programs, vocabulary)
     predictions = derived(rules, vocabulary)
@@ -156,7 +185,10 @@ def score_answers(answers: Sequence[Program | AtomTable], vocabulary: Vocabulary
 
 
 def count(predictions: Predictions, vocabulary: Vocabulary, mistakes: int = 0) -> Score:
-    """Compare predictions with the labels, a batch of examples at a time."""
+    """Return the score of `predictions` on the task of `vocabulary`, with at most `mistakes` wrong atoms.
+
+    Examples are taken a batch at a time. Raises `InputError` if the task has no examples or no atoms.
+    """
     task, width = vocabulary.task, len(vocabulary.task.positives.spellings)
     if not len(task) * width:
         raise InputError(f"{task.path or 'the task'} has no {'atoms' if len(task) else 'examples'} to score")
@@ -187,7 +219,10 @@ def count(predictions: Predictions, vocabulary: Vocabulary, mistakes: int = 0) -
 
 
 def _first_extras(matrix: Matrix, rows: Indices, places: Indices) -> tuple[Indices, Indices]:
-    """In each row, the first cell that holds and is not among the given ones."""
+    """Find the first cell in each row of `matrix` that holds and is not among the given `rows` and `places`.
+
+    The matrix has shape (examples, columns). The result is the rows that have such a cell, and its column in each.
+    """
     extra = matrix.copy()
     extra[rows, places] = False
     at = np.flatnonzero(extra.any(1))

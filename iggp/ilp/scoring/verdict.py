@@ -8,7 +8,14 @@ NOT_COMPARED = "not compared"
 """What a run records in place of an outcome, if the game's rules are missing or too large."""
 
 
+def describe_mistake(atom: str, *, predicted: bool) -> str:
+    """Return the words for being wrong about `atom`, which was `predicted` or else missed."""
+    return f"{atom} is predicted, but is false" if predicted else f"{atom} is true, but is not predicted"
+
+
 class Outcome(StrEnum):
+    """How a comparison ended. Only `PROVED` means that the two agree on every reachable state."""
+
     PROVED = "proved"
     NO_DIFFERENCE = "no difference"
     COUNTEREXAMPLE = "counterexample"
@@ -33,6 +40,8 @@ class Counterexample:
 
 @dataclass(frozen=True)
 class Verdict:
+    """The result of comparing a program with the true rules. It prints as one line."""
+
     outcome: Outcome
     states: int
     """How many different states had been compared."""
@@ -40,15 +49,14 @@ class Verdict:
 
     def __str__(self) -> str:
         if wrong := self.counterexample:
-            claim = "is predicted, but is false" if wrong.predicted else "is true, but is not predicted"
-            count = len(wrong.moves)
-            return f"counterexample: after {count} move{'s' * (count != 1)}, {wrong.atom} {claim}"
+            count, claim = len(wrong.moves), describe_mistake(wrong.atom, predicted=wrong.predicted)
+            return f"counterexample: after {count} move{'s' * (count != 1)}, {claim}"
         if self.outcome == Outcome.PROVED:
             return f"proved: no difference in any of the {self.states:,} reachable states"
         return f"no difference found in {self.states:,} states"
 
     def explanation(self) -> str:
-        """The verdict, with the moves, the state and the rules of a counterexample."""
+        """Return the verdict as text, with the moves, the state and the rules of a counterexample."""
         if not (wrong := self.counterexample):
             return str(self)
         moves = ["  ".join(f"{role}: {move}" for role, move in joint.items()) for joint in wrong.moves]
@@ -67,5 +75,6 @@ class Verdict:
         return "\n".join([str(self), *lines])
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the fields `verdict`, `states_compared` and `counterexample`, ready for JSON."""
         wrong = self.counterexample and asdict(self.counterexample)
         return {"verdict": str(self.outcome), "states_compared": self.states, "counterexample": wrong}

@@ -1,16 +1,14 @@
 """Aleph: `aleph_orig.pl` from github.com/friguzzi/aleph. It reads `task.b`, `task.f` and `task.n`."""
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gdl import Symbol
 from iggp.ilp.learners.systems.bias import Predicate
-from iggp.ilp.learners.systems.sheet import Sheet
+from iggp.ilp.learners.systems.split import ExportedSplit
 from iggp.ilp.learners.systems.system import PrologSystem
 from iggp.ilp.programs.translating.folding import STATE
-from iggp.runtime.limits import Ending, Status
 
 _LEARN = """\
 % In this folder: swipl -g iggp_learn -t halt PATH/aleph_orig.pl learn.pl
@@ -29,19 +27,24 @@ iggp_print_latest :-
 
 @dataclass(frozen=True)
 class Aleph(PrologSystem):
-    """Every argument of a head is an input. A constant there is learned as an equality."""
+    """Aleph with its own settings. Every argument of a head is an input, and a constant there is learned as an
+    equality.
+    """
 
     i: int = 2
     clauselength: int = 4
     nodes: int = 5_000
 
     wanted = "Aleph's aleph_orig.pl, or its checkout"
+    file_names = "task.b", "task.f", "task.n", "learn.pl"
+    clause_pattern = r"^learned: (.*\.\n)"
     entry = "read_all/3"
     sources = "aleph_orig.pl", "prolog/aleph_orig.pl"
 
-    def files(self, sheet: Sheet, symbol: Symbol) -> dict[str, str]:
-        head, positives, noise = sheet.bias.head(symbol), sheet.positives(symbol), sheet.problem.noise
-        body = [each for each in sheet.given() if sheet.facts_of(each)]
+    def texts(self, split: ExportedSplit, symbol: Symbol) -> list[str]:
+        """Return the modes with the background, the positives, the negatives, and the script that runs Aleph."""
+        head, positives, noise = split.bias.head(symbol), split.positives(symbol), split.problem.noise
+        body = split.with_facts(*split.given())
         settings: dict[str, float] = {"i": self.i, "clauselength": self.clauselength, "nodes": self.nodes}
         if noise:
             settings |= {"noise": math.ceil(noise * len(positives)), "minacc": max(0.5, 1 - 2 * noise)}
@@ -49,16 +52,10 @@ class Aleph(PrologSystem):
         lines += [f"modeh(1, {_mode(head, '+' * len(head.sorts))})", *_body_modes(head, body)]
         called = [f"{each.name}/{each.arity}" for each in body] + ["not/1", "(=)/2", "(\\=)/2"]
         lines += [f"determination({head.name}/{head.arity}, {each})" for each in called]
-        negatives = sheet.negatives(symbol, self.negatives)
-        return {
-            "task.b": "".join(f":- {line}.\n" for line in lines) + sheet.facts(body),
-            "task.f": "".join(f"{atom}.\n" for atom in sheet.atoms(symbol, positives)),
-            "task.n": "".join(f"{atom}.\n" for atom in sheet.atoms(symbol, negatives)),
-            "learn.pl": _LEARN,
-        }
-
-    def answer(self, ending: Ending) -> tuple[Status, str]:
-        return ending.status, "".join(re.findall(r"(?m)^learned: (.*\.\n)", ending.stdout))
+        background = "".join(f":- {line}.\n" for line in lines) + split.facts(body)
+        labelled = positives, split.negatives(symbol, self.negatives)
+        examples = ("".join(f"{atom}.\n" for atom in split.atoms(symbol, part)) for part in labelled)
+        return [background, *examples, _LEARN]
 
 
 def _body_modes(head: Predicate, body: list[Predicate]) -> Iterator[str]:
@@ -75,6 +72,7 @@ def _body_modes(head: Predicate, body: list[Predicate]) -> Iterator[str]:
 
 
 def _mode(predicate: Predicate, marks: str) -> str:
+    """A predicate's atom, with each argument marked as an input (+), an output (-) or a constant (#)."""
     args = [mark + _type(sort) for mark, sort in zip(marks, predicate.sorts, strict=True)]
     return predicate.atom(*[f"+{STATE}"] * predicate.varies, *args)
 

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl import DISTINCT, Symbol, Term, reachable
+from iggp.dataset.atoms import spell_atom
 from iggp.dataset.sets import AtomTable
 from iggp.ilp.programs import names
 from iggp.ilp.programs.reading.syntax import WRITTEN_DISTINCT, format_term
 from iggp.ilp.programs.translating import folding
-from iggp.ilp.programs.translating.translation import spelled
 from iggp.ilp.programs.vocabulary import Vocabulary
 
 MAX_COMPLEMENT = 50
@@ -40,63 +40,66 @@ class Predicate(NamedTuple):
 
     @property
     def arity(self) -> int:
+        """How many arguments it has, with the id."""
         return len(self.sorts) + self.varies
 
     def atom(self, *args: str) -> str:
+        """Return the text of its atom with the arguments `args`."""
         return f"{self.name}({', '.join(args)})" if args else self.name
 
     def lines(self, backgrounds: AtomTable, letter: str) -> Iterator[str]:
-        """Its facts in some examples, whose ids begin with the letter."""
-        arguments = [list(map(text, fact.args)) for fact in self.facts]
+        """Yield its facts in the examples of `backgrounds`, whose ids begin with `letter`."""
+        arguments = [list(map(argument_text, fact.args)) for fact in self.facts]
         if not self.varies:
             return (f"{self.atom(*args)}.\n" for args in arguments)
         ends = ["".join(f", {arg}" for arg in args) + ").\n" for args in arguments]
-        table = backgrounds.over(map(spelled, self.facts))
+        table = backgrounds.over(map(spell_atom, self.facts))
         rows, columns = np.nonzero(~table.dense()) if self.negated else (table.rows, table.indices)
         cells = zip(rows.tolist(), columns.tolist(), strict=True)
         return (f"{self.name}({letter}{row + 1}{ends[column]}" for row, column in cells)
 
 
-def text(term: Term) -> str:
-    """An argument as exports write it."""
+def argument_text(term: Term) -> str:
+    """Return the argument `term` as exports write it."""
     return format_term(term, names.constant)
 
 
-class Bias:
+class ExportBias:
     """The predicates of a task, as its training examples and types show them."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         task = vocabulary.task
         self._state = _grouped(fact.term for fact in task.backgrounds.used)
-        self._targets = _grouped(atom.term for atom in task.positives.used)
+        self.positives = _grouped(atom.term for atom in task.positives.used)
+        """The atoms of each sub-target that hold in some training example."""
         symbols = {*vocabulary.varying, *vocabulary.statics, *vocabulary.declared}
         self._arities = Counter(name for name, _ in symbols)
 
-    def name(self, symbol: Symbol, static: bool = False) -> str:
-        """A predicate's safe name. Every static one is escaped, as any of them may be the host's own."""
+    def name(self, symbol: Symbol, *, static: bool = False) -> str:
+        """Return the safe name of the predicate `symbol`. A `static` one is always escaped, as it may be the host's
+        own.
+        """
         name = DISTINCT[0] if symbol[0] == WRITTEN_DISTINCT else symbol[0]
         if self._arities[symbol[0]] > 1:
             return names.escape(name, symbol[1])
         return name if names.is_plain(name) and not static else names.escape(name)
 
     def head(self, symbol: Symbol) -> Predicate:
+        """Return the sub-target `symbol` as a predicate with no facts."""
         return Predicate(self.name(symbol), self._sorts_of(symbol), (), varies=True)
 
-    def has_positives(self, symbol: Symbol) -> bool:
-        return symbol in self._targets
-
     def given(self, held_out: Vocabulary | None = None) -> list[Predicate]:
-        """The predicates of states, moves and statics, with the facts of another split if one is given."""
+        """Return the predicates of states, moves and statics, with the facts of the split `held_out` if it is
+        given.
+        """
         state = _grouped(atom.term for atom in held_out.task.backgrounds.used) if held_out else self._state
         varying = [Predicate(self.name(s), self._sorts_of(s), tuple(f), True) for s, f in state.items()]
-        fixed = self.vocabulary.statics.items()
-        return varying + [
-            Predicate(self.name(s, True), self._sorts_of(s), tuple(f)) for s, f in fixed if s[1]
-        ]
+        statics = ((s, tuple(facts)) for s, facts in self.vocabulary.statics.items() if s[1])
+        return varying + [Predicate(self.name(s, static=True), self._sorts_of(s), f) for s, f in statics]
 
     def complements(self, arity: int) -> list[Predicate]:
-        """The negations of those declared predicates that have at most `arity` arguments, and few atoms."""
+        """Return the negations of the declared predicates that have at most `arity` arguments, and few atoms."""
         found = []
         for symbol in (*self._state, *self.vocabulary.statics):
             types = self.vocabulary.declared.get(symbol)
@@ -112,31 +115,29 @@ class Bias:
         return [predicate for predicate in found if predicate.facts and predicate.arity]
 
     def constants(self) -> list[Predicate]:
-        """A predicate for each constant that the training examples hold."""
-        atoms = (atom for group in (*self._state.values(), *self._targets.values()) for atom in group)
+        """Return a predicate for each constant that the training examples hold."""
+        atoms = (atom for group in (*self._state.values(), *self.positives.values()) for atom in group)
         terms = sorted({arg for atom in atoms for arg in atom.args if not arg.args})
         return [Predicate(folding.added("is", t), (self._sort[t],), (Term("is", [t]),)) for t in terms]
 
     def inequalities(self) -> list[Predicate]:
-        """An inequality for each small type of the examples' arguments."""
+        """Return an inequality for each small type of the examples' arguments."""
         found = []
-        for name in self._types_of(*self._state, *self._targets):
+        for name in self._types_of(*self._state, *self.positives):
             terms = self.vocabulary.type_terms(name)
             if 1 < len(terms) <= MAX_UNEQUAL:
                 pairs = tuple(Term("distinct", pair) for pair in permutations(terms, 2))
-                found.append(
-                    Predicate(folding.added("distinct", name), (self._sort["type", name],) * 2, pairs)
-                )
+                sort = self._sort["type", name]
+                found.append(Predicate(folding.added("distinct", name), (sort, sort), pairs))
         return found
 
-    def types(self, *symbols: Symbol) -> list[Predicate]:
-        """A predicate for each type of some predicates' arguments."""
-        terms = {name: self.vocabulary.type_terms(name) for name in self._types_of(*symbols)}
-        return [
-            Predicate(folding.added("type", name), (self._sort["type", name],), tuple(_unary(members)))
-            for name, members in terms.items()
-            if members
-        ]
+    def types(self, symbol: Symbol) -> list[Predicate]:
+        """Return a predicate for each type that an argument of the predicate `symbol` has."""
+        found = []
+        for name in self._types_of(symbol):
+            if facts := tuple(Term("type", [term]) for term in self.vocabulary.type_terms(name)):
+                found.append(Predicate(folding.added("type", name), (self._sort["type", name],), facts))
+        return found
 
     def _types_of(self, *symbols: Symbol) -> list[str]:
         return list(dict.fromkeys(t for symbol in symbols for t in self.vocabulary.declared.get(symbol, ())))
@@ -161,21 +162,14 @@ class Bias:
         return sorts
 
     def _links(self) -> Iterator[tuple[Hashable, Hashable]]:
-        vocabulary = self.vocabulary
-        yield from ((("type", one), ("type", other)) for one, other in vocabulary.signature.subtypes)
-        yield from (
-            (c.name, ("type", c.result)) for c in vocabulary.signature.functors.values() if not c.args
-        )
+        """The pairs of types, terms and argument places that must have one sort."""
+        vocabulary, signature = self.vocabulary, self.vocabulary.signature
+        yield from ((("type", one), ("type", other)) for one, other in signature.subtypes)
+        yield from ((c.name, ("type", c.result)) for c in signature.functors.values() if not c.args)
         for symbol, types in vocabulary.declared.items():
             yield from (((symbol, place), ("type", name)) for place, name in enumerate(types))
-        for symbol, atoms in (*self._state.items(), *self._targets.items(), *vocabulary.statics.items()):
-            yield from dict.fromkeys(
-                ((symbol, at), arg) for atom in atoms for at, arg in enumerate(atom.args)
-            )
-
-
-def _unary(terms: list[Term]) -> Iterator[Term]:
-    return (Term("type", [term]) for term in terms)
+        for symbol, atoms in (*self._state.items(), *self.positives.items(), *vocabulary.statics.items()):
+            yield from dict.fromkeys(((symbol, at), arg) for a in atoms for at, arg in enumerate(a.args))
 
 
 def _grouped(atoms: Iterator[Term]) -> dict[Symbol, list[Term]]:

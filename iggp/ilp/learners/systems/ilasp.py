@@ -1,7 +1,6 @@
 """ILASP, from ilasp.com. It reads one file, `task.las`, in which each example has its own context."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,18 +8,17 @@ from itertools import product
 
 from gdl import Symbol
 from iggp.ilp.learners.interface import NotInstalledError, file_version
-from iggp.ilp.learners.systems.bias import Predicate, text
-from iggp.ilp.learners.systems.sheet import Example, Sheet
+from iggp.ilp.learners.systems.bias import Predicate, argument_text
+from iggp.ilp.learners.systems.split import ExampleAtom, ExportedSplit
 from iggp.ilp.learners.systems.system import System
 from iggp.ilp.problem import Problem
-from iggp.runtime.limits import Ending, Status
 
 _MAX_CONSTANTS = 2  # in one literal
 
 
 @dataclass(frozen=True)
 class Ilasp(System):
-    """Its rules have constants, negation and inequality, and need no example ids."""
+    """ILASP's rules have constants, negation and inequality, and need no example ids."""
 
     max_vars: int = 5
     max_body: int = 4
@@ -33,62 +31,59 @@ class Ilasp(System):
 
     language = "asp"
     wanted = "the ILASP program, or its folder"
+    file_names = ("task.las",)
+    clause_pattern = r"^ *[a-z].*\.\n"
     no_solution = "UNSATISFIABLE"
 
     def version(self) -> str:
+        """Return the hash of the program. Raises `NotInstalledError` if it is missing or not executable."""
         program = self.locate("ILASP")
         if not os.access(program, os.X_OK):
             raise NotInstalledError(f"{program} is not executable")
         return file_version(program)
 
     def command(self, problem: Problem, seconds: float) -> list[str]:
+        """Return ILASP's command line, which has its algorithm for noise if `problem` is known to be noisy."""
         options = [f"--version={'4' if problem.noise else self.algorithm}", f"-ml={self.max_body}"]
-        return [
-            str(self.locate("ILASP")),
-            *options,
-            f"--max-rule-length={self.max_body + 1}",
-            "-nc",
-            "task.las",
-        ]
+        options += [f"--max-rule-length={self.max_body + 1}", "-nc"]
+        return [str(self.locate("ILASP")), *options, *self.file_names]
 
-    def files(self, sheet: Sheet, symbol: Symbol) -> dict[str, str]:
-        head, given, types = sheet.bias.head(symbol), sheet.given(), sheet.bias.types(symbol)
+    def texts(self, split: ExportedSplit, symbol: Symbol) -> list[str]:
+        """Return the one file, which holds the static facts, the modes and the examples."""
+        head, given, types = split.bias.head(symbol), split.given(), split.bias.types(symbol)
         recall = self.recall or self.max_body
         lines = [f"#max_penalty({self.max_penalty})."]
         lines += [f"#modeh({mode})." for mode in _modes(head)]
         lines += [f"#modeb({recall}, {mode})." for predicate in given for mode in _modes(predicate)]
         lines += [f"#modeb({recall}, {each.atom(f'var({each.sorts[0]})')}, (positive))." for each in types]
-        constants = sheet.bias.constants()
+        constants = split.bias.constants()
         sorts = dict.fromkeys(each.sorts[0] for each in constants)
         lines += [f"#modeb({recall}, var({sort}) != var({sort}))." for sort in sorts]
-        lines += [f"#constant({each.sorts[0]}, {text(each.facts[0].args[0])})." for each in constants]
-        lines += [f"#maxv({max(self.max_vars, len(head.sorts))}).", *self._examples(sheet, symbol), ""]
-        return {"task.las": sheet.facts(each for each in given + types if not each.varies) + "\n".join(lines)}
+        lines += [
+            f"#constant({each.sorts[0]}, {argument_text(each.facts[0].args[0])})." for each in constants
+        ]
+        lines += [f"#maxv({max(self.max_vars, len(head.sorts))}).", *self._examples(split, symbol), ""]
+        return [split.facts(each for each in given + types if not each.varies) + "\n".join(lines)]
 
-    def _examples(self, sheet: Sheet, symbol: Symbol) -> Iterator[str]:
-        head, task = sheet.bias.head(symbol), sheet.vocabulary.task
-        positives = _by_example(head, sheet.positives(symbol))
-        negatives = _by_example(head, sheet.negatives(symbol, self.negatives))
-        facts = [sheet.bias.head(fact.symbol).atom(*map(text, fact.args)) for fact in task.facts]
+    def _examples(self, split: ExportedSplit, symbol: Symbol) -> Iterator[str]:
+        head, task = split.bias.head(symbol), split.vocabulary.task
+        positives = _by_example(head, split.positives(symbol))
+        negatives = _by_example(head, split.negatives(symbol, self.negatives))
+        facts = [split.bias.head(fact.symbol).atom(*map(argument_text, fact.args)) for fact in task.facts]
         for example in sorted({*positives, *negatives}):
             context = " ".join(f"{facts[column]}." for column in task.backgrounds.row(example).tolist())
             sets = (", ".join(positives[example]), ", ".join(negatives[example]), context)
-            penalty = f"{sheet.id(example)}@1, " if sheet.problem.noise else ""
+            penalty = f"{split.id(example)}@1, " if split.problem.noise else ""
             yield f"#pos({penalty}{', '.join(f'{{{each}}}' for each in sets)})."
-
-    def answer(self, ending: Ending) -> tuple[Status, str]:
-        return ending.status, "".join(re.findall(r"(?m)^ *[a-z].*\.\n", ending.stdout))
 
 
 def _modes(predicate: Predicate) -> Iterator[str]:
     for kinds in product(["var", "const"], repeat=len(predicate.sorts)):
         if kinds.count("const") <= _MAX_CONSTANTS:
-            yield predicate.atom(
-                *(f"{kind}({sort})" for kind, sort in zip(kinds, predicate.sorts, strict=True))
-            )
+            yield predicate.atom(*map("{}({})".format, kinds, predicate.sorts))
 
 
-def _by_example(head: Predicate, examples: list[Example]) -> dict[int, list[str]]:
+def _by_example(head: Predicate, examples: list[ExampleAtom]) -> dict[int, list[str]]:
     atoms = defaultdict(list)
     for example, args in examples:
         atoms[example].append(head.atom(*args))

@@ -1,14 +1,12 @@
 """Metagol, from github.com/metagol/metagol. It reads one file, `learn.pl`."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gdl import Symbol
 from iggp.ilp.learners.systems.bias import Predicate
-from iggp.ilp.learners.systems.sheet import Sheet
+from iggp.ilp.learners.systems.split import ExportedSplit
 from iggp.ilp.learners.systems.system import PrologSystem
-from iggp.runtime.limits import Ending, Status
 
 _LEARN = """\
 % In this folder: swipl -g iggp_learn -t halt PATH/metagol.pl learn.pl
@@ -25,7 +23,7 @@ iggp_learn :-
 
 @dataclass(frozen=True)
 class Metagol(PrologSystem):
-    """It finds a program that fits every example, or none. Metarules give the shapes of its clauses."""
+    """Metagol finds a program that fits every example, or none. Metarules give the shapes of its clauses."""
 
     max_clauses: int = 5
     negated_arity: int = 2
@@ -33,25 +31,21 @@ class Metagol(PrologSystem):
 
     wanted = "Metagol's metagol.pl, or its checkout"
     no_solution = "% unable to learn a solution"
+    file_names = ("learn.pl",)
+    clause_pattern = r"^[a-z].*\.\n"
     entry = "learn_seq/2"
     sources = ("metagol.pl",)
 
-    def files(self, sheet: Sheet, symbol: Symbol) -> dict[str, str]:
-        head = sheet.bias.head(symbol)
-        body = [
-            each
-            for each in (*sheet.given(), *sheet.bias.complements(self.negated_arity))
-            if sheet.facts_of(each)
-        ]
+    def texts(self, split: ExportedSplit, symbol: Symbol) -> list[str]:
+        """Return the one file, which holds the metarules, the examples and the background."""
+        head = split.bias.head(symbol)
+        body = split.with_facts(*split.given(), *split.bias.complements(self.negated_arity))
         lines = [f"metagol:max_clauses({self.max_clauses})"]
         lines += [f"body_pred({each.name}/{each.arity})" for each in body]
         lines += _metarules(head)
-        lines += [f"pos({atom})" for atom in sheet.atoms(symbol, sheet.positives(symbol))]
-        lines += [f"neg({atom})" for atom in sheet.atoms(symbol, sheet.negatives(symbol, self.negatives))]
-        return {"learn.pl": _LEARN + "".join(f"{line}.\n" for line in lines) + sheet.facts(body)}
-
-    def answer(self, ending: Ending) -> tuple[Status, str]:
-        return ending.status, "".join(re.findall(r"(?m)^[a-z].*\.\n", ending.stdout))
+        lines += [f"pos({atom})" for atom in split.atoms(symbol, split.positives(symbol))]
+        lines += [f"neg({atom})" for atom in split.atoms(symbol, split.negatives(symbol, self.negatives))]
+        return [_LEARN + "".join(f"{line}.\n" for line in lines) + split.facts(body)]
 
 
 def _metarules(head: Predicate) -> Iterator[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gdl import Symbol
 from iggp.ilp.learners.systems import popper_driver
 from iggp.ilp.learners.systems.bias import Predicate
-from iggp.ilp.learners.systems.sheet import Sheet
+from iggp.ilp.learners.systems.split import ExportedSplit
 from iggp.ilp.learners.systems.system import System, probe
 from iggp.ilp.problem import Problem
 from iggp.ilp.programs.translating.folding import STATE
@@ -15,12 +15,13 @@ from iggp.runtime.limits import Ending, Status
 _ACTIVATED = 'PATH="${0%/*}:$PATH" exec "$0" "$@"'  # so that Popper finds its environment's SWI-Prolog
 _BEST = re.compile(r"New best hypothesis:\n.*\n((?:.*:- .*\n)*)\S+ \*{20}$", re.MULTILINE)
 _TIME_STAMP = re.compile(r"^[0-9.:]+s? ", re.MULTILINE)  # `3.0s` in version 5, and `12:30:59` in version 4
+_ONE_EXAMPLE = f"% A rule is about one example.\n:- clause(C), #count{{V : var_type(C, V, {STATE})}} != 1."
 _SEARCH_SHARE = 0.85  # of the time limit: Popper needs the rest to combine the rules that it has found
 
 
 @dataclass(frozen=True)
 class Popper(System):
-    """Its rules hold no constants, negation or inequality, so the export adds predicates for those."""
+    """Popper's rules hold no constants, negation or inequality, so the export adds predicates for those."""
 
     max_vars: int = 7
     max_body: int = 6
@@ -28,12 +29,15 @@ class Popper(System):
     """Negation is offered for predicates of at most this many arguments. Each one slows the search."""
 
     wanted = "the Python that Popper is installed in, its environment, or a checkout with a .venv"
+    file_names = "bk.pl", "exs.pl", "bias.pl"
     no_solution = popper_driver.NO_SOLUTION
 
     def version(self) -> str:
+        """Return Popper's version. Raises `NotInstalledError`, with the reason, if it cannot run."""
         return probe(self._driver(), "Popper cannot run")
 
     def command(self, problem: Problem, seconds: float) -> list[str]:
+        """Return the command that runs `popper_driver` on `problem`, and ends its search within `seconds`."""
         options = ["--timeout", f"{seconds * _SEARCH_SHARE:.1f}", *(["--noisy"] if problem.noise else [])]
         return [*self._driver(), ".", *options]
 
@@ -41,30 +45,21 @@ class Popper(System):
         python = self.locate("bin/python", ".venv/bin/python")
         return ["/bin/sh", "-c", _ACTIVATED, str(python), "-I", popper_driver.__file__, self.path]
 
-    def files(self, sheet: Sheet, symbol: Symbol) -> dict[str, str]:
-        bias, head = sheet.bias, sheet.bias.head(symbol)
+    def texts(self, split: ExportedSplit, symbol: Symbol) -> list[str]:
+        """Return the background, the examples and the bias."""
+        bias, head = split.bias, split.bias.head(symbol)
         added = [*bias.complements(self.negated_arity), *bias.inequalities()]
-        body = [
-            each
-            for each in (*sheet.given(), *added, *bias.constants(), *bias.types(symbol))
-            if sheet.facts_of(each)
-        ]
+        body = split.with_facts(*split.given(), *added, *bias.constants(), *bias.types(symbol))
         state = Predicate(STATE, (), (), varies=True)
         lines = [f"max_vars({max(self.max_vars, head.arity + 1)}).", f"max_body({self.max_body})."]
         lines += [_declaration("head", head), *(_declaration("body", each) for each in (state, *body))]
-        lines += [
-            "% A rule is about one example.",
-            f":- clause(C), #count{{V : var_type(C, V, {STATE})}} != 1.",
-        ]
-        labelled = {"pos": sheet.positives(symbol), "neg": sheet.negatives(symbol, self.negatives)}
-        examples = (f"{label}({a}).\n" for label, part in labelled.items() for a in sheet.atoms(symbol, part))
-        return {
-            "bk.pl": sheet.ids() + sheet.facts(body),
-            "exs.pl": "".join(examples),
-            "bias.pl": "\n".join([*lines, ""]),
-        }
+        lines.append(_ONE_EXAMPLE)
+        labelled = {"pos": split.positives(symbol), "neg": split.negatives(symbol, self.negatives)}
+        examples = (f"{label}({a}).\n" for label, part in labelled.items() for a in split.atoms(symbol, part))
+        return [split.ids() + split.facts(body), "".join(examples), "\n".join([*lines, ""])]
 
     def answer(self, ending: Ending) -> tuple[Status, str]:
+        """Return how the search of `ending` really ended, and the last program that Popper logged as its best."""
         status = ending.status
         if status == Status.FINISHED and popper_driver.SEARCH_ENDED not in ending.stdout:
             status = Status.CRASHED  # Popper exits with 0 after its own errors

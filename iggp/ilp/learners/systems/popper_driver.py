@@ -26,9 +26,8 @@ def _load() -> Any:
             sys.exit(f"the popper at {package.origin} is another tool, as PyPI's is")
         return import_module("popper.loop")
     except Exception as error:
-        sys.exit(
-            f"importing it in {python} fails with {' '.join(f'{type(error).__name__}: {error}'.split())}"
-        )
+        reason = " ".join(f"{type(error).__name__}: {error}".split())
+        sys.exit(f"importing it in {python} fails with {reason}")
 
 
 def _version() -> str:
@@ -52,9 +51,8 @@ def _learn(loop: Any) -> None:
 
 
 if __name__ == "__main__":
-    sys.path.append(
-        sys.argv.pop(1)
-    )  # last, since an installed Popper 5 has a compiled part that its checkout lacks
+    # The checkout goes last, since an installed Popper 5 has a compiled part that its checkout lacks.
+    sys.path.append(sys.argv.pop(1))
     popper_loop = _load()
     if sys.argv[1:]:
         _learn(popper_loop)

@@ -17,7 +17,7 @@ SYMBOLS = r"-+*/\\^<>=~:.?@#&$"
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _QUOTED = rf"'(?:[^'\\\n]|\\.)*'|{_STRING}"
-_PROLOG_ASIDE = re.compile(rf"({_QUOTED})|%.*|/(?<![{SYMBOLS}]/)\*[\s\S]*?(?:\*/|(\Z))")
+_PROLOG_QUOTED_OR_COMMENT = re.compile(rf"({_QUOTED})|%.*|/(?<![{SYMBOLS}]/)\*[\s\S]*?(?:\*/|(\Z))")
 _END_OF_FILE = re.compile(r"(?:\A|\.\s)\s*('?end_of_file'?\s*\.(?!\S))")
 _ASP_OUTSIDE = re.compile(rf"{_STRING}|%\*|%.*")
 _ASP_INSIDE = re.compile(r"%\*|\*%|%.*")
@@ -30,13 +30,16 @@ _ILASP_TIMES = re.compile(r"(?m)^[% \t]*Pre-processing[ \t]*:[ \t]*[0-9]")
 
 
 def without_comments(text: str, language: str) -> str:
-    """Return the code of a Prolog or ASP text. Comments become spaces, so that all else keeps its place.
+    """Return the code of `text`, whose `language` is "prolog" or "asp".
 
-    Prolog's code ends at a clause `end_of_file`. The opening of a comment that never closes is left in.
+    Comments become spaces, so that all else keeps its place. Prolog's code ends at a clause `end_of_file`. The
+    opening of a comment that never closes is left in.
     """
     if language == "asp":
         return _without_asp_comments(text)
-    code = _PROLOG_ASIDE.sub(lambda match: match[0] if match.lastindex else _blank(match[0]), text)
+    code = _PROLOG_QUOTED_OR_COMMENT.sub(
+        lambda match: match[0] if match.lastindex else _blank(match[0]), text
+    )
     end = "end_of_file" in code and _END_OF_FILE.search(code)
     return code[: end.start(1)] if end else code
 
@@ -63,7 +66,7 @@ def _blank(text: str) -> str:
 
 
 def language_of(text: str, name: str) -> str:
-    """Return the language of a program, from what only one language allows, or else from its file's name.
+    """Return the language of `text`, from what only one language allows, or else from its file's `name`.
 
     Raises a `RulesError` if it could be Prolog or ASP, and they would read other clauses in it.
     """

@@ -16,6 +16,7 @@ WRITTEN_DISTINCT = "iggp_distinct"
 _ASP_INTEGERS = range(-(2**31), 2**31)
 _NUMERAL = re.compile(r"-?[0-9]")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]*")
+_SHORT_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,9}")
 _FRACTION = re.compile(r"-?[0-9]+\.[0-9]+")
 
 _PROTECTED = frozenset(
@@ -56,9 +57,15 @@ class Spellings:
         self._by_identity: dict[tuple[tuple[str, bool], int, bool], tuple[str, str]] = {}
 
     def name(self, written: str, arity: int, is_predicate: bool) -> str:
-        """Return the game's name for a predicate, functor or constant, as it was written.
+        """Return the game's name for a predicate, functor or constant of the program.
 
-        Raises a `RulesError` if no game has such a name, or if it would be confused with another of the program.
+        Args:
+            written: The name as the program has it, with any quotes.
+            arity: How many arguments it has there.
+            is_predicate: Whether it names a predicate, and not a term.
+
+        Raises:
+            RulesError: If no game has such a name, or if it would be confused with another of the program.
         """
         is_number = bool(_NUMERAL.match(written))
         if is_number:
@@ -90,13 +97,12 @@ class Spellings:
     def _check_number(self, written: str, is_applied: bool) -> None:
         if is_applied:
             raise self._error(f"cannot evaluate the number {written} as a predicate or a functor")
-        is_usual: re.Match[str] | bool | None
         if self._language == "asp":
-            is_usual = _INTEGER.fullmatch(written) and len(written) < 12 and int(written) in _ASP_INTEGERS
+            is_usual = _SHORT_INTEGER.fullmatch(written) and int(written) in _ASP_INTEGERS
+        elif _FRACTION.fullmatch(written):
+            is_usual = repr(float(written)) == written
         else:
-            is_usual = _INTEGER.fullmatch(written) or (
-                _FRACTION.fullmatch(written) and repr(float(written)) == written
-            )
+            is_usual = _INTEGER.fullmatch(written) is not None
         if not is_usual:
             advice = f"write the number in its usual form, or {names.escape(written)} for the name"
             raise self._error(f"cannot evaluate the numeral {written}: {advice}")

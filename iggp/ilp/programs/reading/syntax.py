@@ -95,12 +95,16 @@ _BEYOND_LOGIC = {
     r":~|:(?!-)|\|": "a weak constraint, a condition or a disjunctive head",
 }
 _TRUTHS = {"prolog": {"true": True, "false": False, "fail": False}, "asp": {"#true": True, "#false": False}}
+_OPERATORS = {DISTINCT: ("=", r"\="), IDENTICAL: (r"\==", "==")}
+"""How each comparison is written when it is negated, and when it is not."""
 _TITLES = {"prolog": "Prolog", "asp": "ASP"}
 _Bodies = list[tuple[Literal, ...]]
 """Conjunctions, of which any one will do."""
 
 
 class Parsed(NamedTuple):
+    """What a Prolog or ASP text holds."""
+
     rules: list[Rule]
     declared: set[Symbol]
     """Predicates that are defined, even if by no rule."""
@@ -109,11 +113,20 @@ class Parsed(NamedTuple):
 
 
 def parse(text: str, path: str, language: str) -> Parsed:
-    """Read a text whose lines end in LF as "prolog", where `;` is `or`, or as "asp", where it is `and`.
+    """Parse a Prolog or ASP text.
 
-    Raises a `RulesError`, with a place in `path`, for whatever that language would read otherwise than we do.
+    Args:
+        text: The clauses, in lines that end in LF.
+        path: What errors call the text.
+        language: "prolog", where `;` means *or*, or "asp", where it means *and*.
+
+    Returns:
+        The rules, the predicates that they define, and the text of each clause.
+
+    Raises:
+        RulesError: For anything that the language would read otherwise than we do.
     """
-    reader = _Reader(text, path, language)
+    reader = _ClauseReader(text, path, language)
     try:
         statements = _parser(language).parse(reader.text).children
     except lark.UnexpectedInput as error:
@@ -123,8 +136,13 @@ def parse(text: str, path: str, language: str) -> Parsed:
     return reader.parsed
 
 
+def atoms_of(rule: Rule) -> list[Term]:
+    """Return the head of `rule`, and then the atom of each of its literals."""
+    return [rule.head, *(atom for atom, _ in rule.body)]
+
+
 def is_anonymous(variable: Term) -> bool:
-    """Return whether a variable was written `_`."""
+    """Return whether `variable` was written `_`."""
     return "#" in variable
 
 
@@ -133,7 +151,9 @@ def _parser(language: str) -> lark.Lark:
     return lark.Lark(_GRAMMARS[language], parser="lalr")
 
 
-class _Reader:
+class _ClauseReader:
+    """Turns lark's tree of each statement into rules, which it collects in `parsed`."""
+
     def __init__(self, text: str, path: str, language: str) -> None:
         self.text, self.path, self.language = without_comments(text, language), path, language
         self.lines = text.split("\n")
@@ -147,6 +167,7 @@ class _Reader:
             self.formula += "x"
 
     def add(self, statement: Any) -> None:
+        """Read one fact, directive or clause."""
         first, last = statement.children[0], statement.children[-1]
         start = first.children[0] if statement.data == "clause" else first
         self.position = self.locate(start.line, start.column)
@@ -165,13 +186,13 @@ class _Reader:
             self.define(self.atom(first, 0), [*bodies])
 
     def declare(self, written: str, arity: int) -> str:
-        """Note that the program defines a predicate, and give its name."""
+        """Note that the program defines a predicate, and return its name in the game."""
         name = self.name(written, arity, True)
         self.parsed.declared.add((name, arity))
         return name
 
     def truth(self, node: Any) -> bool | None:
-        """The value of a term that is the language's own true or false."""
+        """Return the value of a term that is the language's own true or false, and otherwise None."""
         return _TRUTHS[self.language].get(node.children[0]) if len(node.children) == 1 else None
 
     def define(self, head: Term, bodies: _Bodies) -> None:
@@ -179,6 +200,7 @@ class _Reader:
         self.parsed.rules.extend(Rule(head, body, self.position) for body in bodies)
 
     def bodies(self, node: Any, depth: int) -> _Bodies:
+        """Return the conjunctions that a formula multiplies out to."""
         self.check_depth(depth)
         if node.data == "atom":
             if (truth := self.truth(node.children[0])) is not None:
@@ -198,7 +220,7 @@ class _Reader:
         return list(chain(*parts)) if either else [tuple(chain(*choice)) for choice in product(*parts)]
 
     def negation(self, bodies: _Bodies) -> _Bodies:
-        """The negation of one atom, or else of a new helper that stands for the formula."""
+        """Return the negation of one atom, or else of a new helper that stands for the formula."""
         if len(bodies) == 1 and len(bodies[0]) == 1:
             literal = bodies[0][0]
             if literal.binds or (literal.is_comparison and not literal.positive):
@@ -234,7 +256,7 @@ class _Reader:
         return RulesError(message, self.position)
 
     def explain(self, error: lark.UnexpectedInput) -> RulesError:
-        """The error for text that the grammar does not take, naming the construct if it is a known one."""
+        """Return the error for text that the grammar does not take, which names the construct if it is a known one."""
         position = self.locate(error.line, error.column)
         if isinstance(error, lark.UnexpectedToken) and error.token.type == "$END":
             if self.text.strip() == "UNSATISFIABLE":
@@ -254,17 +276,19 @@ class _Reader:
 
 
 def format_term(term: Term, spelling: Callable[[str], str]) -> str:
-    """A term in the syntax that Prolog and ASP share."""
+    """Return `term` in the syntax that Prolog and ASP share, with each name passed through `spelling`."""
     if term.is_variable:
         return term[1:]
     inside = ", ".join(format_term(arg, spelling) for arg in term.args)
     return f"{spelling(term.name)}({inside})" if inside else spelling(term.name)
 
 
-def format_rule(rule: Rule, blanks: bool = False) -> str:
-    """A rule as Prolog that reads back the same. Variables are A, B and so on, or with `blanks`, `_` if lone."""
-    atoms = (rule.head, *(atom for atom, _ in rule.body))
-    uses = Counter(term for atom in atoms for term in atom.walk() if term.is_variable)
+def format_rule(rule: Rule, *, blanks: bool = False) -> str:
+    """Return `rule` as a Prolog clause that reads back the same.
+
+    Its variables are called A, B and so on. With `blanks`, one that occurs only once is written `_`.
+    """
+    uses = Counter(term for atom in atoms_of(rule) for term in atom.walk() if term.is_variable)
     letters = (f"?{chr(ord('A') + index % 26)}{index // 26 or ''}" for index in count())
     rule = rule.substitute({v: Term("?_" if blanks and n == 1 else next(letters)) for v, n in uses.items()})
     head, body = format_term(rule.head, _quoted), ", ".join(map(_format_literal, rule.body))
@@ -272,12 +296,9 @@ def format_rule(rule: Rule, blanks: bool = False) -> str:
 
 
 def _format_literal(literal: Literal) -> str:
-    if literal.is_comparison:
-        left, right = (format_term(side, _quoted) for side in literal.atom.args)
-        return f"{left} \\= {right}" if literal.positive else f"{left} = {right}"
-    if literal.atom.symbol == IDENTICAL:
-        left, right = (format_term(side, _quoted) for side in literal.atom.args)
-        return f"{left} == {right}" if literal.positive else f"{left} \\== {right}"
+    if literal.atom.symbol in _OPERATORS:
+        operator = _OPERATORS[literal.atom.symbol][literal.positive]
+        return f" {operator} ".join(format_term(side, _quoted) for side in literal.atom.args)
     return ("" if literal.positive else "\\+ ") + format_term(literal.atom, _quoted)
 
 

@@ -29,6 +29,7 @@ def clauses_of(text: str) -> str:
 
 
 def _popper(text: str) -> str:
+    """Return only the lines of Popper's solution, without their time stamps."""
     lines, in_solution = [], False
     for line in text.split("\n"):
         time = _POPPER_START.match(line) if in_solution else None

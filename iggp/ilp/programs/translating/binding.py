@@ -13,7 +13,7 @@ from itertools import count
 from typing import NamedTuple
 
 from gdl import DISTINCT, LimitError, Literal, Position, Rule, RulesError, Symbol, Term
-from iggp.ilp.programs.reading.syntax import IDENTICAL, is_anonymous
+from iggp.ilp.programs.reading.syntax import IDENTICAL, atoms_of, is_anonymous
 from iggp.ilp.programs.translating import modes
 from iggp.ilp.programs.translating.modes import BUILT_IN, DIF, MUST_BE_BOUND
 from iggp.ilp.programs.translating.unification import Bindings
@@ -38,10 +38,19 @@ class Domains(NamedTuple):
 
 
 def safe_rules(rules: Sequence[Rule], targets: Iterable[Symbol], domains: Domains) -> list[Rule]:
-    """Return safe rules that derive the atoms of `targets`, within their ranges, that Prolog would prove.
+    """Return safe rules that derive the same atoms as Prolog would prove.
 
-    No rule may read a target. Each result has the position of the clause that it came from. Raises a
-    `RulesError` if no such rules can be found, and a `LimitError` if they would be too many.
+    Args:
+        rules: Clauses to be read from left to right. None of them may read a target.
+        targets: The predicates that Prolog is asked about, for each atom within their ranges.
+        domains: Those ranges, and the names for new relations.
+
+    Returns:
+        Rules, each with the position of the clause that it came from.
+
+    Raises:
+        RulesError: If no such rules can be found.
+        LimitError: If they would be too many.
     """
     targets = set(targets)
     safe = list(_Binder(rules, targets, domains))
@@ -90,7 +99,7 @@ class _Branch:
             raise self.error(f"{_written(variable)} {message}")
 
     def finished(self) -> Rule:
-        """The safe rule, with only the guards that it needs."""
+        """Return the safe rule for this branch, with only the guards that it needs."""
         bindings = self.bindings
         if bindings.free(self.head):
             raise self.error("cannot evaluate this recursive helper: its answer leaves a variable unbound")
@@ -104,7 +113,7 @@ class _Branch:
 
 
 class _Binder:
-    """Iterates over the safe rules."""
+    """Follows Prolog through each clause, and yields a safe rule for each branch that reaches its end."""
 
     def __init__(self, rules: Sequence[Rule], targets: set[Symbol], domains: Domains) -> None:
         self.rules, self.targets, self.domains = rules, targets, domains
@@ -208,7 +217,11 @@ class _Binder:
                 self.pending.append(fork)
 
     def version(self, branch: _Branch, call: Term) -> Term:
-        """The atom for a call of a recursive helper: the values that it is given, then those that it returns."""
+        """Return the atom for a call of a recursive helper: the values that it is given, then those that it
+        returns.
+
+        Each pattern of call gets a relation of its own, whose rules are queued when the pattern is first seen.
+        """
         bindings = branch.bindings
         atom, free = bindings.resolve(call), bindings.free(call)
         branch.check_not_delayed(free)
@@ -233,8 +246,10 @@ class _Binder:
 
     def renamed(self, rule: Rule) -> Rule:
         """A copy of a helper's clause that shares no variable with any other."""
-        number, atoms = next(self.fresh), [rule.head, *(atom for atom, _ in rule.body)]
-        return rule.substitute({v: Term(f"{v}~{number}") for atom in atoms for v in atom.variables()})
+        number = next(self.fresh)
+        return rule.substitute(
+            {v: Term(f"{v}~{number}") for atom in atoms_of(rule) for v in atom.variables()}
+        )
 
     def spend(self, size: int, position: Position | None) -> None:
         self.budget -= size

@@ -13,7 +13,7 @@ import re
 from collections.abc import Collection, Iterable
 from itertools import chain
 
-from gdl import DISTINCT, Literal, Rule, Symbol, Term, unify
+from gdl import DISTINCT, Literal, Rule, Symbol, Term
 from iggp.ilp.programs import names
 from iggp.ilp.programs.vocabulary import Vocabulary
 
@@ -22,33 +22,28 @@ _ADDED = re.compile(r"iggp_(is|not|distinct|type)_(.+)")
 
 
 def added(kind: str, name: str) -> str:
-    """The name of an added predicate, such as `added("not", "true_control")`."""
+    """Return the name of the added predicate of a `kind` for `name`, as in `added("not", "true_control")`."""
     return f"iggp_{kind}_{names.spell(name)}"
 
 
 def type_named(name: str, vocabulary: Vocabulary) -> str | None:
-    """The type that a predicate of one argument tests for, under its own name or its added one."""
+    """Return the type of `vocabulary` that the unary predicate `name` tests for, or None."""
     return next((each for each in vocabulary.signature.types if name in (each, added("type", each))), None)
 
 
-def fold(rule: Rule, vocabulary: Vocabulary, defined: Collection[Symbol] = ()) -> Rule:
-    """The rule with each added predicate replaced by what it means, but for types and those `defined` anew."""
+def fold(rule: Rule, vocabulary: Vocabulary, defined: Collection[Symbol]) -> Rule:
+    """Return `rule` with each added predicate replaced by what it means in `vocabulary`.
+
+    Those of types stay, and so do any that the program has `defined` itself.
+    """
     if not any(atom.name.startswith("iggp_") for atom, _ in rule.body):
         return rule
     parts = ([each] if each.atom.symbol in defined else _meaning(each, vocabulary) for each in rule.body)
     return Rule(rule.head, tuple(chain(*parts)), rule.position)
 
 
-def tidy(rule: Rule, vocabulary: Vocabulary) -> Rule | None:
-    """A folded rule as one would write it: constants in place, no needless types, and tests last.
-
-    It must give a value to every variable that it tests. It is None if it can never fire.
-    """
-    for literal in rule.body:
-        if literal.is_comparison and not literal.positive:
-            binding = unify(*literal.atom.args)
-            rest = Rule(rule.head, tuple(each for each in rule.body if each != literal), rule.position)
-            return None if binding is None else tidy(rest.substitute(binding), vocabulary)
+def without_needless_types(rule: Rule, vocabulary: Vocabulary) -> Rule:
+    """Return a folded `rule` as one would write it: with its tests last, and no types that `vocabulary` implies."""
     atoms = [rule.head, *(each.atom for each in rule.body if each.binds)]
     typed = {pair for a in atoms for pair in zip(a.args, vocabulary.declared.get(a.symbol, ()), strict=False)}
     body = []

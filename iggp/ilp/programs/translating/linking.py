@@ -4,20 +4,19 @@ A name means the first of these that there is: a predicate of the game, a helper
 another file, a type. Anything else is an error.
 """
 
-import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from gdl import DISTINCT, DOES, TRUE, GameWarning, Literal, Rule, RulesError, Symbol, Term, needed
-from iggp.dataset.atoms import KEYWORDS
+from gdl import DISTINCT, DOES, TRUE, Literal, Rule, RulesError, Symbol, Term, needed
+from iggp.dataset.atoms import KEYWORDS, flat_symbol, keyword_of
 from iggp.ilp.programs import names
-from iggp.ilp.programs.program import Program
+from iggp.ilp.programs.program import Program, warn
 from iggp.ilp.programs.reading.spellings import is_protected
-from iggp.ilp.programs.reading.syntax import WRITTEN_DISTINCT, is_anonymous
+from iggp.ilp.programs.reading.syntax import WRITTEN_DISTINCT, atoms_of, is_anonymous
 from iggp.ilp.programs.translating import folding, ids, modes
 from iggp.ilp.programs.translating.modes import BUILT_IN, DIF, MUST_BE_BOUND
-from iggp.ilp.programs.vocabulary import Vocabulary, keyword
+from iggp.ilp.programs.vocabulary import Vocabulary
 
 _PROLOG_INEQUALITIES = {WRITTEN_DISTINCT: DIF, "dif": DIF}
 
@@ -35,18 +34,24 @@ class Linked(NamedTuple):
 
 
 def plain_rules(
-    programs: Sequence[Program], vocabulary: Vocabulary, with_ids: bool = False
-) -> list[ids.Separated]:
-    """Each Prolog or ASP program's rules in the game's spelling, with no ids and no predicates from exports.
+    programs: Sequence[Program], vocabulary: Vocabulary, *, with_ids: bool = False
+) -> list[ids.SeparatedRules]:
+    """Return each program's rules in the game's spelling, with no ids and no predicates from exports.
 
-    Whether a program has ids is found out, unless it is known to be `with_ids`.
+    Args:
+        programs: Prolog or ASP programs, which may share helpers.
+        vocabulary: The task's predicates.
+        with_ids: Whether the programs are known to have ids. Otherwise that is found out for each.
+
+    Raises:
+        RulesError: If a program redefines what it may not, or its ids have no meaning.
     """
     parts = [_respelled(program, vocabulary) for program in programs]
     having = [rules for rules in parts if with_ids or ids.have_ids(rules, vocabulary)]
     return [
         ids.without_ids(rules, vocabulary, [rule for other in having if other is not rules for rule in other])
         if rules in having
-        else ids.Separated(rules, [])
+        else ids.SeparatedRules(rules, [])
         for rules in parts
     ]
 
@@ -61,27 +66,21 @@ def _respelled(program: Program, vocabulary: Vocabulary) -> list[Rule]:
             raise RulesError(f"cannot define {name}/{arity}: it is built into Prolog", position)
         if spellings.setdefault(symbol, name) != name and not vocabulary.is_given(symbol):
             raise RulesError(f"{name} and {spellings[symbol]} both spell the game's {symbol[0]}: rename one")
-    return [folding.fold(rewrite(r, vocabulary.respell), vocabulary, program.defined) for r in program.rules]
-
-
-def rewrite(rule: Rule, change: Callable[[Term], Term]) -> Rule:
-    """The rule with each of its atoms changed."""
-    body = tuple(Literal(change(atom), positive) for atom, positive in rule.body)
-    return Rule(change(rule.head), body, rule.position)
+    return [folding.fold(r.map_atoms(vocabulary.respell), vocabulary, program.defined) for r in program.rules]
 
 
 def helper_name(name: str, vocabulary: Vocabulary) -> str:
-    """A name for a program's helper that neither a game nor a program for another target has."""
+    """Return a name for the helper `name` that no game has, nor a program for another target than `vocabulary`'s."""
     return f"{vocabulary.target[0]}.{names.spell(name)}"
 
 
 def link(programs: Sequence[Program], vocabulary: Vocabulary) -> Linked:
-    """Return the rules that the target needs, from Prolog and ASP programs.
+    """Return the rules of the Prolog and ASP `programs` that the target of `vocabulary` needs.
 
     Raises a `RulesError` for a predicate that has no meaning, or that the programs may not define.
     """
     parts = plain_rules(programs, vocabulary)
-    nested = _is_nested([rule for part in parts for rule in part.general], vocabulary)
+    general = [rule for part in parts for rule in part.rules]
     defined = [_helpers(program, part, vocabulary) for program, part in zip(programs, parts, strict=True)]
     owners = Counter(symbol for symbols in defined for symbol in symbols)
     shared = {symbol: helper_name(symbol[0], vocabulary) for symbol in owners if owners[symbol] == 1}
@@ -89,7 +88,7 @@ def link(programs: Sequence[Program], vocabulary: Vocabulary) -> Linked:
     for number, (program, part, own) in enumerate(zip(programs, parts, defined, strict=True), 1):
         private = {s: f"{helper_name(s[0], vocabulary)}.{number}" for s in own if s not in shared}
         linker = _Linker(vocabulary, shared | private, program.language)
-        linked = list(map(linker.rule, part.general))
+        linked = list(map(linker.rule, part.rules))
         rules += linked
         asp += linked if program.language == "asp" else []
         rules += [Rule(linker.atom(fact)) for s in sorted(own) for fact in vocabulary.statics.get(s, ())]
@@ -97,73 +96,70 @@ def link(programs: Sequence[Program], vocabulary: Vocabulary) -> Linked:
     particular = [pair for part in parts for pair in part.particular]
     cyclic = _cyclic([rule for rule in asp if not vocabulary.is_target(rule.head.symbol)])
     used = needed(rules, [*filter(vocabulary.is_target, vocabulary.varying), *cyclic])
-    _check_heads([rule for part in parts for rule in part.general], bool(used or particular), vocabulary)
+    _check_heads(general, bool(used or particular), vocabulary)
     for rule in used:
         for symbol in rule.relations():
             if symbol not in known:
                 _check_given(symbol, rule, vocabulary)
-    _check_particular(parts, vocabulary)
-    return Linked(used, particular, nested, cyclic)
+    _check_particular(general, particular, vocabulary)
+    return Linked(used, particular, _is_nested(general, vocabulary), cyclic)
 
 
 def _cyclic(helpers: Sequence[Rule]) -> list[Symbol]:
     """The helpers that recurse through a negation. All their atoms must be found, to see if any is a paradox."""
     recursive = modes.recursive(helpers)
-    negating = [
-        rule
-        for rule in helpers
-        if rule.head.symbol in recursive and any(a.symbol in recursive for a, holds in rule.body if not holds)
-    ]
+    looping = (rule for rule in helpers if rule.head.symbol in recursive)
+    negating = [r for r in looping if any(a.symbol in recursive for a, holds in r.body if not holds)]
     sensitive = modes.sensitive(helpers) if negating else set()
     for rule in negating:
         if rule.head.symbol in sensitive:
-            message = (
-                "cannot evaluate recursion through negation unless atoms bind all of the head's variables"
-            )
-            raise RulesError(message, rule.position)
+            message = "cannot evaluate recursion through negation"
+            raise RulesError(f"{message} unless atoms bind all of the head's variables", rule.position)
     return [rule.head.symbol for rule in negating]
 
 
 def _is_nested(rules: Sequence[Rule], vocabulary: Vocabulary) -> bool:
     """Whether the rules write a fact or move as a term, either in its atom or in place of any flat name."""
-    atoms = [atom for rule in rules for atom in (rule.head, *(each for each, _ in rule.body))]
+    atoms = [atom for rule in rules for atom in atoms_of(rule)]
     joined = [vocabulary.flat(a).symbol for a in atoms if a.symbol in KEYWORDS and a.args and a.args[-1].args]
     if any(symbol in vocabulary.varying or not vocabulary.types for symbol in joined):
         return True
     if any(atom.symbol in vocabulary.varying and atom.symbol not in KEYWORDS for atom in atoms):
         return False
     functors = {part.symbol for atom in atoms for arg in atom.args for part in arg.walk() if part.args}
-    return any((f"{k}_{f}", n - 1 + m) in vocabulary.varying for k, n in KEYWORDS for f, m in functors)
+    return any(flat_symbol(each, functor) in vocabulary.varying for each in KEYWORDS for functor in functors)
 
 
-def _check_particular(parts: Sequence[ids.Separated], vocabulary: Vocabulary) -> None:
+def _check_particular(
+    general: list[Rule], particular: list[tuple[Term, Rule]], vocabulary: Vocabulary
+) -> None:
     """Refuse a clause about one example of the task's file that a general rule would read."""
-    read = {vocabulary.flat(a).symbol for part in parts for rule in part.general for a, _ in rule.body}
-    for example, rule in (pair for part in parts for pair in part.particular):
+    read = {vocabulary.flat(atom).symbol for rule in general for atom, _ in rule.body}
+    for example, rule in particular:
         if vocabulary.flat(rule.head).symbol in read and example in vocabulary.examples:
             message = f"cannot evaluate rules that read a clause about the one example {example}"
             raise RulesError(message, rule.position)
 
 
-def _helpers(program: Program, part: ids.Separated, vocabulary: Vocabulary) -> set[Symbol]:
+def _helpers(program: Program, part: ids.SeparatedRules, vocabulary: Vocabulary) -> set[Symbol]:
     """The predicates that a program makes up or adds to."""
-    heads = {rule.head.symbol for rule in part.general}
+    heads = {rule.head.symbol for rule in part.rules}
     empty = program.defined - {rule.head.symbol for rule in program.rules}
     symbols = heads | {symbol for symbol in empty if not vocabulary.is_given(symbol)}
     return {symbol for symbol in symbols if not vocabulary.is_target(symbol)}
 
 
 class _Linker(NamedTuple):
+    """Resolves the predicates of one program, given the new name of each helper that it can see."""
+
     vocabulary: Vocabulary
     helpers: dict[Symbol, str]
     language: str
 
     def rule(self, rule: Rule) -> Rule:
         """The rule with its predicates resolved, and for ASP in an order in which Prolog would agree."""
-        body = [Literal(self.atom(atom), positive) for atom, positive in rule.body]
-        if self.language == "asp":
-            body = _ordered(body, self.vocabulary)
-        return Rule(self.atom(rule.head), tuple(body), rule.position)
+        rule = rule.map_atoms(self.atom)
+        return _ordered(rule, self.vocabulary) if self.language == "asp" else rule
 
     def atom(self, atom: Term) -> Term:
         if atom.symbol not in self.helpers:
@@ -176,16 +172,14 @@ class _Linker(NamedTuple):
         return atom
 
 
-def _ordered(body: Collection[Literal], vocabulary: Vocabulary) -> list[Literal]:
-    """An ASP body with all that binds before all that tests, which must then be bound."""
-    binding = [each for each in body if each.positive != each.is_comparison]
-    ordered = sorted(
-        binding, key=lambda each: not (each.is_comparison or vocabulary.is_given(each.atom.symbol))
-    )
-    for test in (each for each in body if each.positive == each.is_comparison):
+def _ordered(rule: Rule, vocabulary: Vocabulary) -> Rule:
+    """An ASP rule with all that binds before all that tests, which must then be bound."""
+    body = [each for each in rule.body if each.positive != each.is_comparison]
+    body.sort(key=lambda each: not (each.is_comparison or vocabulary.is_given(each.atom.symbol)))
+    for test in (each for each in rule.body if each.positive == each.is_comparison):
         named = [each for each in test.atom.variables() if test.is_comparison or not is_anonymous(each)]
-        ordered += [*(Literal(Term(MUST_BE_BOUND[0], [each])) for each in named), test]
-    return ordered
+        body += [*(Literal(Term(MUST_BE_BOUND[0], [each])) for each in named), test]
+    return Rule(rule.head, tuple(body), rule.position)
 
 
 def _check_heads(rules: list[Rule], useful: bool, vocabulary: Vocabulary) -> None:
@@ -200,15 +194,16 @@ def _check_heads(rules: list[Rule], useful: bool, vocabulary: Vocabulary) -> Non
             message = f"{name}/{arity} is never used, and the task's predicates are {wanted}"
             if any(name == other for other, _ in vocabulary.sub_targets):
                 raise RulesError(message, rule.position)
-            if keyword(name) == vocabulary.target:
-                warnings.warn(str(RulesError(message, rule.position)), GameWarning, stacklevel=1)
-    if rules and not useful and not any(keyword(each[0]) or vocabulary.is_given(each) for each in heads):
+            if keyword_of(name) == vocabulary.target:
+                warn(str(RulesError(message, rule.position)))
+    if rules and not useful and not any(keyword_of(each[0]) or vocabulary.is_given(each) for each in heads):
         raise RulesError(f"the program defines none of the task's predicates: {wanted}", rules[0].position)
 
 
 def _check_given(symbol: Symbol, rule: Rule, vocabulary: Vocabulary) -> None:
+    """Refuse a predicate that `rule` reads, unless the task gives it exactly one meaning."""
     name, arity = symbol
-    is_static, is_shown = symbol in vocabulary.statics, keyword(name) in (TRUE, DOES, vocabulary.target)
+    is_static, is_shown = symbol in vocabulary.statics, keyword_of(name) in (TRUE, DOES, vocabulary.target)
     if symbol in vocabulary.varying and is_static and is_shown and symbol not in KEYWORDS:
         raise RulesError(f"{name}/{arity} is both a static relation and part of the examples", rule.position)
     if symbol in vocabulary.varying and not (is_static or is_shown):
@@ -218,14 +213,14 @@ def _check_given(symbol: Symbol, rule: Rule, vocabulary: Vocabulary) -> None:
         return
     given = (*vocabulary.statics, *vocabulary.varying, *vocabulary.declared)
     arities = sorted({count for other, count in given if other == name})
-    if not (vocabulary.types or arities) and keyword(name) in (TRUE, DOES):
-        warnings.warn(f"no example has {name}/{arity}, so it is false", GameWarning, stacklevel=1)
+    if not (vocabulary.types or arities) and keyword_of(name) in (TRUE, DOES):
+        warn(f"no example has {name}/{arity}, so it is false")
         return
     raise undefined(symbol, rule, vocabulary, f"the game has {name}/{arities[0]}" if arities else "")
 
 
 def undefined(symbol: Symbol, rule: Rule, vocabulary: Vocabulary, hint: str = "") -> RulesError:
-    """The error for a predicate that has no meaning."""
+    """Return the error for the predicate `symbol`, which `rule` reads and `vocabulary` lacks, with any `hint`."""
     message = f"cannot evaluate {symbol[0]}/{symbol[1]}: neither the program nor the game defines it"
     hint = hint or ("" if vocabulary.types else "the game's types were not found")
     return RulesError(f"{message} ({hint})" if hint else message, rule.position)

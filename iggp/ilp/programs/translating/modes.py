@@ -22,7 +22,9 @@ BUILT_IN = frozenset({DISTINCT, IDENTICAL, DIF, MUST_BE_BOUND})
 
 
 def sensitive(helpers: Sequence[Rule]) -> set[Symbol]:
-    """Return the helpers that can test a variable of their head before binding it, or leave it unbound."""
+    """Return the predicates of `helpers` that can test a variable of their head before binding it, or leave it
+    unbound.
+    """
     readers = defaultdict(list)
     for rule in helpers:
         for symbol in dict.fromkeys(rule.relations()):
@@ -48,7 +50,7 @@ def _is_sensitive(rule: Rule, found: set[Symbol]) -> bool:
 
 
 def recursive(helpers: Sequence[Rule]) -> set[Symbol]:
-    """Return the helpers that call themselves, directly or through others."""
+    """Return the predicates of `helpers` that call themselves, directly or through others."""
     symbols = list(dict.fromkeys(rule.head.symbol for rule in helpers))
     numbers = {symbol: number for number, symbol in enumerate(symbols)}
     calls = [(numbers[r.head.symbol], numbers[s]) for r in helpers for s in r.relations() if s in numbers]

@@ -4,75 +4,66 @@
 a fact of `range` for each argument that `next_on` has among the task's atoms.
 """
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
-from gdl import (
-    DISTINCT,
-    DOES,
-    INIT,
-    KEYWORDS,
-    TARGETS,
-    TRUE,
-    GameWarning,
-    Literal,
-    Rule,
-    RulesError,
-    Symbol,
-    Term,
-    needed,
-)
-from iggp.dataset.atoms import flatten, spell, unflatten
+from gdl import DISTINCT, DOES, INIT, KEYWORDS, TARGETS, TRUE, Literal, Rule, RulesError, Symbol, Term, needed
+from iggp.dataset.atoms import flatten, spell_atom, unflatten
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
-from iggp.ilp.programs.program import Program
+from iggp.ilp.programs.program import Program, warn
+from iggp.ilp.programs.reading.syntax import atoms_of
 from iggp.ilp.programs.translating import folding
 from iggp.ilp.programs.translating.binding import Domains, safe_rules
-from iggp.ilp.programs.translating.linking import Linked, helper_name, link, rewrite, undefined
+from iggp.ilp.programs.translating.ids import SeparatedRules
+from iggp.ilp.programs.translating.linking import Linked, helper_name, link, undefined
 from iggp.ilp.programs.vocabulary import Vocabulary
-
-
-class Translation(NamedTuple):
-    rules: tuple[Rule, ...]
-    particular: list[tuple[Term, Rule]]
-    """The flat rules that are about one example, each with that example's id."""
 
 
 def to_gdl(
     programs: Program | Sequence[Program], task: Task, types: Signature | None = None
 ) -> tuple[Rule, ...]:
-    """GDL rules for the task's target, with the static facts that they read.
+    """Translate programs to GDL rules for a task's target.
 
-    Each keeps the position of the clause that it came from. Clauses about single examples are left out. The
-    rules may derive atoms that the task does not list, which scoring ignores.
+    Args:
+        programs: One program, or several that are read together.
+        task: The task, which gives the static facts and the atoms that unsafe heads range over.
+        types: The game's types, if the programs use them.
+
+    Returns:
+        The rules, with the static facts that they read. Each keeps the position of the clause that it came from.
+            Clauses about single examples are left out. The rules may derive atoms that the task does not list,
+            which scoring ignores.
+
+    Raises:
+        RulesError: If a program has no meaning for the task.
+        LimitError: If its helpers unfold to too many rules.
     """
-    return translate([programs] if isinstance(programs, Program) else programs, Vocabulary(task, types)).rules
+    several = [programs] if isinstance(programs, Program) else programs
+    return tuple(translate(several, Vocabulary(task, types)).rules)
 
 
-def translate(programs: Sequence[Program], vocabulary: Vocabulary) -> Translation:
+def translate(programs: Sequence[Program], vocabulary: Vocabulary) -> SeparatedRules:
+    """Return the GDL rules that `programs` mean for the task of `vocabulary`, or raise an error of `to_gdl`.
+
+    The clauses that are about single examples stay flat.
+    """
     linked = link([program for program in programs if program.language != "gdl"], vocabulary)
     written = [rule for program in programs if program.language == "gdl" for rule in program.rules]
     rules = [*_Unflattener(linked, vocabulary), *(_completed(written, vocabulary) if written else ())]
-    return Translation(tuple(rules), linked.particular)
-
-
-def spelled(atom: Term) -> str:
-    """A flat atom as `.dat` files write it."""
-    return spell(atom) if atom.args else f"{atom}()"
+    return SeparatedRules(rules, linked.particular)
 
 
 def _completed(written: list[Rule], vocabulary: Vocabulary) -> list[Rule]:
     """GDL rules with the statics that they read. A whole game, known by its `init`, brings its own."""
-    rules = [rewrite(rule, vocabulary.respell) for rule in written]
+    rules = [rule.map_atoms(vocabulary.respell) for rule in written]
     defined = {rule.head.symbol for rule in rules}
     is_game = INIT in defined
     rules = needed(rules, [vocabulary.target])
     if defined.isdisjoint(TARGETS.values()):
         raise RulesError(f"the program defines none of {', '.join(TARGETS)}", written[0].position)
     if not rules:
-        warnings.warn(f"the program has no rule for {vocabulary.target[0]}", GameWarning, stacklevel=1)
+        warn(f"the program has no rule for {vocabulary.target[0]}")
     readers = {symbol: rule for rule in reversed(rules) for symbol in rule.relations()}
     statics = _statics(set(readers) - defined if is_game else set(readers), vocabulary)
     stated = {flatten(rule.head) for rule in rules if not rule.body}  # which the file may spell like others
@@ -81,7 +72,7 @@ def _completed(written: list[Rule], vocabulary: Vocabulary) -> list[Rule]:
     for symbol in sorted(readers.keys() - known):
         if not is_game:
             raise undefined(symbol, readers[symbol], vocabulary)
-        warnings.warn(f"nothing defines {symbol[0]}/{symbol[1]}, so it is false", GameWarning, stacklevel=1)
+        warn(f"nothing defines {symbol[0]}/{symbol[1]}, so it is false")
     return rules + list(map(Rule, statics))
 
 
@@ -89,20 +80,13 @@ def _statics(relations: set[Symbol], vocabulary: Vocabulary) -> list[Term]:
     """The static atoms of some relations. `p_f(a)` is one of `p` unless there is reason to doubt it."""
     found = []
     for symbol, facts in vocabulary.statics.items():
-        relation = unflatten(spelled(facts[0]), relations - {symbol})
+        relation = unflatten(spell_atom(facts[0]), relations - {symbol})
         if symbol in relations:
             found += facts
-        is_own = symbol in relations or symbol in vocabulary.signature.relations
-        if (
-            not is_own
-            and relation.symbol not in (symbol, TRUE, DOES)
-            and (
-                relation.name in KEYWORDS
-                or relation.args[-1].symbol in vocabulary.signature.functors
-                or relation.symbol not in vocabulary.statics
-            )
-        ):
-            found += [unflatten(spelled(fact), [relation.symbol]) for fact in facts]
+        elif symbol not in vocabulary.signature.relations and relation.symbol not in (symbol, TRUE, DOES):
+            is_declared = relation.args[-1].symbol in vocabulary.signature.functors
+            if relation.name in KEYWORDS or is_declared or relation.symbol not in vocabulary.statics:
+                found += [unflatten(spell_atom(fact), [relation.symbol]) for fact in facts]
     return found
 
 
@@ -145,10 +129,10 @@ class _Unflattener:
         def as_helper(atom: Term) -> Term:
             if not is_target(atom.symbol):
                 return atom
-            atom = unflatten(spelled(atom)) if self.linked.nested else atom
+            atom = unflatten(spell_atom(atom)) if self.linked.nested else atom
             return Term(f"{self.prefix}called.{atom.name}", atom.args)
 
-        helpers = [rewrite(rule, as_helper) for rule in rules]
+        helpers = [rule.map_atoms(as_helper) for rule in rules]
         pairs = zip(rules, helpers, strict=True)
         return [Rule(r.head, h.body, r.position) for r, h in pairs if is_target(r.head.symbol)] + helpers
 
@@ -176,7 +160,7 @@ class _Unflattener:
         """Every ground term of the data, the types and the rules."""
         vocabulary, signature = self.vocabulary, self.vocabulary.signature
         atoms = [*(atom.term for atom in vocabulary.task.statics), *vocabulary.inputs]
-        atoms += [a for rule in self.safe for a in (rule.head, *(atom for atom, _ in rule.body))]
+        atoms += [a for rule in self.safe for a in atoms_of(rule)]
         terms = [arg for atom in atoms for arg in atom.args]
         terms += [t for symbol in vocabulary.sub_targets for each in vocabulary.columns(symbol) for t in each]
         terms += [t for name in signature.types for t in vocabulary.type_terms(name, self.linked.nested)]
@@ -187,11 +171,14 @@ class _Unflattener:
         return (part for term in terms for part in term.walk() if not part.variables())
 
     def rule(self, rule: Rule) -> Rule:
+        """Return a safe flat rule as GDL, with its variables numbered."""
         body = [Literal(self.without_compounds(atom), positive) for atom, positive in rule.body]
         if self.is_bare(rule.head):
             body.append(Literal(self.member("constant", rule.head.args[-1], self.constants)))
         is_target = self.vocabulary.is_target(rule.head.symbol)
-        result = Rule(unflatten(spelled(rule.head)) if is_target else rule.head, tuple(body), rule.position)
+        result = Rule(
+            unflatten(spell_atom(rule.head)) if is_target else rule.head, tuple(body), rule.position
+        )
         variables = dict.fromkeys(each for atom, _ in body for each in atom.variables())
         return result.substitute({each: Term(f"?v{number}") for number, each in enumerate(variables)})
 
@@ -218,9 +205,10 @@ class _Unflattener:
         return (term for term in self.universe() if not term.args)
 
     def atom(self, atom: Term) -> Term:
+        """Return a body's flat atom as GDL: a fact or move is nested, and a type becomes a set."""
         vocabulary = self.vocabulary
         if self.is_varying(atom):
-            return unflatten(spelled(atom))
+            return unflatten(spell_atom(atom))
         if vocabulary.is_given(atom.symbol) or atom.symbol == DISTINCT:
             return atom
         if len(atom.args) == 1 and (name := folding.type_named(atom.name, vocabulary)):

@@ -52,7 +52,7 @@ class Bindings:
         return [each for each in self.resolve(term).variables() if each not in self.guards]
 
     def unify(self, left: Term, right: Term) -> bool:
-        """Make two terms equal, with no occurs check, and return whether they can be."""
+        """Make `left` and `right` equal, with no occurs check, and return whether they can be."""
         pairs, seen = [(left, right)], set()
         while pairs:
             one, other = map(self._follow, pairs.pop())
@@ -72,7 +72,7 @@ class Bindings:
         return True
 
     def identify(self, left: Term, right: Term) -> bool:
-        """Like `unify`, but as `==`: return false if a free variable would have to change."""
+        """Do as `unify` does, but as Prolog's `==`: return false if a free variable would have to change."""
         free = [*self.free(left), *self.free(right)]
         return self.unify(left, right) and not any(v in self.terms or v in self.guards for v in free)
 

@@ -1,9 +1,7 @@
 """A program gets the meaning that its own language gives it, or a refusal that names the construct."""
 
-import json
 import re
 import shutil
-from dataclasses import replace
 
 import clingo
 import pytest
@@ -226,34 +224,3 @@ def test_a_static_that_is_spelled_like_a_fact_of_states_is_refused():
     task = iggp.Task(["true_at(2)"], table_of([["true_at(1)"]]), table_of([["terminal()"]]))
     with pytest.raises(gdl.RulesError, match="both a static relation and part of the examples"):
         iggp.score(iggp.parse_program("terminal :- true_at(2)."), task, types=types)
-
-
-def test_predictions_go_to_the_example_that_they_name(bench, tmp_path):
-    task, path = bench.everything[:3], tmp_path / "rows.jsonl"
-
-    def scored(examples):
-        rows = [{"positives": list(task[n].positives)} for n in (2, 0, 1)]
-        rows = [row | ({} if n is None else {"example": n}) for row, n in zip(rows, examples, strict=True)]
-        path.write_text("\n".join(map(json.dumps, rows)))
-        return iggp.score(path, task).solved
-
-    assert (scored([2, 0, 1]), scored([None] * 3)) == (True, False)
-    for examples, message in ([3, 1, 2], "from 0 to 2"), ([2, 0, 0], "second row"), ([2, None, 1], "missing"):
-        with pytest.raises(iggp.InputError, match=message):
-            scored(examples)
-
-
-def test_a_dat_file_of_predictions_must_be_in_the_task_s_order(bench, tmp_path):
-    task = bench.everything.take([0, 5])
-    iggp.write(task.take([1, 0]), tmp_path / "swapped.dat")
-    with pytest.raises(iggp.InputError, match="example 1 has another background"):
-        iggp.score(tmp_path / "swapped.dat", task)
-    iggp.write(replace(task, backgrounds=table_of([[], []])), tmp_path / "bare.dat")
-    assert iggp.score(tmp_path / "bare.dat", task).solved
-
-
-def test_predictions_in_kif(bench):
-    rows = [[" (NEXT (lit 1))", "(next (turn bo))"], ["(next (lit 2))", "next(turn(bo))"]]
-    assert iggp.score_predictions(rows, bench.everything[:2]).solved
-    with pytest.raises(iggp.InputError, match="not an atom in KIF"):
-        iggp.score_predictions([["(next (lit 1)"], []], bench.everything[:2])

@@ -1,5 +1,6 @@
 """What `evaluate` records of a job: its standing against the true rules, its noise, and its words."""
 
+import json
 import subprocess
 import sys
 import warnings
@@ -118,7 +119,9 @@ def test_a_job_stored_with_no_score_is_scored_when_resumed(stairs, tmp_path):
     evaluate(stairs, LEARNERS[3], tmp_path)
     (row,) = Store(tmp_path).rows()
     old = ["learner", "game", "target", "seed", "examples", "noise", "status", "cpu_seconds", "note"]
-    Store(tmp_path).keep({key: row[key] for key in old}, {})
+    (path,) = tmp_path.rglob("result.json")
+    path.write_text(json.dumps({key: row[key] for key in old}))
+    (tmp_path / ".iggp-evaluate.jsonl").unlink()
     (row,) = evaluate(stairs, LEARNERS[3], tmp_path).itertuples()
     assert (row.tp, row.fn, row.tn, row.fp, row.answered) == (0, 1, 2, 0, False)
 

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -276,3 +277,14 @@ def test_a_dat_answer_with_its_examples_in_another_order_is_refused(dataset, tmp
     )
     row = one_job(dataset, tmp_path, f"shell:{sys.executable} {tmp_path / 'turn.py'} {{test}}")
     assert row["status"] == "invalid_output" and "another background" in row["note"]
+
+
+def test_a_plan_may_hold_numpy_s_numbers(dataset, tmp_path):
+    row = one_job(dataset, tmp_path, "mean", seeds=np.arange(3, 4), examples=np.array([5]))
+    assert (row.status, row.seed, row.examples) == ("finished", 3, 5)
+
+
+@pytest.mark.parametrize("options", [{"seeds": 3}, {"timeout": "60"}, {"examples": [2.5]}, {"games": None}])
+def test_a_plan_refuses_a_value_of_the_wrong_type(options):
+    with pytest.raises(iggp.InputError, match=f"{next(iter(options))} cannot be"):
+        iggp.Plan(**options)

@@ -97,10 +97,10 @@ def test_popper_s_bias(exports):
 
 def test_subtypes_merge_into_one_sort(board):
     from iggp.dataset.typing.typ import format_types, parse_types
-    from iggp.ilp.learners.systems.sheet import Sheet
+    from iggp.ilp.learners.systems.split import ExportedSplit
 
     types = parse_types(format_types(board[1]) + "pos :> int.  4 :: int.  succ :: int -> int -> bool.")
-    sorts = {each.name: each.sorts for each in Sheet.of(iggp.Problem(board[0], types)).given()}
+    sorts = {each.name: each.sorts for each in ExportedSplit.of(iggp.Problem(board[0], types)).given()}
     assert (sorts["true_on"], sorts["gdl_succ"], sorts["true_turn"]) == (("int",), ("int", "int"), ("agent",))
 
 

@@ -9,6 +9,7 @@ import gdl
 import iggp
 from iggp.ilp.scoring import scores
 from iggp.ilp.scoring.predictions import table_of
+from tests.ilp import paper
 
 ATOMS = ["next_on(1)", "next_on(2)", "next_on(3)", "next_turn(red)", "next_turn(Blue)", "next(done)"]
 
@@ -93,15 +94,12 @@ def test_each_game_s_own_rules_solve_its_tasks(dataset):
         assert iggp.score(dataset.folder / f"games/{file.game}.gdl", dataset.path(*file)).solved, file
 
 
-def test_the_paper_s_programs_score_as_in_the_reference(reference, monkeypatch, request):
-    monkeypatch.syspath_prepend(request.config.rootpath / "benchmarks")
-    import ilp_paper
-
+def test_the_paper_s_programs_score_as_in_the_reference(reference):
     games = "tictactoe", "gt_centipede", "fizzbuzz", "battle_of_numbers", "sokoban"
-    expected = ilp_paper.expected_counts(reference)
+    expected = paper.expected_counts(reference)
     keys = [key for key in expected if key[0] in ("ilasp", "metagol", "aleph") and key[1] in games]
     assert len(keys) == 60
-    assert [ilp_paper.score_task(reference, *key) for key in keys] == [expected[key] for key in keys]
+    assert [paper.score_task(reference, *key) for key in keys] == [expected[key] for key in keys]
 
 
 def test_a_matrix_of_predictions(board):
@@ -133,3 +131,9 @@ def test_a_constant_that_is_spelled_like_a_keyword(board):
     task = replace(board[0], static_spellings=["flag(TRUE)", "flag(Next)"])
     for text in "(<= (next (on ?x)) (true (on ?x)) (flag true))", "next(on(X)) :- true(on(X)), flag(next).":
         assert counts(iggp.score(iggp.parse_program(text), task)) == (3, 6, 9, 0)
+
+
+@pytest.mark.parametrize("mistakes", [-1, "6", None])
+def test_a_wrong_number_of_mistakes_is_refused(board, mistakes):
+    with pytest.raises(iggp.InputError, match="mistakes cannot be"):
+        iggp.score(iggp.parse_program("next_on(1)."), board[0], mistakes=mistakes)

@@ -1,0 +1,59 @@
+"""`iggp score`: count the atoms that a program or predictions get right."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from iggp.cli.console import print_table
+from iggp.cli.options import Json
+
+
+def score(
+    programs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PROGRAM...", help="Prolog, ASP or GDL; or predictions as .dat or JSON lines."
+        ),
+    ],
+    on: Annotated[Path, typer.Option(metavar="FILE.dat", help="The examples to score on.")],
+    types: Annotated[
+        Path | None, typer.Option(metavar="FILE.typ", help="The game's types.", show_default="its dataset's")
+    ] = None,
+    language: Annotated[str | None, typer.Option(help="prolog, asp or gdl.", show_default="detected")] = None,
+    game: Annotated[
+        str | None, typer.Option("--game", metavar="GAME", help="Also compare with this game's true rules.")
+    ] = None,
+    mistakes: Annotated[int, typer.Option(min=0, help="How many wrong examples to show.")] = 6,
+    as_json: Json = False,
+) -> None:
+    """Score a program or predictions on every atom of every example."""
+    from iggp.ilp.scoring import scores
+    from iggp.ilp.scoring.verdict import describe_mistake
+
+    result = scores.score(programs, on, types=types, language=language, mistakes=mistakes, game=game)
+    if as_json:
+        print(json.dumps(result.to_dict()))
+        return
+    solved = "yes, but refuted" if result.verdict and result.verdict.counterexample else "yes"
+    rows = [*((name, counts, "yes") for name, counts in result.sub_targets.items()), ("all", result, solved)]
+    print_table(
+        ["sub-target", "tp", "fn", "tn", "fp", "balanced accuracy", "solved"],
+        (
+            [name, c.tp, c.fn, c.tn, c.fp, _percent(c.balanced_accuracy), yes if c.solved else "no"]
+            for name, c, yes in rows
+        ),
+    )
+    for mistake in result.mistakes:
+        print(f"\nexample {mistake.example}: {describe_mistake(mistake.atom, predicted=mistake.predicted)}")
+        print(f"  state: {' '.join(mistake.state)}")
+        if mistake.rule:
+            print(f"  rule:  {mistake.rule}  ({mistake.position})")
+    if result.verdict:
+        print(f"\n{result.verdict.explanation()}")
+
+
+def _percent(share: float) -> str:
+    """A share in %. Only a perfect score is shown as 100."""
+    return f"{min(share, 0.9999) if share < 1 else share:.2%}"
