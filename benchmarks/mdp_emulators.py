@@ -9,14 +9,14 @@ import pandas as pd
 from common import reference, timed
 
 from iggp.mdp import Recipe, StickyAnalysis, analyze
-from iggp.mdp.runs import findings
+from iggp.mdp.runs import outputs
 
 
 def rebuilt_row(name):
     mdp = Recipe(env=name).build()
-    plain = findings.of_analysis(analyze(mdp), with_files=False).rows[findings.SUMMARY]
-    sticky = findings.of_sticky_analysis(StickyAnalysis(mdp)).rows[findings.STICKY_SUMMARY]
-    return findings.describe(name, mdp) | plain | {f"sticky_{key}": value for key, value in sticky.items()}
+    plain = outputs.of_analysis(analyze(mdp), with_files=False).rows[outputs.SUMMARY]
+    sticky = outputs.of_sticky_analysis(StickyAnalysis(mdp)).rows[outputs.STICKY_SUMMARY]
+    return outputs.describe(name, mdp) | plain | {f"sticky_{key}": value for key, value in sticky.items()}
 
 
 def main():

@@ -9,6 +9,8 @@ import typer
 from typer import Option
 
 from iggp.cli.console import print_table, progress_bar
+from iggp.cli.options import Jobs, Seed
+from iggp.mdp.registry import DEFAULT_OPPONENT, LEARNERS, OPPONENTS
 
 app = typer.Typer(
     help="Build tabular MDPs in BRIDGE's format, analyse them, and learn them.",
@@ -17,6 +19,7 @@ app = typer.Typer(
 )
 
 _OF_DIFFICULTY = "effective_horizon", "k_min", "epw", "sample_complexity"
+_DEFAULT_RUNS = ", ".join(f"{learner.runs} for {name}" for name, learner in LEARNERS.items())
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE.npz...")]
 Horizon = Annotated[int | None, Option("--horizon", min=1, metavar="T", help="The most steps in an episode.")]
@@ -26,9 +29,6 @@ Sticky = Annotated[
 Policy = Annotated[Path | None, Option("--policy", metavar="FILE.npy", help="An exploration policy.")]
 MaxK = Annotated[
     int | None, Option("--max-k", min=1, help="The longest lookahead.", show_default="A^k <= 1000")
-]
-Jobs = Annotated[
-    int | None, Option("--jobs", min=1, help="Processes to use.", show_default="one for each core")
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results that differ.")]
 Json = Annotated[bool, Option("--json", help="Print JSON: an object for one result, or else a list.")]
@@ -44,7 +44,7 @@ def build(
     role: Annotated[
         str | None, Option(help="The agent.", show_default="the first that is not named random")
     ] = None,
-    opponent: Annotated[str, Option(help="minimax, seeded, first or random.")] = "minimax",
+    opponent: Annotated[str, Option(help=f"One of {', '.join(OPPONENTS)}.")] = DEFAULT_OPPONENT,
     seed: Annotated[int, Option(min=0, help="Of the seeded opponent.")] = 0,
     start: Annotated[int, Option(min=0, help="Which start state, if the game has several.")] = 0,
     shaped: Annotated[bool, Option("--shaped", help="Pay each change of goal value as it happens.")] = False,
@@ -70,13 +70,13 @@ def build(
         start=start,
         shaped=shaped,
         horizon=horizon,
-        merge=consolidate,
+        consolidate=consolidate,
         max_states=max_states,
     )
     recipes.check_replaceable(out, policy)
     with progress_bar("states") as progress:
-        mdp = recipe.build(progress)
-    recipes.write(mdp, out, policy, overwrite)
+        mdp = recipe.build(progress=progress)
+    recipes.write(mdp, out, policy=policy, overwrite=overwrite)
     print(f"{out}: {mdp.num_states:,} states, {mdp.num_actions} actions, horizon {mdp.horizon}")
     if game:
         print(f"role {mdp.source.role}, opponent {opponent}, seed {seed}")
@@ -97,24 +97,20 @@ def analyze(
     overwrite: Overwrite = False,
 ) -> None:
     """Work out values, k_min, the planning window, occupancies and bounds on the effective horizon."""
-    from iggp.mdp.runs.batch import Batch
+    from iggp.mdp import Batch
 
+    batch = Batch(
+        files, horizon=horizon, sticky=sticky, policy=policy, out=out, overwrite=overwrite, workers=jobs
+    )
     with progress_bar("analyses") as progress:
-        rows = Batch(files, horizon, sticky, policy, out, overwrite, jobs).analyze(max_k, progress)
+        rows = batch.analyze(max_k=max_k, progress=progress)
     _say_if_trivial(rows, as_json)
     if as_json:
         _print_json(rows)
         return
-    shown = (
-        "horizon",
-        "num_actions",
-        "reward_exploration",
-        "reward_optimal",
-        "effective_horizon",
-        "k_min",
-        "epw",
-    )
-    _print_rows(rows, ["mdp_name", "num_states_consolidated", *shown])
+    sizes = "num_states_consolidated", "horizon", "num_actions"
+    figures = "reward_exploration", "reward_optimal", "effective_horizon", "k_min", "epw"
+    _print_rows(rows, ["mdp_name", *sizes, *figures])
     if sticky is not None:
         print(f"\nWith sticky actions ({sticky}):")
         shown_sticky = ["mdp_name", "num_states", "reward_random", "reward_optimal", "k_min", "epw"]
@@ -124,7 +120,7 @@ def analyze(
 @app.command()
 def learn(
     files: Files,
-    learners: Annotated[list[str], Option("--with", help="gorp, sqirl, ucb, ppo or dqn; may be repeated.")],
+    learners: Annotated[list[str], Option("--with", help=f"Any of {', '.join(LEARNERS)}; may be repeated.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder, or one that holds analyses.")],
     horizon: Horizon = None,
     sticky: Sticky = None,
@@ -133,29 +129,37 @@ def learn(
     ] = 5_000_000,
     runs: Annotated[
         int | None,
-        Option(
-            min=1, help="For each setting. BRIDGE's GORP had 101.", show_default="25, or 5 for ppo and dqn"
-        ),
+        Option(min=1, help="For each setting. BRIDGE's GORP had 101.", show_default=_DEFAULT_RUNS),
     ] = None,
-    seed: Annotated[int, Option(min=0)] = 0,
+    seed: Seed = 0,
     max_k: MaxK = None,
     rank_by_best: Annotated[
         bool, Option("--rank-by-best", help="GORP goes by best returns, not means.")
     ] = False,
-    discount: Annotated[float, Option(help="What ppo and dqn train with.")] = 1.0,
-    reward_factor: Annotated[float | None, Option(help="What ppo and dqn divide the rewards by.")] = None,
+    discount: Annotated[float, Option(help="What the networks train with.")] = 1.0,
+    reward_factor: Annotated[float | None, Option(help="What the networks divide the rewards by.")] = None,
     policy: Policy = None,
     as_json: Json = False,
     jobs: Jobs = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Measure the median number of steps that a learner takes to find an optimal policy."""
-    from iggp.mdp.agents.learning import Effort
-    from iggp.mdp.runs.batch import Batch
+    from iggp.mdp import Batch, Effort
 
-    effort = Effort(budget, runs, max_k, seed, rank_by_best, discount, reward_factor)
+    effort = Effort(
+        budget=budget,
+        runs=runs,
+        max_k=max_k,
+        seed=seed,
+        rank_by_best=rank_by_best,
+        discount=discount,
+        reward_factor=reward_factor,
+    )
+    batch = Batch(
+        files, horizon=horizon, sticky=sticky, policy=policy, out=out, overwrite=overwrite, workers=jobs
+    )
     with progress_bar("learners") as progress:
-        rows = Batch(files, horizon, sticky, policy, out, overwrite, jobs).learn(learners, effort, progress)
+        rows = batch.learn(learners, effort, progress=progress)
     _say_if_trivial(rows, as_json)
     if as_json:
         _print_json(rows)
@@ -171,7 +175,7 @@ def plot(
     """Plot each bound against the measured sample complexities."""
     from iggp.report.bounds import plot_bounds
 
-    print(plot_bounds(folder, out))
+    print(plot_bounds(folder, out=out))
 
 
 def _say_if_trivial(rows: list[dict[str, Any]], as_json: bool) -> None:
@@ -184,7 +188,7 @@ def _say_if_trivial(rows: list[dict[str, Any]], as_json: bool) -> None:
 
 
 def _print_json(rows: list[dict[str, Any]]) -> None:
-    from iggp.mdp.runs.findings import jsonable
+    from iggp.mdp.runs.outputs import jsonable
 
     print(json.dumps(jsonable(rows[0] if len(rows) == 1 else rows), indent=2))
 

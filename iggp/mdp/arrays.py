@@ -19,13 +19,13 @@ _SMALL_BLOCK, _MOST_BLOCKS = 2**18, 128
 
 
 def blocks(shape: Shape) -> list[slice]:
-    """Slices of a table's first axis, for work whose temporary arrays must stay small beside the table."""
+    """Return slices of the first axis of a table of this `shape`, so that temporary arrays can stay small."""
     rows = max(_SMALL_BLOCK // max(1, math.prod(shape[1:])), 1 + shape[0] // _MOST_BLOCKS)
     return [slice(first, first + rows) for first in range(0, shape[0], rows)]
 
 
 def integers(name: str, values: ArrayLike, shape: Shape, allowed: range) -> Ints:
-    """The values as int32, if they have this shape and lie in this range."""
+    """Return `values` as int32, or raise an `InputError` about `name` unless they have this `shape` and range."""
     array = _checked(name, values, shape, "iu", "integers")
     outside = array < allowed.start
     outside |= array >= allowed.stop
@@ -34,14 +34,14 @@ def integers(name: str, values: ArrayLike, shape: Shape, allowed: range) -> Ints
 
 
 def reals(name: str, values: ArrayLike, shape: Shape) -> Floats:
-    """The values as float64, if they have this shape and are finite."""
+    """Return `values` as float64, or raise an `InputError` about `name` unless they are finite, with this `shape`."""
     array = _checked(name, values, shape, "biuf", "numbers")
     _refuse(name, array, ~np.isfinite(array), "but NaN and infinity are not allowed")
     return np.require(array, np.float64, ["C", "W"])
 
 
 def distributions(name: str, values: ArrayLike, shape: Shape) -> Floats:
-    """The values as float64, if they have this shape and their last axis holds probabilities."""
+    """Check and return `values` as `reals` does. Their last axis must also hold probabilities that sum to 1."""
     array = reals(name, values, shape)
     _refuse(name, array, array < 0, "but a probability cannot be negative")
     totals = np.atleast_1d(array.sum(axis=-1))

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from gdl import memory
 from iggp.mdp import arrays
-from iggp.mdp.table import MDP, Labels, Screens, Source
+from iggp.mdp.table import MDP, Labels, Provenance, Screens
 from iggp.runtime import files
 from iggp.runtime.errors import InputError
 
@@ -30,12 +30,8 @@ _SOURCE_KINDS = {
     **dict.fromkeys(("seed", "start"), "iu"),
     "reward_factor": "iuf",
 }
-_SIGNATURE = (
-    "legal_counts",
-    "origin",
-    "base_mdp_name",
-    "reward_factor",
-)  # every file that `save` wrote has these
+_SIGNATURE = "legal_counts", "origin", "base_mdp_name", "reward_factor"  # `save` always writes these
+_DAMAGE = InputError, ValueError, EOFError, TokenError, zipfile.BadZipFile, zlib.error
 _STORED_TYPES = {
     **dict.fromkeys(("transitions", "outcome_transitions", "screen_mapping"), np.int64),
     **dict.fromkeys(("rewards", "outcome_rewards"), np.float32),
@@ -45,8 +41,22 @@ FORMAT_VERSION = 1
 
 
 def load(path: str | Path, horizon: int | None = None, *, screens: bool = True) -> MDP:
-    """Read an MDP. A horizon given here replaces the file's; BRIDGE's own files have none."""
-    with _naming(path), Path(path).open("rb") as file:
+    """Read an MDP from a file of ours or of BRIDGE's.
+
+    Args:
+        path: The `.npz` file.
+        horizon: A horizon to take the place of the file's. BRIDGE's own files have none.
+        screens: Whether to read the screens, which can be far larger than the tables.
+
+    Returns:
+        The MDP.
+
+    Raises:
+        InputError: If the file is damaged, holds no valid MDP, or has a later format.
+        LimitError: If it does not fit in memory.
+        OSError: If it cannot be opened.
+    """
+    with naming(path, _DAMAGE), Path(path).open("rb") as file:
         if not zipfile.is_zipfile(file):
             raise InputError("not an .npz archive, or one that is cut short")
         with np.lib.npyio.NpzFile(file) as archive:
@@ -70,7 +80,15 @@ def load(path: str | Path, horizon: int | None = None, *, screens: bool = True) 
 
 
 def save(mdp: MDP, path: str | Path) -> None:
-    """Write an MDP. The format holds rewards as float32. The same MDP always gives the same bytes."""
+    """Write an MDP. The same MDP always gives the same bytes.
+
+    Args:
+        mdp: The MDP. The format holds its rewards as float32.
+        path: The `.npz` file, which is replaced if it exists.
+
+    Raises:
+        InputError: If the opponent's seed does not fit in 64 bits.
+    """
     if not -(2**63) <= (mdp.source.seed or 0) < 2**64:
         raise InputError(f"the seed is {mdp.source.seed}, but a file holds only one of up to 64 bits")
     tables = mdp.transitions, mdp.rewards, mdp.probabilities
@@ -98,7 +116,7 @@ def save(mdp: MDP, path: str | Path) -> None:
 
 
 def is_ours(path: Path) -> bool:
-    """Whether `save`, of this version or another, wrote the file. BRIDGE's own files are not ours."""
+    """Return whether `save`, of any version, wrote the file at `path`. BRIDGE's own files are not ours."""
     if not (path.is_file() and zipfile.is_zipfile(path)):
         return False
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
@@ -115,13 +133,13 @@ def _write_converted(file: IO[bytes], array: NDArray[Any], dtype: np.dtype[Any])
 
 
 def load_policy(path: str | Path) -> NDArray[Any]:
-    """Read an exploration policy: the probability of each action by step and state."""
-    with _naming(path), Path(path).open("rb") as file:
+    """Read the exploration policy at `path`, of shape (T, S + 1, A). Raises `InputError` if it is damaged."""
+    with naming(path, _DAMAGE), Path(path).open("rb") as file:
         return np.lib.format.read_array(file)
 
 
 def save_policy(mdp: MDP, path: str | Path) -> None:
-    """Write the exploration policy that makes BRIDGE's tools choose uniformly among the real actions."""
+    """Write to `path` the exploration policy that makes BRIDGE's tools choose among the legal actions of `mdp`."""
     sink = np.full((1, mdp.num_actions), 1 / mdp.num_actions)
     step = np.concatenate([mdp.uniform_policy(), sink], dtype=np.float32)
     with files.atomic(Path(path)) as file:
@@ -129,19 +147,12 @@ def save_policy(mdp: MDP, path: str | Path) -> None:
 
 
 @contextmanager
-def _naming(path: str | Path) -> Iterator[None]:
-    """Put the file's name before whatever is wrong with it."""
+def naming(path: str | Path, errors: tuple[type[Exception], ...] = (InputError,)) -> Iterator[None]:
+    """Raise any of `errors` again as an `InputError` that begins with `path`."""
     try:
-        with memory.refusing(str(path)):
+        with memory.refusing(f"the work on {path}"):
             yield
-    except (
-        InputError,
-        ValueError,
-        EOFError,
-        TokenError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except errors as error:
         raise InputError(f"{path}: {error}") from error
 
 
@@ -166,9 +177,9 @@ def _scalar(archive: _Arrays, name: str, kinds: str) -> Any:
     return _typed(archive, name, kinds, 0).item()
 
 
-def _source(archive: _Arrays) -> Source:
+def _source(archive: _Arrays) -> Provenance:
     stored = {name: _scalar(archive, name, kinds) for name, kinds in _SOURCE_KINDS.items() if name in archive}
-    source = Source(**stored)
+    source = Provenance(**stored)
     if not 0 < source.reward_factor < np.inf:
         raise InputError(f"reward_factor is {source.reward_factor}, but must be positive")
     return source

@@ -10,25 +10,28 @@ CHANCE = "random"
 
 
 def is_chance(role: str) -> bool:
-    """Whether the role of this name is chance."""
+    """Return whether the role with this name is chance."""
     return role.lower() == CHANCE
 
 
 def players(roles: Sequence[Term]) -> list[Term]:
-    """The roles that decide, which are all but chance. Raises `PlayError` if there is none."""
+    """Return those of `roles` that decide, which are all but chance. Raises `PlayError` if there is none."""
     if deciding := [role for role in roles if not is_chance(role)]:
         return deciding
     raise PlayError(f"the game's only role is {roles[0]}, which is chance, so nobody decides anything")
 
 
 def agent(roles: Sequence[Term], name: str | None = None) -> Term:
-    """The player with this name in any letter case, or else the first. Raises `InputError` for any other."""
+    """Return the player among `roles` that has this `name`, in any letter case, or by default the first.
+
+    Raises `InputError` if the name is chance's or nobody's, and `PlayError` if chance is the only role.
+    """
     choices = players(roles)
     if name is None:
         return choices[0]
     for role in choices:
-        if role.lower() == name.lower():
+        if role.lower() == str(name).lower():
             return role
-    if is_chance(name) and len(choices) < len(roles):
+    if is_chance(str(name)) and len(choices) < len(roles):
         raise InputError(f"the role {name} is chance, and decides nothing: choose from {', '.join(choices)}")
     raise unknown("role", str(name), choices)

@@ -14,11 +14,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 import gdl
-from gdl.jit import kernel
 from iggp.mdp import arrays
 from iggp.mdp.arrays import Bools, Bytes, Floats, Ints
+from iggp.mdp.graphs import topological_order
 from iggp.mdp.sampling import draw_rows
-from iggp.runtime.errors import InputError
+from iggp.runtime.errors import InputError, unknown
 
 END = -1
 """The next state of a move that ends the episode. An array of values can keep a last entry of 0 for it."""
@@ -27,10 +27,12 @@ EPSILON = 1e-4
 """Returns that are closer than this count as equal."""
 
 MAX_HORIZON = 1_000_000
+MAX_OUTCOMES = 400_000_000
+"""The most outcomes that a table may have, also when it is unrolled over its horizon."""
 
 
 class Outcomes(NamedTuple):
-    """What each pair can lead to, as arrays of shape (S, A, K). Spare outcomes have probability 0."""
+    """What each pair can lead to, as three arrays of shape (S, A, K). Spare outcomes have probability 0."""
 
     states: Ints
     rewards: Floats
@@ -43,27 +45,28 @@ class Labels:
 
     facts: tuple[str, ...]
     bits: Bytes
-    """Row s says which facts hold in state s, packed by `np.packbits`."""
+    """Row s says which facts hold in state s, packed by `np.packbits`. The shape is (S, ceil(facts / 8))."""
     moves: tuple[str, ...]
     move_ids: Ints
-    """Action a of state s plays `moves[move_ids[s, a]]`."""
-
-    def features(self, states: ArrayLike) -> Bools:
-        """For each of the states, whether each fact holds."""
-        return np.unpackbits(self.bits[np.asarray(states)], axis=-1, count=len(self.facts)).view(np.bool_)
+    """Action a of state s plays `moves[move_ids[s, a]]`. The shape is (S, A)."""
 
     def select(self, states: Ints) -> "Labels":
+        """Return the labels of an MDP whose state i is `states[i]` of this one."""
         return replace(self, bits=self.bits[states], move_ids=self.move_ids[states])
+
+    def features(self, states: ArrayLike) -> Bools:
+        """Return whether each fact holds in each of `states`, with the shape of `states` and then (facts,)."""
+        return np.unpackbits(self.bits[np.asarray(states)], axis=-1, count=len(self.facts)).view(np.bool_)
 
 
 class Screens(NamedTuple):
-    """State s looks like `images[mapping[s]]`."""
+    """What an emulator's states look like: state s is `images[mapping[s]]`, of shape (height, width, 3)."""
 
     images: Bytes
     mapping: Ints
 
 
-class Source(NamedTuple):
+class Provenance(NamedTuple):
     """Where an MDP came from: the columns of a summary that no analysis can work out."""
 
     origin: str = ""
@@ -78,10 +81,23 @@ class Source(NamedTuple):
 
 
 class MDP:
-    """A finite MDP that starts in state 0.
+    """A finite MDP with S states and A actions, which starts in state 0.
 
-    `transitions` and `rewards` have shape (S, A), or (S, A, K) together with `probabilities`. In state s only
-    the first `legal_counts[s]` actions are real: action a is a copy of action `a % legal_counts[s]`.
+    Args:
+        transitions: The next state of each pair, or `END`. The shape is (S, A), or (S, A, K) if each pair has K
+            outcomes.
+        rewards: The reward of each pair or outcome, with the same shape.
+        probabilities: The probability of each outcome, with shape (S, A, K), or None for tables of shape (S,
+            A).
+        horizon: The most steps in an episode, or None for no limit.
+        legal_counts: How many actions of each state are legal, with shape (S,); by default all. The others are
+            padding: action a of state s must be a copy of action `a % legal_counts[s]`.
+        labels: The facts and the moves of a game's MDP.
+        screens: The images of an emulator's MDP.
+        source: Where the MDP came from.
+
+    Raises:
+        InputError: If an array has the wrong shape, type or values.
     """
 
     def __init__(
@@ -94,7 +110,7 @@ class MDP:
         legal_counts: ArrayLike | None = None,
         labels: Labels | None = None,
         screens: Screens | None = None,
-        source: Source | None = None,
+        source: Provenance | None = None,
     ) -> None:
         shape = np.shape(transitions)
         axes = ("states", "actions") if probabilities is None else ("states", "actions", "outcomes")
@@ -111,7 +127,7 @@ class MDP:
         self.horizon = horizon
         if horizon is not None:
             self.horizon = int(arrays.integers("horizon", horizon, (), range(1, MAX_HORIZON + 1)))
-        self.labels, self.screens, self.source = labels, screens, source or Source()
+        self.labels, self.screens, self.source = labels, screens, source or Provenance()
         self._check_copies()
 
     def _check_copies(self) -> None:
@@ -131,30 +147,36 @@ class MDP:
         return f"<{kind} MDP: {self.num_states} states, {self.num_actions} actions, horizon {self.horizon}>"
 
     def replace(self, **changes: Any) -> "MDP":
-        """A copy with other values for some of the constructor's arguments, such as `rewards`."""
+        """Return a copy with `changes` to the constructor's arguments, such as `rewards=...`.
+
+        Raises `InputError` for any other name, and for values that the constructor refuses.
+        """
         tables = "transitions", "rewards", "probabilities", "legal_counts"
         names = *tables, "horizon", "labels", "screens", "source"
+        if wrong := changes.keys() - names:
+            raise unknown("part of an MDP", min(wrong), names)
         return MDP(**{name: getattr(self, name) for name in names} | changes)
 
     @property
     def deterministic(self) -> bool:
+        """Whether each pair has just one outcome."""
         return self.transitions.shape[2:] in ((), (1,))
 
     @property
     def steps(self) -> int:
-        """The horizon, for work that cannot do without one."""
+        """The horizon, for work that cannot do without one. Raises `InputError` if there is none."""
         if self.horizon is None:
             raise InputError("the MDP has no horizon: give one with --horizon, or horizon= in Python")
         return self.horizon
 
     @cached_property
     def legal(self) -> Bools:
-        """Which pairs are real, and not copies."""
+        """Whether each action of each state is legal, and not a copy, with shape (S, A)."""
         return np.arange(self.num_actions) < self.legal_counts[:, None]
 
     @cached_property
     def outcomes(self) -> Outcomes:
-        """The tables in one form, whether or not the MDP is stochastic."""
+        """The tables with shape (S, A, K), whether or not the MDP is stochastic."""
         if self.probabilities is not None:
             return Outcomes(self.transitions, self.rewards, self.probabilities)
         states = self.transitions[:, :, None]
@@ -178,21 +200,25 @@ class MDP:
 
     @cached_property
     def move_ids(self) -> Ints:
-        """For each pair, a number for its move that means the same in every state."""
+        """For each pair, a number for its move that means the same in every state. The shape is (S, A)."""
         if self.labels:
             return self.labels.move_ids
         return np.arange(self.num_actions, dtype=np.int32) % self.legal_counts[:, None]
 
     @property
     def num_moves(self) -> int:
+        """The number of distinct values that `move_ids` can take."""
         return len(self.labels.moves) if self.labels else self.num_actions
 
     def uniform_policy(self) -> Floats:
-        """The probability of each action when the real ones are equally likely."""
+        """Return the policy under which a state's legal actions are equally likely, with shape (S, A)."""
         return self.legal / self.legal_counts[:, None]
 
     def transition_matrix(self) -> sparse.csr_array:
-        """P(s' | s, a) in row `s * A + a` and column s'. What a row lacks to 1 is the chance of ending."""
+        """Return the sparse (S * A, S) matrix with P(s' | s, a) in row `s * A + a` and column s'.
+
+        What a row lacks to sum to 1 is the probability that the episode ends.
+        """
         states, _, probabilities = self.outcomes
         live = (states != END) & (probabilities > 0)
         offsets = np.concatenate([[0], live.sum(axis=2).cumsum()])
@@ -202,11 +228,20 @@ class MDP:
         return matrix
 
     def reward_matrix(self) -> sparse.csr_array:
-        """`expected_rewards` as a sparse array."""
+        """Return `expected_rewards` as a sparse array of shape (S, A)."""
         return sparse.csr_array(self.expected_rewards)
 
     def sample(self, states: ArrayLike, actions: ArrayLike, rng: np.random.Generator) -> tuple[Ints, Floats]:
-        """Draw the next state and the reward of each of the pairs."""
+        """Draw an outcome of each of some pairs.
+
+        Args:
+            states: One state, or an array of them.
+            actions: The action in each state, with the same shape.
+            rng: The source of randomness. A deterministic MDP draws nothing from it.
+
+        Returns:
+            The next states, which may be `END`, and the rewards. Both have the shape of `states`.
+        """
         pairs = np.asarray(states), np.asarray(actions)
         if self.probabilities is None:
             return self.transitions[pairs], self.rewards[pairs]
@@ -216,46 +251,15 @@ class MDP:
         return self.transitions[*pairs, drawn], self.rewards[*pairs, drawn]
 
     def state(self, state: int) -> tuple["gdl.Term", ...]:
-        """The facts of a state of a game's MDP."""
+        """Return the facts that hold in `state`. Raises `InputError` if the MDP is not a game's."""
         labels = self._labels()
         return tuple(gdl.term(labels.facts[fact]) for fact in np.flatnonzero(labels.features(state)))
 
     def move(self, state: int, action: int) -> "gdl.Term":
-        """The move that an action plays in a state of a game's MDP."""
+        """Return the move that `action` plays in `state`. Raises `InputError` if the MDP is not a game's."""
         return gdl.term(self._labels().moves[self.move_ids[state, action]])
 
     def _labels(self) -> Labels:
         if self.labels is None:
             raise InputError("this MDP was not built from a game, so it has no GDL terms")
         return self.labels
-
-
-@kernel
-def topological_order(offsets: Ints, targets: Ints) -> tuple[Ints, Ints]:
-    """The vertices that no cycle leads to, each before its targets; and the longest path into each.
-
-    The targets of vertex v are `targets[offsets[v] : offsets[v + 1]]`. Any that is `END` is skipped.
-    """
-    size = len(offsets) - 1
-    waiting = np.zeros(size, np.int32)
-    for target in targets:
-        if target != END:
-            waiting[target] += 1
-    order, depths = np.empty(size, np.int32), np.zeros(size, np.int32)
-    done = found = 0
-    for vertex in range(size):
-        if waiting[vertex] == 0:
-            order[found] = vertex
-            found += 1
-    while done < found:
-        vertex = order[done]
-        done += 1
-        for target in targets[offsets[vertex] : offsets[vertex + 1]]:
-            if target == END:
-                continue
-            depths[target] = max(depths[target], depths[vertex] + 1)
-            waiting[target] -= 1
-            if waiting[target] == 0:
-                order[found] = target
-                found += 1
-    return order[:found], depths

@@ -18,18 +18,24 @@ BOUNDS = {
     "worst_case": r"Worst case: $T \lceil A^T / 2 \rceil$",
 }
 _FORMATS = ".png", ".svg", ".pdf"
-_MARK = (
-    "iggp mdp plot: bounds on sample complexity"  # the title in a file's metadata, by which we know our own
-)
+_MARK = "iggp mdp plot: bounds on sample complexity"
+"""The title in a figure's metadata, by which we know our own."""
 
 
-def plot_bounds(folder: Path, out: Path | None = None) -> Path:
-    """Draw a panel for each bound, from the `bounds.csv` and `learning.csv` of a folder of results.
+def plot_bounds(folder: str | Path, *, out: str | Path | None = None) -> Path:
+    """Draw a panel for each bound. An MDP in which all policies are equally good is left out.
 
-    An MDP in which all policies are equally good is left out. Returns the figure's path. Raises `InputError` if
-    there is nothing to draw, or if a file that this function did not write is in the way.
+    Args:
+        folder: A folder of results that holds `bounds.csv` and `learning.csv`.
+        out: The figure's file, ending in .png, .svg or .pdf. By default it is `bounds.png` in the folder.
+
+    Returns:
+        The figure's path.
+
+    Raises:
+        InputError: If there is nothing to draw, or a file that this function did not write is in the way.
     """
-    out = out or folder / "bounds.png"
+    folder, out = Path(folder), Path(out or Path(folder, "bounds.png"))
     if out.suffix not in _FORMATS:
         raise InputError(f"the figure's name must end in one of {', '.join(_FORMATS)}")
     if out.is_file() and _MARK.encode() not in out.read_bytes():

@@ -46,3 +46,11 @@ def reference_folders(reference, holding):
     folders = sorted(path.parent for path in (reference / "bridge").glob(f"*/{holding}"))
     assert folders
     return folders
+
+
+def cyclic(seed, horizon, states=40):
+    """A deterministic MDP for long horizons, whose rewards are dense or sparse according to the seed."""
+    rng = np.random.default_rng(seed)
+    shape = states, 2 + seed % 2
+    rewards = rng.integers(3, size=shape) * (rng.random(shape) < (1, 0.1, 0.4)[seed % 3])
+    return MDP(rng.integers(-(seed % 5 == 0), states, size=shape), rewards, horizon=horizon)

@@ -4,6 +4,7 @@ import itertools
 from functools import cache
 
 import numpy as np
+from scipy.optimize import linprog
 from scipy.special import ndtr, ndtri
 from scipy.stats import binom
 
@@ -191,3 +192,10 @@ def binomial(q, m, first_cut):
     cdfs = binom.cdf(distinct, m, q)[:, places].swapaxes(0, 1)
     masses, products = np.diff(np.einsum("iig->ig", cdfs)), others(cdfs)
     return (masses * products[:, :-1]).sum(axis=1), (masses * products[:, 1:]).sum(axis=1)
+
+
+def matrix_value(payoffs):
+    """The value of a zero-sum matrix game, by SciPy's linear programming."""
+    rows, columns = payoffs.shape
+    limits = np.c_[payoffs, -np.ones(rows)], np.zeros(rows), [[1] * columns + [0]], [1]
+    return linprog([0] * columns + [1], *limits, bounds=[(0, 1)] * columns + [(None, None)]).fun

@@ -1,12 +1,9 @@
-"""What the tabular learners share: taking a step, scoring a policy, and the search for enough episodes."""
-
-from collections.abc import Callable
-from typing import NamedTuple
+"""What the tabular learners' kernels share: taking a step, exploring, and scoring a policy over the horizon."""
 
 import numpy as np
 
 from gdl.jit import inner, kernel
-from iggp.mdp.arrays import Floats, Ints
+from iggp.mdp.arrays import Ints
 from iggp.mdp.sampling import draw
 from iggp.mdp.solving.unrolled import Unrolled, explored
 
@@ -14,41 +11,9 @@ EXPLORE = -1
 """In place of an action: follow the exploration policy."""
 
 
-class Runs(NamedTuple):
-    """Independent runs of a learner with one setting."""
-
-    costs: Floats
-    """The steps that each run took to learn an optimal policy, or infinity."""
-    returns: Floats
-    """The exact return of each run's last policy."""
-    setting: dict[str, float]
-    details: dict[str, object]
-
-    @property
-    def sample_complexity(self) -> float:
-        return float(np.median(self.costs))
-
-    @property
-    def reward(self) -> float:
-        return float(np.median(self.returns))
-
-
-def fewest_episodes(attempt: Callable[[int], Runs], most: int) -> Runs:
-    """Bisect for the least m whose runs mostly succeed. If `most` is not enough, return its runs."""
-    low, high, best = 0, most, attempt(most)
-    while best.sample_complexity < np.inf and high - low > 1:
-        m = (low + high) // 2
-        runs = attempt(m)
-        if runs.sample_complexity < np.inf:
-            high, best = m, runs
-        else:
-            low = m
-    return best
-
-
 @inner
 def take_step(mdp: Unrolled, node: int, action: int, rng: np.random.Generator) -> tuple[int, float]:
-    """Draw the next node and the reward."""
+    """Take `action` at `node`, and return the next node and the reward, drawn with `rng`."""
     state, branch = mdp.states[node], 0
     if mdp.successors.shape[2] > 1:
         branch = draw(mdp.probabilities[state, action], rng.random())
@@ -57,15 +22,19 @@ def take_step(mdp: Unrolled, node: int, action: int, rng: np.random.Generator) -
 
 @inner
 def explore(mdp: Unrolled, node: int, rng: np.random.Generator) -> int:
-    """Draw an action of the exploration policy."""
+    """Return an action of the exploration policy at `node`, drawn with `rng`."""
     if len(mdp.policy):
         return draw(mdp.policy[node], rng.random())
     return int(rng.random() * mdp.legal_counts[mdp.states[node]])
 
 
 @kernel
-def exact_return(mdp: Unrolled, actions: Ints, by_step: bool) -> float:
-    """The mean return of taking `actions`: one for each step if `by_step`, or else one for each node."""
+def horizon_return(mdp: Unrolled, actions: Ints, by_step: bool) -> float:
+    """Return the exact mean return, over the horizon, of a policy that may depend on the step.
+
+    `actions` has one action or `EXPLORE` for each step, with shape (T,), if `by_step`; and otherwise one for
+    each node, with shape (N,).
+    """
     chances, total = np.zeros(len(mdp.states) + 1), 0.0
     chances[0] = 1.0
     for step in range(len(mdp.layers) - 1):

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.jit import inner, kernel
-from iggp.mdp.agents.episodes import explore, take_step
+from iggp.mdp.agents.episodes import explore, horizon_return, take_step
+from iggp.mdp.agents.learning import LearningTask, Runs
 from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.solving.unrolled import Unrolled
 from iggp.mdp.table import END
@@ -17,17 +18,37 @@ from iggp.mdp.table import END
 _ABREAST = 256  # episodes that advance together, so that their reads from memory overlap
 
 
-class Plan(NamedTuple):
+class GorpRun(NamedTuple):
+    """What one run of GORP found, and what it cost."""
+
     actions: Ints
+    """The action that was fixed for each step, with shape (T,)."""
     mean_returns: Floats
-    """Of all the episodes of each iteration."""
+    """The mean return of all the episodes of each iteration, with shape (T,)."""
     steps: int
-    """All that an agent takes, those that replay the fixed actions included."""
+    """All the steps that an agent takes, those that replay the fixed actions included."""
+
+
+def measure(task: LearningTask) -> list[Runs]:
+    """Return, for each lookahead, GORP's runs on `task` with the fewest rollouts that are enough."""
+    return task.search(_attempt, task.mdp.num_actions)
+
+
+def _attempt(task: LearningTask, k: int, m: int) -> Runs:
+    runs = [run(task.unrolled, k, m, task.effort.rank_by_best, rng) for rng in task.streams(k, m)]
+    actions, means, _ = map(np.array, zip(*runs, strict=True))
+    details = {"actions": actions.T.tolist(), "mean_rewards": means.T.tolist()}
+    details["timesteps_per_iteration"] = m * task.mdp.num_actions**k * task.mdp.steps
+    results = [(each.steps, horizon_return(task.unrolled, each.actions, True)) for each in runs]
+    return task.judge(results, {"k": k, "m": m})._replace(details=details)
 
 
 @kernel
-def run(mdp: Unrolled, k: int, m: int, by_best: bool, rng: np.random.Generator) -> Plan:
-    """One run. With `by_best`, a sequence is ranked by its best return and not by its mean."""
+def run(mdp: Unrolled, k: int, m: int, by_best: bool, rng: np.random.Generator) -> GorpRun:
+    """Run GORP once in `mdp`, with lookahead `k` and `m` rollouts of each sequence.
+
+    With `by_best`, a sequence is ranked by its best return and not by its mean.
+    """
     actions = mdp.successors.shape[1]
     plan, means, steps = np.zeros(mdp.horizon + k, np.int64), np.zeros(mdp.horizon), 0
     nodes, returns = np.empty(_ABREAST, np.int64), np.empty(_ABREAST)
@@ -44,7 +65,7 @@ def run(mdp: Unrolled, k: int, m: int, by_best: bool, rng: np.random.Generator) 
             if score > best:
                 best, first = score, plan[fixed]
         plan[fixed] = first
-    return Plan(plan[: mdp.horizon], means, steps)
+    return GorpRun(plan[: mdp.horizon], means, steps)
 
 
 @inner

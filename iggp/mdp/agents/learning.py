@@ -6,69 +6,74 @@
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from pkgutil import resolve_name
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from msgspec import Meta
 from numpy.typing import ArrayLike
 
-from iggp.mdp.agents import gorp, sqirl, ucb
-from iggp.mdp.agents.episodes import Runs, exact_return, fewest_episodes
+from iggp.mdp import options
+from iggp.mdp.arrays import Floats
 from iggp.mdp.bridge.analysis import lookaheads
+from iggp.mdp.registry import LEARNERS, Algorithm, look_up
 from iggp.mdp.solving.unrolled import iterate_values, unroll
 from iggp.mdp.table import EPSILON, MDP
-from iggp.runtime.errors import InputError, unknown
-
-_LEARNERS: dict[str, Callable[["_Trial"], list[Runs]]] = {
-    "gorp": lambda trial: trial.search(trial.gorp, trial.mdp.num_actions),
-    "sqirl": lambda trial: trial.search(trial.sqirl, 1),
-    "ucb": lambda trial: [trial.ucb()],
-    "ppo": lambda trial: [trial.deep("ppo", setting) for setting in _TUNED["ppo"]],
-    "dqn": lambda trial: [trial.deep("dqn", setting) for setting in _TUNED["dqn"]],
-}
-LEARNERS = tuple(_LEARNERS)
-_TUNED: dict[str, list[dict[str, float]]] = {
-    "ppo": [{"n_steps": 128}, {"n_steps": 1280}],
-    "dqn": [{"exploration_fraction": 0.1}, {"exploration_fraction": 1.0}],
-}
+from iggp.runtime.errors import InputError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Effort:
-    """How hard to try."""
+    """The budget and the other settings of a measurement, by keyword. Raises `InputError` for a wrong value."""
 
-    budget: int = 5_000_000
+    budget: Annotated[int, Meta(ge=1, le=10**12)] = 5_000_000
     """The most steps that one run may take."""
-    runs: int | None = None
-    """For each setting. By default 25, or 5 for PPO and DQN."""
-    max_k: int | None = None
+    runs: options.Count | None = None
+    """The number of runs of each setting. By default it is 25, or 5 for PPO and DQN."""
+    max_k: options.Count | None = None
     """The longest lookahead of GORP and SQIRL."""
-    seed: int = 0
+    seed: options.Index = 0
     rank_by_best: bool = False
     """GORP ranks a sequence by its best return, and not by its mean."""
-    discount: float = 1.0
+    discount: Annotated[float, Meta(gt=0, le=1)] = 1.0
     """What PPO and DQN train with. Returns are always reported without one."""
-    reward_factor: float | None = None
+    reward_factor: Annotated[float, Meta(gt=0, le=1e300)] | None = None
     """What PPO and DQN divide the rewards by, if not the MDP's own `source.reward_factor`."""
 
     def __post_init__(self) -> None:
-        if not 0 < self.budget <= 10**12 or (self.runs is not None and self.runs < 1) or self.seed < 0:
-            raise InputError(
-                "the budget must be from 1 to 10^12, the runs at least 1, and the seed at least 0"
-            )
-        if not 0 < self.discount <= 1:
-            raise InputError(f"the discount is {self.discount}, but must be above 0 and at most 1")
-        if self.reward_factor is not None and not 0 < self.reward_factor < np.inf:
-            raise InputError(f"the reward factor is {self.reward_factor}, but must be positive")
+        options.check_fields(self)
 
 
-class Learned(NamedTuple):
+class Runs(NamedTuple):
+    """Independent runs of a learner with one setting."""
+
+    costs: Floats
+    """The steps that each run took to learn an optimal policy, or infinity. The shape is (runs,)."""
+    returns: Floats
+    """The exact return of each run's last policy."""
+    setting: dict[str, float]
+    details: dict[str, object]
+    """Anything else that the learner reports, by its key in BRIDGE's JSON files."""
+
+    @property
+    def sample_complexity(self) -> float:
+        """The median of the runs' costs."""
+        return float(np.median(self.costs))
+
+    @property
+    def reward(self) -> float:
+        """The median of the runs' final returns."""
+        return float(np.median(self.returns))
+
+
+class Measurement(NamedTuple):
     """The runs of each setting that was tried."""
 
     settings: list[Runs]
     all_policies_equal: bool = False
-    """If so there was nothing to learn, and the runs measure nothing."""
+    """Whether every policy is optimal. If so there was nothing to learn, and the runs measure nothing."""
 
     @property
     def best(self) -> Runs:
@@ -76,78 +81,81 @@ class Learned(NamedTuple):
         return min(self.settings, key=lambda runs: (runs.sample_complexity, -runs.reward))
 
 
-def check_learner(learner: str, *, deterministic: bool, has_policy: bool) -> None:
-    """Refuse a learner that could not run."""
-    if learner not in LEARNERS:
-        raise unknown("learner", learner, LEARNERS)
-    if has_policy and learner not in ("gorp", "sqirl"):
-        raise InputError(f"{learner} cannot use an exploration policy")
-    if learner == "ucb" and not deterministic:
-        raise InputError(
-            "ucb needs a deterministic MDP: no sticky actions, no chance, and no opponent that moves at random"
-        )
+def check_learner(name: str, *, deterministic: bool, has_policy: bool) -> Algorithm:
+    """Return the learner of this `name`. Raises `InputError` if it is unknown, or cannot run on such a task."""
+    learner = look_up("learner", name, LEARNERS)
+    if has_policy and not learner.takes_policy:
+        raise InputError(f"{name} cannot use an exploration policy")
+    if learner.needs_determinism and not deterministic:
+        causes = "no sticky actions, no chance, and no opponent that moves at random"
+        raise InputError(f"{name} needs a deterministic MDP: {causes}")
+    return learner
 
 
-def learn(mdp: MDP, learner: str, effort: Effort | None = None, policy: ArrayLike | None = None) -> Learned:
-    """Run one of `LEARNERS`. GORP and SQIRL explore with `policy`, in BRIDGE's layout, if there is one."""
-    check_learner(learner, deterministic=mdp.deterministic, has_policy=policy is not None)
+def learn(
+    mdp: MDP, learner: str, effort: Effort | None = None, *, policy: ArrayLike | None = None
+) -> Measurement:
+    """Measure how many steps a learner takes to find an optimal policy.
+
+    Args:
+        mdp: An MDP with a horizon.
+        learner: A name in `iggp.mdp.registry.LEARNERS`.
+        effort: The budget and the other settings, by default `Effort()`.
+        policy: An exploration policy of shape (T, S + 1, A), for a learner that can use one.
+
+    Returns:
+        The runs of each setting that the learner tried.
+
+    Raises:
+        InputError: If the learner is unknown or does not suit the MDP, or the budget is too small for one run.
+        LimitError: If the MDP is too large once it is unrolled over its horizon.
+    """
+    algorithm = check_learner(learner, deterministic=mdp.deterministic, has_policy=policy is not None)
     effort = effort or Effort()
     if effort.reward_factor:
         mdp = mdp.replace(source=mdp.source._replace(reward_factor=effort.reward_factor))
-    trial = _Trial(mdp, replace(effort, runs=effort.runs or (5 if learner in _TUNED else 25)), policy)
-    return Learned(_LEARNERS[learner](trial), trial.all_policies_equal)
+    task = LearningTask(mdp, effort, effort.runs or algorithm.runs, policy)
+    return Measurement(resolve_name(algorithm.measure)(task), task.all_policies_equal)
 
 
-class _Trial:
-    mdp: MDP
+class LearningTask:
+    """What a learner is given: an MDP and its exploration `policy`, the `effort`, and how many `runs` to make."""
 
-    def __init__(self, mdp: MDP, effort: Effort, policy: ArrayLike | None) -> None:
-        self.mdp, self.effort, self.unrolled = mdp, effort, unroll(mdp, policy)
+    def __init__(self, mdp: MDP, effort: Effort, runs: int, policy: ArrayLike | None) -> None:
+        self.mdp, self.effort, self.runs, self.unrolled = mdp, effort, runs, unroll(mdp, policy)
         values = iterate_values(self.unrolled)
         self.optimum, self.all_policies_equal = float(values.optimal[0]), values.all_policies_equal
 
-    def search(self, attempt: Callable[[int, int], Runs], branching: int) -> list[Runs]:
-        """The fewest episodes for each k. A run takes at most T^2 * branching^k * m steps."""
-        mdp, budget = self.mdp, self.effort.budget
-        ks = lookaheads(mdp, self.effort.max_k)[: mdp.steps]
-        mosts = {k: budget // (mdp.steps**2 * branching**k) for k in ks}
-        if mosts[1] == 0:
-            raise InputError(
-                f"the budget is {budget:,} steps, but one run may need {mdp.steps**2 * branching:,}"
-            )
-        return [fewest_episodes(partial(attempt, k), most) for k, most in mosts.items() if most]
+    def streams(self, *setting: int) -> list[np.random.Generator]:
+        """Return a random stream for each run, which depends on the seed and on the numbers of the `setting`."""
+        return np.random.default_rng([self.effort.seed, *setting]).spawn(self.runs)
 
-    def gorp(self, k: int, m: int) -> Runs:
-        plans = [gorp.run(self.unrolled, k, m, self.effort.rank_by_best, rng) for rng in self._streams(k, m)]
-        actions, means, _ = map(np.array, zip(*plans, strict=True))
-        details = {"actions": actions.T.tolist(), "mean_rewards": means.T.tolist()}
-        details["timesteps_per_iteration"] = m * self.mdp.num_actions**k * self.mdp.steps
-        scored = [(plan.steps, exact_return(self.unrolled, plan.actions, True)) for plan in plans]
-        return self._runs(scored, {"k": k, "m": m})._replace(details=details)
-
-    def sqirl(self, k: int, m: int) -> Runs:
-        results = (sqirl.run(self.unrolled, k, m, rng) for rng in self._streams(k, m))
-        scored = [(steps, exact_return(self.unrolled, policy, False)) for policy, steps in results]
-        return self._runs(scored, {"k": k, "m": m})
-
-    def ucb(self) -> Runs:
-        results = [ucb.run(self.unrolled, self.optimum, self.effort.budget, rng) for rng in self._streams()]
-        return self._runs(results, {})
-
-    def deep(self, learner: str, setting: dict[str, float]) -> Runs:
-        from iggp.mdp.agents import deep
-
-        options = setting | {"gamma": self.effort.discount}
-        seeds = [int(rng.integers(2**31)) for rng in self._streams()]
-        results = [
-            deep.run(self.mdp, learner, options, self.effort.budget, self.optimum, seed) for seed in seeds
-        ]
-        return self._runs(results, setting)
-
-    def _streams(self, *keys: int) -> list[np.random.Generator]:
-        return np.random.default_rng([self.effort.seed, *keys]).spawn(self.effort.runs or 1)
-
-    def _runs(self, results: Sequence[tuple[float, float]], setting: dict[str, float]) -> Runs:
-        """From each run's steps and final return."""
+    def judge(self, results: Sequence[tuple[float, float]], setting: dict[str, float]) -> Runs:
+        """Return the runs of a `setting`, given the steps and the final return of each in `results`."""
         steps, returns = np.array(results, np.float64).T
         return Runs(np.where(returns >= self.optimum - EPSILON, steps, np.inf), returns, setting, {})
+
+    def search(self, attempt: Callable[["LearningTask", int, int], Runs], branching: int) -> list[Runs]:
+        """Return, for each lookahead k, the runs of `attempt(self, k, m)` with the least m that is enough.
+
+        A run takes at most T^2 * branching^k * m steps. Raises `InputError` if the budget does not allow one.
+        """
+        budget, steps = self.effort.budget, self.mdp.steps
+        if budget < (least := steps**2 * branching):
+            raise InputError(f"the budget is {budget:,} steps, but one run may need {least:,}")
+        ks = lookaheads(self.mdp, self.effort.max_k)[:steps]
+        mosts = {k: budget // (steps**2 * branching**k) for k in ks}
+        return [_fewest_episodes(partial(attempt, self, k), most) for k, most in mosts.items() if most]
+
+
+def _fewest_episodes(attempt: Callable[[int], Runs], most: int) -> Runs:
+    """Bisect for the least m whose runs mostly succeed. If `most` is not enough, return its runs."""
+    low, high, best = 0, most, attempt(most)
+    while best.sample_complexity < np.inf and high - low > 1:
+        m = (low + high) // 2
+        runs = attempt(m)
+        if runs.sample_complexity < np.inf:
+            high, best = m, runs
+        else:
+            low = m
+    return best

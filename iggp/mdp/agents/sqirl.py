@@ -9,23 +9,38 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.jit import inner, kernel
-from iggp.mdp.agents.episodes import EXPLORE, explore, take_step
+from iggp.mdp.agents.episodes import EXPLORE, explore, horizon_return, take_step
+from iggp.mdp.agents.learning import LearningTask, Runs
 from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.solving.unrolled import Unrolled
 from iggp.mdp.table import END
 
 
 class _Window(NamedTuple):
-    """k steps of each of m episodes. The last step's reward is all of the return from there on."""
+    """Arrays of shape (k, m): k steps of m episodes. The last step's reward is all of the return from there on."""
 
     nodes: Ints
     actions: Ints
     rewards: Floats
 
 
+def measure(task: LearningTask) -> list[Runs]:
+    """Return, for each lookahead, SQIRL's runs on `task` with the fewest episodes that are enough."""
+    return task.search(_attempt, branching=1)
+
+
+def _attempt(task: LearningTask, k: int, m: int) -> Runs:
+    runs = (run(task.unrolled, k, m, rng) for rng in task.streams(k, m))
+    results = [(steps, horizon_return(task.unrolled, policy, False)) for policy, steps in runs]
+    return task.judge(results, {"k": k, "m": m})
+
+
 @kernel
 def run(mdp: Unrolled, k: int, m: int, rng: np.random.Generator) -> tuple[Ints, int]:
-    """One run: the action learned for each node, and the steps taken."""
+    """Run SQIRL once in `mdp`, with lookahead `k` and `m` episodes an iteration.
+
+    Returns the action that was learned for each node, or `EXPLORE`, with shape (N,); and the steps taken.
+    """
     size, actions, _ = mdp.successors.shape
     policy, steps = np.full(size, EXPLORE, np.int32), 0
     window = _Window(np.empty((k, m), np.int32), np.empty((k, m), np.int32), np.empty((k, m)))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.jit import inner, kernel
+from iggp.mdp.agents.learning import LearningTask, Runs
 from iggp.mdp.arrays import Bools, Floats, Ints
 from iggp.mdp.solving.unrolled import Unrolled
 from iggp.mdp.table import END, EPSILON
@@ -24,9 +25,18 @@ class _Model(NamedTuple):
     """Scratch space."""
 
 
+def measure(task: LearningTask) -> list[Runs]:
+    """Return UCB's runs on `task`. It has only one setting."""
+    results = [run(task.unrolled, task.optimum, task.effort.budget, rng) for rng in task.streams()]
+    return [task.judge(results, {})]
+
+
 @kernel
 def run(mdp: Unrolled, optimum: float, budget: int, rng: np.random.Generator) -> tuple[int, float]:
-    """Play until an episode is optimal or the budget is spent: the steps taken, and the best return."""
+    """Play until an episode's return is `optimum`, or `budget` steps are spent.
+
+    Returns the steps taken, and the best return of any episode.
+    """
     ceilings = np.zeros(len(mdp.states) + 1)
     for step in range(len(mdp.layers) - 1):
         ceilings[mdp.layers[step] : mdp.layers[step + 1]] = max(0.0, mdp.rewards.max()) * (mdp.horizon - step)

@@ -8,18 +8,20 @@
 import math
 import sys
 import warnings
-from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gdl import GameWarning
+from iggp.mdp import options
 from iggp.mdp.arrays import Floats
-from iggp.mdp.bridge import failure, lookahead, rollouts
-from iggp.mdp.bridge.lookahead import QTable, Rollouts
+from iggp.mdp.bridge import gap_bounds, lookahead
+from iggp.mdp.bridge.gorp_bounds import failure_probability, rollouts
 from iggp.mdp.bridge.occupancy import Occupancy, least_occupancy
+from iggp.mdp.bridge.q_tables import QTable, q_tables
 from iggp.mdp.npz import load
 from iggp.mdp.solving.sticky import count_sticky_states, with_sticky_actions
 from iggp.mdp.solving.unrolled import iterate_values, optimal_probability, unroll
@@ -32,18 +34,23 @@ MAX_SEQUENCES = 1_000_000
 
 
 class Analysis:
-    """The figures of one MDP under one exploration policy, named as the columns of `summary.csv`."""
+    """The figures of one MDP under one exploration policy, named as the columns of `summary.csv`.
 
-    def __init__(self, mdp: MDP, policy: ArrayLike | None = None, max_k: int | None = None) -> None:
+    `reward_min`, `reward_exploration` and `reward_optimal` are the returns of the worst, the exploring and the
+    best policy. The arguments and errors are those of `analyze`. The bounds on the effective horizon raise
+    `InputError` if the MDP is stochastic.
+    """
+
+    def __init__(self, mdp: MDP, policy: ArrayLike | None = None, *, max_k: int | None = None) -> None:
         self.mdp = mdp
         self.lookaheads, self._every_k = lookaheads(mdp, max_k), max_k is not None
         self._unrolled = unroll(mdp, policy)
         self._first = self._unrolled._replace(rewards=self._first_rewards())
         self._values = iterate_values(self._first)
         self._rollouts: dict[int, int | None] = {}
-        self.reward_optimal, self.reward_min, self.reward_exploration = (
-            float(v[0]) for v in self._values[:3]
-        )
+        self.reward_optimal, self.reward_min = float(self._values.optimal[0]), float(self._values.worst[0])
+        self.reward_exploration = float(self._values.exploration[0])
+        self._q1 = QTable(self._first, self._values.exploration)
         if _has_tiny(self._values.exploration, sys.float_info.min):
             _warn_of_underflow("exploration values", "k_min and the effective horizon may be too high")
         if _has_tiny(mdp.rewards, 5 * EPSILON):
@@ -53,9 +60,6 @@ class Analysis:
     def _first_rewards(self) -> Floats:
         """The mean rewards of value iteration and of Q^1."""
         return self.mdp.expected_rewards
-
-    def _tables(self, values: Floats) -> Iterator[QTable]:
-        return lookahead.q_tables(self._unrolled, QTable(self._first, values))
 
     @property
     def all_policies_equal(self) -> bool:
@@ -67,13 +71,13 @@ class Analysis:
 
     @cached_property
     def reward_optimal_probability(self) -> float:
+        """The probability that the exploration policy takes only optimal actions."""
         return optimal_probability(self._unrolled, self._values.good)
 
     @cached_property
     def k_min(self) -> int:
         """How many steps of lookahead make greedy play on the exploration policy's values optimal."""
-        first = QTable(self._first, self._values.exploration)
-        return lookahead.least_lookahead(self._unrolled, first, self._values.good)
+        return lookahead.least_lookahead(self._unrolled, self._q1, self._values.good)
 
     @cached_property
     def epw(self) -> int:
@@ -84,7 +88,7 @@ class Analysis:
     @cached_property
     def greedy_returns(self) -> list[float]:
         """The return of the worst greedy policy with a lookahead of 1 to 5 steps."""
-        return lookahead.greedy_returns(self._tables(self._values.exploration), 5)
+        return [lookahead.worst_greedy_return(*q) for q in islice(q_tables(self._unrolled, self._q1), 5)]
 
     @cached_property
     def approximate_k_min(self) -> int | None:
@@ -94,10 +98,12 @@ class Analysis:
 
     @cached_property
     def stochastic_effective_horizon(self) -> float:
-        return lookahead.stochastic_horizon(self._unrolled, self._values)
+        """The stochastic effective horizon of Laidlaw, Zhu, Russell and Dragan (2024)."""
+        return gap_bounds.stochastic_horizon(self._unrolled, self._values)
 
     @cached_property
     def occupancy(self) -> Occupancy:
+        """How rarely the exploration policy meets the rarest state and the rarest pair."""
         occupancy = least_occupancy(self._unrolled)
         if occupancy.min_state_action_occupancy < sys.float_info.min:
             _warn_of_underflow("occupancies", "they count as 0, and the covering length as infinite")
@@ -112,9 +118,9 @@ class Analysis:
         return math.log(2) / (2 * total), math.log(2 * int(self.mdp.legal_counts.sum())) / peak
 
     @cached_property
-    def _simple(self) -> tuple[float, list[Rollouts]]:
+    def _simple(self) -> tuple[float, list[gap_bounds.Rollouts]]:
         self._check_deterministic()
-        return lookahead.simple_horizon(self._unrolled, self._values)
+        return gap_bounds.simple_horizon(self._unrolled, self._values)
 
     @property
     def effective_horizon_simple(self) -> float:
@@ -122,43 +128,45 @@ class Analysis:
         return self._simple[0]
 
     @property
-    def simple_rollouts(self) -> list[Rollouts]:
+    def simple_rollouts(self) -> list[gap_bounds.Rollouts]:
+        """The rollouts that the simple bound proves enough, for each lookahead that it tried."""
         return self._simple[1]
 
     @cached_property
-    def _problem(self) -> failure.Problem:
+    def _scaled(self) -> failure_probability.ScaledMDP:
         self._check_deterministic()
-        return failure.prepare(self._unrolled, self._values)
+        return failure_probability.scale(self._unrolled, self._values)
 
     def rollouts(self, k: int) -> int | None:
-        """How many rollouts the tighter bound proves enough for GORP with lookahead k, if any number is."""
+        """Return how many rollouts the tighter bound proves enough for GORP with lookahead `k`, or None."""
         if k not in self._rollouts:
-            self._rollouts[k] = rollouts.rollouts_needed(self._problem, lookaheads(self.mdp, k)[-1])
+            self._rollouts[k] = rollouts.rollouts_needed(self._scaled, lookaheads(self.mdp, k)[-1])
         return self._rollouts[k]
 
     def horizon_of(self, k: int, m: int | None) -> float:
-        return math.inf if m is None else k + lookahead.log_actions(self._unrolled, m)
+        """Return k + log_A m for lookahead `k` and `m` rollouts, or infinity if `m` is None."""
+        return math.inf if m is None else k + gap_bounds.log_actions(self._unrolled, m)
 
     @cached_property
     def rollouts_by_k(self) -> dict[int, int | None]:
-        """Unless `max_k` was given, a k is left out if its search is slow and cannot lower the bound."""
+        """The `rollouts` of each lookahead.
+
+        Unless `max_k` was given, a k is left out if its search is slow and cannot lower the bound.
+        """
         found, best = {}, math.inf
         for k in self.lookaheads:
-            if (
-                self._every_k
-                or rollouts.is_quick(self._problem, k)
-                or rollouts.may_lower(self._problem, k, best)
-            ):
+            is_wanted = self._every_k or rollouts.is_quick(self._scaled, k)
+            if is_wanted or rollouts.may_lower(self._scaled, k, best):
                 found[k] = self.rollouts(k)
                 best = min(best, self.horizon_of(k, found[k]))
         return found
 
     @cached_property
     def effective_horizon(self) -> float:
-        """The least of the upper bounds."""
+        """The least of the upper bounds on the effective horizon."""
         best = round(self.effective_horizon_simple, 2)
         for k in self.lookaheads:
-            if k in self._rollouts or (k < best and rollouts.may_lower(self._problem, k, best)):
+            if k in self._rollouts or (k < best and rollouts.may_lower(self._scaled, k, best)):
                 best = min(best, self.horizon_of(k, self.rollouts(k)))
         return best
 
@@ -182,7 +190,11 @@ class Analysis:
 
 
 class StickyAnalysis(Analysis):
-    """The figures of an MDP whose actions stick, under uniform exploration."""
+    """The figures of `mdp` under uniform exploration, when its actions stick with this `probability`.
+
+    `num_states` is BRIDGE's count of the sticky states. The errors are those of `with_sticky_actions` and
+    `analyze`.
+    """
 
     def __init__(self, mdp: MDP, probability: float = 0.25) -> None:
         self.base, self.probability = mdp, probability
@@ -198,20 +210,32 @@ class StickyAnalysis(Analysis):
         return np.asarray(np.add(*shares, dtype=np.float64))
 
 
-def analyze(mdp: MDP | str | Path, policy: ArrayLike | None = None, max_k: int | None = None) -> Analysis:
-    """Analyse an MDP or its file. `policy` is an exploration policy in BRIDGE's layout; by default it is uniform."""
-    return Analysis(mdp if isinstance(mdp, MDP) else load(mdp), policy, max_k)
+def analyze(mdp: MDP | str | Path, policy: ArrayLike | None = None, *, max_k: int | None = None) -> Analysis:
+    """Analyse an MDP as BRIDGE does.
+
+    Args:
+        mdp: An MDP with a horizon, or the path of its file.
+        policy: An exploration policy of shape (T, S + 1, A). By default the legal actions are equally likely.
+        max_k: The longest lookahead to try for the effective horizon. By default A^k runs up to 1,000.
+
+    Returns:
+        The analysis, whose figures are worked out when they are first read.
+
+    Raises:
+        InputError: If the MDP has no horizon, or the policy or `max_k` does not suit it.
+        LimitError: If the MDP is too large once it is unrolled over its horizon.
+    """
+    return Analysis(mdp if isinstance(mdp, MDP) else load(mdp), policy, max_k=max_k)
 
 
 def lookaheads(mdp: MDP, max_k: int | None = None) -> range:
-    """The values of k to try."""
+    """Return the values of k to try in `mdp`, up to `max_k` if it is given. Raises `InputError` if that is too high."""
     actions = max(2, mdp.num_actions)
     if max_k is None:
         return range(1, max(1, int(math.log(USUAL_SEQUENCES + 0.5, actions))) + 1)
-    if not 1 <= max_k <= math.log(MAX_SEQUENCES + 0.5, actions):
-        raise InputError(
-            f"k is {max_k}, but must be at least 1, and give at most {MAX_SEQUENCES:,} sequences"
-        )
+    options.check("k", max_k, options.Count)
+    if max_k > math.log(MAX_SEQUENCES + 0.5, actions):
+        raise InputError(f"k is {max_k}, but must give at most {MAX_SEQUENCES:,} sequences")
     return range(1, max_k + 1)
 
 

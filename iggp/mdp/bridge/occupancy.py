@@ -19,13 +19,15 @@ class Occupancy(NamedTuple):
 
 
 def least_occupancy(mdp: Unrolled) -> Occupancy:
-    """What the policy can never meet is left out. What is too rare for a float64 counts as 0."""
+    """Return the least occupancies in `mdp`.
+
+    What the exploration policy can never meet is left out, and what is too rare for a float64 counts as 0.
+    """
     peaks, sums = _tally(mdp)
     met = peaks >= 0
     states, pairs = (slice(None), -1), (slice(None), slice(-1))
-    return Occupancy(
-        *(float(table[part][met[part]].min()) for part in (states, pairs) for table in (peaks, sums))
-    )
+    minima = (table[part][met[part]].min() for part in (states, pairs) for table in (peaks, sums))
+    return Occupancy(*map(float, minima))
 
 
 @kernel

@@ -26,12 +26,12 @@ class Moments(NamedTuple):
     """What Berry-Esseen's inequality needs to know of the return from each node."""
 
     table: Floats
-    """For each node and `END`, the standard deviation and the third absolute central moment."""
+    """The standard deviation and the third absolute central moment, with shape (N + 1, 2)."""
     exact: bool
-    """If not, the third moments of the earlier steps are upper bounds."""
+    """Whether the table is exact. If not, the third moments of the earlier steps are upper bounds."""
 
 
-class Layer(NamedTuple):
+class _StepReturns(NamedTuple):
     """The i-th node from `first` has the ascending returns `offsets[i]:offsets[i + 1]`, with their chances."""
 
     first: int
@@ -41,10 +41,22 @@ class Layer(NamedTuple):
 
 
 def return_distribution(mdp: MDP, policy: ArrayLike | None = None) -> tuple[Floats, Floats]:
-    """The returns that exploring from the start can give, in ascending order, and their probabilities."""
+    """Work out the distribution of the return that exploring from the start gives.
+
+    Args:
+        mdp: A deterministic MDP with a horizon.
+        policy: An exploration policy of shape (T, S + 1, A). By default the legal actions are equally likely.
+
+    Returns:
+        The possible returns in ascending order, and the probability of each.
+
+    Raises:
+        InputError: If the MDP is stochastic or has no horizon, or the policy does not suit it.
+        LimitError: If one step has more than `MAX_ATOMS` distinct returns.
+    """
     if not mdp.deterministic:
         raise InputError("return distributions need a deterministic MDP")
-    start = next(layer for layer in _layers(unroll(mdp, policy)) if layer.first == 0)
+    start = next(layer for layer in _steps(unroll(mdp, policy)) if layer.first == 0)
     return start.returns, start.chances
 
 
@@ -57,7 +69,7 @@ def moments(mdp: Unrolled) -> Moments:
     table, done = np.zeros((len(mdp.states) + 1, 2)), len(mdp.states)
     spare = _ATOMS_IN_ALL + _ATOMS_A_NODE * len(mdp.states)
     with suppress(LimitError):
-        for layer in _layers(mdp):
+        for layer in _steps(mdp):
             _fill_moments(layer, table[layer.first :])
             done, spare = layer.first, spare - len(layer.returns)
             if spare < 0:
@@ -74,10 +86,7 @@ def _bound_moments(mdp: Unrolled, table: Floats) -> None:
     means, seconds, thirds, fourths = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size)
     for node in range(size - 2, -1, -1):
         count = mdp.legal_counts[mdp.states[node]]
-        first, shift = (
-            q_value(mdp, means, node, 0),
-            0.0,
-        )  # measured from one action, a certain return stays exact
+        first, shift = q_value(mdp, means, node, 0), 0.0  # measured from one action, a sure return is exact
         for action in range(count):
             shift += explored(mdp, node, action) * (q_value(mdp, means, node, action) - first)
         means[node] = first + shift
@@ -94,8 +103,8 @@ def _bound_moments(mdp: Unrolled, table: Floats) -> None:
             table[node, 1] = table[node, 0] * np.sqrt(fourths[node])
 
 
-def _layers(mdp: Unrolled) -> Iterator[Layer]:
-    layer = Layer(len(mdp.states), np.zeros(1, np.int64), np.zeros(0), np.zeros(0))
+def _steps(mdp: Unrolled) -> Iterator[_StepReturns]:
+    layer = _StepReturns(len(mdp.states), np.zeros(1, np.int64), np.zeros(0), np.zeros(0))
     for first in mdp.layers[-2::-1].tolist():
         room = min(MAX_ATOMS, _atoms_before_merging(mdp, first, layer))
         layer = _mix(mdp, first, layer, room)
@@ -105,7 +114,7 @@ def _layers(mdp: Unrolled) -> Iterator[Layer]:
 
 
 @inner
-def _span(later: Layer, node: int) -> tuple[int, int]:
+def _span(later: _StepReturns, node: int) -> tuple[int, int]:
     """Where a node's atoms lie. `END` has one atom, a certain 0, at the imagined place -1."""
     if node == END:
         return -1, 0
@@ -113,7 +122,7 @@ def _span(later: Layer, node: int) -> tuple[int, int]:
 
 
 @kernel
-def _atoms_before_merging(mdp: Unrolled, first: int, later: Layer) -> int:
+def _atoms_before_merging(mdp: Unrolled, first: int, later: _StepReturns) -> int:
     total = 0
     for node in range(first, later.first):
         for action in range(mdp.legal_counts[mdp.states[node]]):
@@ -123,7 +132,7 @@ def _atoms_before_merging(mdp: Unrolled, first: int, later: Layer) -> int:
 
 
 @kernel
-def _mix(mdp: Unrolled, first: int, later: Layer, room: int) -> Layer:
+def _mix(mdp: Unrolled, first: int, later: _StepReturns, room: int) -> _StepReturns:
     """The step before `later`, by merging each node's successors' sorted atoms. Empty if out of room."""
     offsets, returns, chances = np.zeros(later.first - first + 1, np.int64), np.empty(room), np.empty(room)
     actions = mdp.successors.shape[1]
@@ -134,9 +143,8 @@ def _mix(mdp: Unrolled, first: int, later: Layer, room: int) -> Layer:
         count, left = mdp.legal_counts[state], 0
         for action in range(count):
             places[action], stops[action] = _span(later, mdp.successors[node, action, 0])
-            heads[action] = mdp.rewards[state, action] + (
-                later.returns[places[action]] if stops[action] else 0
-            )
+            onward = later.returns[places[action]] if stops[action] else 0.0
+            heads[action] = mdp.rewards[state, action] + onward
             left += stops[action] - places[action]
         for _ in range(left):
             lowest = 0
@@ -148,18 +156,18 @@ def _mix(mdp: Unrolled, first: int, later: Layer, room: int) -> Layer:
                 chances[used - 1] += chance
             elif chance > 0:
                 if used == room:
-                    return Layer(first, offsets, returns[:0], chances[:0])
+                    return _StepReturns(first, offsets, returns[:0], chances[:0])
                 returns[used], chances[used] = heads[lowest], chance
                 used += 1
             places[lowest] += 1
             more = place + 1 < stops[lowest]
             heads[lowest] = mdp.rewards[state, lowest] + later.returns[place + 1] if more else np.inf
         offsets[node - first + 1] = used
-    return Layer(first, offsets, returns[:used], chances[:used])
+    return _StepReturns(first, offsets, returns[:used], chances[:used])
 
 
 @kernel
-def _fill_moments(layer: Layer, result: Floats) -> None:
+def _fill_moments(layer: _StepReturns, result: Floats) -> None:
     for node in range(len(layer.offsets) - 1):
         start, stop = layer.offsets[node], layer.offsets[node + 1]
         if stop - start == 1:

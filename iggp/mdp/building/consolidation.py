@@ -8,12 +8,14 @@ signed again only after one of its successors has changed class.
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from gdl.jit import inner, kernel
 from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.table import END, MDP, Screens
 
 _GRAIN = 2.0**36  # sums of probabilities are compared to this many parts
+_MIXER = 0x2545F4914F6CDD1D  # the multiplier of xorshift*, for hashing rows
 
 
 class _Tables(NamedTuple):
@@ -24,9 +26,14 @@ class _Tables(NamedTuple):
 
 
 def consolidate(mdp: MDP, *, observations: bool = True) -> MDP:
-    """The smallest equivalent MDP. With `observations`, merged states must also have the same screen or facts.
+    """Merge the states of an MDP that no sequence of actions can tell apart.
 
-    The states of a game merge only if their moves have the same names. Each keeps the facts of its first state.
+    Args:
+        mdp: The MDP. The states of a game merge only if their moves have the same names.
+        observations: Whether merged states must also have the same screen or the same facts.
+
+    Returns:
+        The smallest equivalent MDP. A merged state has the facts and the screen of its first member.
     """
     classes = equivalent_states(mdp, observations=observations)
     kept = np.flatnonzero(np.diff(np.maximum.accumulate(classes), prepend=-1))
@@ -41,16 +48,15 @@ def consolidate(mdp: MDP, *, observations: bool = True) -> MDP:
 
 
 def equivalent_states(mdp: MDP, *, observations: bool = True) -> Ints:
-    """The class of each state, numbered in the order of their first states."""
+    """Return the class that `consolidate` gives each state, with shape (S,), numbered by first member."""
     seen = [mdp.legal_counts[:, None]]
     if mdp.labels:
         seen += [mdp.labels.move_ids, mdp.labels.bits] if observations else [mdp.labels.move_ids]
     if mdp.screens and observations:
         images, mapping = mdp.screens
         first: dict[bytes, int] = {}
-        seen.append(
-            np.array([first.setdefault(image.tobytes(), len(first)) for image in images])[mapping, None]
-        )
+        numbers = np.array([first.setdefault(image.tobytes(), len(first)) for image in images])
+        seen.append(numbers[mapping, None])
     classes = _number_rows(np.concatenate(seen, axis=1, dtype=np.int64))
     targets, rewards, probabilities = mdp.outcomes
     tables = _Tables(targets, (rewards + 0.0).view(np.int64), probabilities)  # adding 0 turns -0 into 0
@@ -69,7 +75,7 @@ def _number_rows(rows: Ints) -> Ints:
     for row in range(len(rows)):
         slot = 0
         for column in range(rows.shape[1]):
-            slot = (slot ^ rows[row, column]) * 0x2545F4914F6CDD1D
+            slot = (slot ^ rows[row, column]) * _MIXER
             slot ^= slot >> 32
         while True:
             slot &= mask
@@ -87,22 +93,12 @@ def _number_rows(rows: Ints) -> Ints:
     return numbers
 
 
-@kernel
 def _predecessors(targets: Ints) -> tuple[Ints, Ints]:
-    """The states that lead to state s are `sources[offsets[s]:offsets[s + 1]]`."""
-    flat, width = targets.ravel(), targets[0].size
-    offsets = np.zeros(len(targets) + 1, np.int64)
-    for target in flat:
-        if target != END:
-            offsets[target] += 1
-    for state in range(len(targets)):
-        offsets[state + 1] += offsets[state]
-    sources = np.empty(offsets[-1], np.int32)
-    for place, target in enumerate(flat):
-        if target != END:
-            offsets[target] -= 1
-            sources[offsets[target]] = place // width
-    return offsets, sources
+    """Return `offsets` and `sources`: the states that lead to state s are `sources[offsets[s]:offsets[s + 1]]`."""
+    size = len(targets)
+    edges = np.ones(targets.size, np.bool_), targets.ravel() - END, np.arange(size + 1) * targets[0].size
+    reverse = sparse.csr_matrix(edges, shape=(size, size + 1)).tocsc()  # column 0 is `END`
+    return reverse.indptr[1:].astype(np.int64), reverse.indices.astype(np.int32, copy=False)
 
 
 @kernel
@@ -125,15 +121,14 @@ def _signatures(tables: _Tables, classes: Ints, states: Ints) -> Ints:
 
 @inner
 def _sign_outcomes(tables: _Tables, classes: Ints, state: int, action: int, row: Ints) -> None:
+    """Write one pair's outcomes into `row` as ascending triples of class, reward and total probability."""
     branches = tables.targets.shape[2]
     last = np.int64(END - 1), np.int64(0)
     for place in range(0, 3 * branches, 3):  # a selection sort
         least, total = last, 0.0
         for branch in range(branches):
-            key = (
-                np.int64(classes[tables.targets[state, action, branch]]),
-                tables.rewards[state, action, branch],
-            )
+            target = tables.targets[state, action, branch]
+            key = np.int64(classes[target]), tables.rewards[state, action, branch]
             chance = tables.probabilities[state, action, branch]
             if chance > 0 and key > last:
                 if total == 0 or key < least:
@@ -146,7 +141,7 @@ def _sign_outcomes(tables: _Tables, classes: Ints, state: int, action: int, row:
 
 @kernel
 def _refine(tables: _Tables, classes: Ints, offsets: Ints, sources: Ints) -> Ints:
-    """Split classes until they are stable."""
+    """Split `classes`, of shape (S + 1,), until they are stable. `offsets` and `sources` list the predecessors."""
     size = len(classes) - 1
     sizes, found = np.zeros(size, np.int32), 0
     for state in range(size):

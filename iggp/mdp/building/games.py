@@ -1,13 +1,14 @@
 """One role's MDP in a game, against a fixed opponent and fair chance.
 
 The actions of a state are the role's legal moves in sorted order, padded with copies. The reward is the role's
-goal value, paid on the move that ends the game. Turns in which it can only pass are part of its previous step.
+goal value, paid on the move that ends the game. JointMoves in which it can only pass are part of its previous step.
 
 >>> build("tictactoe").horizon
 5
 """
 
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,18 +17,18 @@ from scipy import sparse
 import gdl
 from gdl import NO_GOAL, SEVERAL_GOALS, LimitError, PlayError, memory
 from iggp.catalogue import lookup
-from iggp.mdp import arrays, roles
+from iggp.mdp import arrays, options, roles
 from iggp.mdp.arrays import Floats, Ints
-from iggp.mdp.building.opponents import DEFAULT_OPPONENT, Contest, opponent_named
-from iggp.mdp.building.steps import Steps
-from iggp.mdp.building.turns import split_turns
-from iggp.mdp.solving.unrolled import MAX_OUTCOMES
-from iggp.mdp.table import END, MDP, Labels, Source
+from iggp.mdp.building.dynamics import Dynamics
+from iggp.mdp.building.joint_moves import split_joint_moves
+from iggp.mdp.building.opponents import Opposition
+from iggp.mdp.registry import DEFAULT_OPPONENT, OPPONENTS, look_up
+from iggp.mdp.table import END, MAX_OUTCOMES, MDP, Labels, Provenance
 from iggp.runtime.errors import InputError
 from iggp.runtime.jobs import Progress
 
 _TOP_GOAL = 100.0
-_BYTES_A_STATE = 64  # of the graph, for the opponents' strategy and the steps
+_BYTES_A_STATE = 64  # of the graph, for the opponents' strategy and the dynamics
 _BYTES_A_CERTAIN_PAIR = 12  # while the next states and the moves are listed
 _BYTES_AN_OUTCOME = 32  # the same, in a stochastic MDP
 _BYTES_A_REWARD = 15  # with its next state, and the checks of both
@@ -44,18 +45,29 @@ def build(
     max_states: int | None = None,
     progress: Progress | None = None,
 ) -> MDP:
-    """The MDP of a role in a game. Its horizon is its longest path: None if the game has cycles.
+    """Build the MDP of one role in a game.
 
-    `role` is by default the first that is not chance, which is the role named `random`. `opponent` is "minimax",
-    "seeded", "first" or "random", and `seed` is the seeded one's. `start` picks one of `game.starts`. A `shaped`
-    MDP pays each change in the role's goal value as it happens. `max_states` and `progress` go to `game.graph`.
+    Args:
+        game: A game, its name, or the path of its rules.
+        role: The agent. By default it is the first role that is not chance, which is the role named `random`.
+        opponent: How the other players move: a name in `iggp.mdp.registry.OPPONENTS`.
+        seed: The seed of the "seeded" opponent.
+        start: Which of `game.starts` play starts from.
+        shaped: Whether to pay each change in the role's goal value as it happens, and not all at the end.
+        max_states: The most states that the game may have, as in `game.graph`.
+        progress: A function that is told how the search of the states is going.
 
-    Raises `InputError` for an unknown name, `PlayError` if play can go wrong, and `LimitError` if the game has too
-    many states or needs more memory than is free.
+    Returns:
+        The MDP. Its horizon is its longest path, or None if it has a cycle.
+
+    Raises:
+        InputError: If the game, the role or the opponent is unknown, or an option is out of range.
+        PlayError: If play can reach a state with no legal move, or end without exactly one goal value.
+        LimitError: If the game has too many states, or needs more memory than is free.
     """
     game = game if isinstance(game, gdl.Game) else lookup.game(game)
     role = roles.agent(game.roles, None if role is None else game.term(role))
-    opponent_named(opponent)
+    look_up("opponent", opponent, OPPONENTS)  # before the slow search
     view = View(game.graph(max_states, progress), role, opponent, seed=seed, start=start)
     del view.graph  # to make room for the tables
     return view.mdp(shaped=shaped)
@@ -77,13 +89,14 @@ class View:
         seed: int = 0,
         start: int = 0,
     ) -> None:
-        if not 0 <= start < len(graph.starts):
-            raise InputError(
-                f"start is {start}, but the game's start states are 0 to {len(graph.starts) - 1}"
-            )
+        options.check("seed", seed, int)
+        options.check("start", start, int)
+        if not 0 <= start <= (last := len(graph.starts) - 1):
+            raise InputError(f"start is {start}, but the game's start states are 0 to {last}")
+        strategy = resolve_name(look_up("opponent", opponent, OPPONENTS))
         name, first = roles.agent(graph.roles, role), int(graph.starts[start])
         self.graph, self.role, self._terminal = graph, graph.roles.index(name), graph.terminal
-        self._source = Source(
+        self._source = Provenance(
             "gdl", reward_factor=_TOP_GOAL, role=str(name), opponent=opponent, seed=seed, start=start
         )
         memory.require(_BYTES_A_STATE * len(graph), f"the MDP of a game of {len(graph):,} states")
@@ -91,26 +104,34 @@ class View:
         """The role's goal value in each state of the graph, or 0 where it has no single one."""
         if graph.terminal[first]:
             raise PlayError(f"the game is over in its start state: {graph.state(first)}")
-        turns = split_turns(graph, self.role)
-        steps = Steps(graph, turns, opponent_named(opponent)(Contest(graph, turns, self.goals, seed)), first)
+        joint = split_joint_moves(graph, self.role)
+        dynamics = Dynamics(graph, joint, strategy(Opposition(graph, joint, self.goals, seed)), first)
 
-        deciding = ~steps.passing & ~graph.terminal
-        if steps.passing[first]:  # an opening pass is a step unless it surely leads to one decision
-            opening = steps.outcomes(steps.reached[:1])
+        deciding = ~dynamics.passing & ~graph.terminal
+        if dynamics.passing[first]:  # an opening pass is a step unless it surely leads to one decision
+            opening = dynamics.outcomes(dynamics.reached[:1])
             deciding[first] = opening.nnz > 1 or graph.terminal[opening.indices[0]]
-        self.states: Ints = steps.reached[deciding[steps.reached]]
-        """Each state's index in the graph."""
-        self.legal_counts = turns.counts[self.states, self.role]
-        arrivals, self.probabilities = _tabulate(steps, self.states, self.legal_counts)
+        self.states: Ints = dynamics.reached[deciding[dynamics.reached]]
+        """Each state's index in the graph, with shape (S,)."""
+        self.legal_counts = joint.counts[self.states, self.role]
+        arrivals, self.probabilities = _tabulate(dynamics, self.states, self.legal_counts)
         self.arrivals: Ints = arrivals
-        """Each outcome's index in the graph, whether or not the game goes on there."""
-        self.labels = _labels(graph, self.role, self.states, steps.move_ids(self.states, arrivals.shape[1]))
+        """Each outcome's index in the graph, whether or not the game goes on there: (S, A) or (S, A, K)."""
+        self.labels = _labels(
+            graph, self.role, self.states, dynamics.move_ids(self.states, arrivals.shape[1])
+        )
 
     @memory.refusing("the game's MDP")
     def mdp(self, goals: ArrayLike | None = None, *, shaped: bool = False) -> MDP:
-        """The MDP, with the rules' goal values or else with one given for each state of the graph.
+        """Return the role's MDP. The opponent stays the one that was chosen for the rules' goal values.
 
-        The opponent stays the one that was chosen for the rules' values.
+        Args:
+            goals: A goal value for each of the graph's N states, with shape (N,), in place of the rules'.
+            shaped: Whether to pay each change in the goal value as it happens, and not all at the end.
+
+        Raises:
+            InputError: If `goals` has the wrong shape, or is not finite.
+            LimitError: If the tables do not fit in the free memory.
         """
         goals = self.goals if goals is None else arrays.reals("goals", goals, self.goals.shape)
         memory.require(_BYTES_A_REWARD * self.arrivals.size, _describe(*self.arrivals.shape[:2]))
@@ -130,6 +151,7 @@ def _describe(states: int, actions: int) -> str:
 
 
 def _checked_goals(graph: gdl.Graph, role: int) -> Floats:
+    """Return the goal value of `role` in each state, or raise `PlayError` if play can go wrong in one."""
     goals, name, stuck = graph.goals[:, role], graph.roles[role], np.diff(graph.offsets) == 0
     faults = {
         "a role has no legal move, though the game is not over,": ~graph.terminal & stuck,
@@ -142,14 +164,14 @@ def _checked_goals(graph: gdl.Graph, role: int) -> Floats:
     return np.where((goals == NO_GOAL) | (goals == SEVERAL_GOALS), 0.0, goals)
 
 
-def _tabulate(steps: Steps, states: Ints, legal_counts: Ints) -> tuple[Ints, Floats | None]:
+def _tabulate(dynamics: Dynamics, states: Ints, legal_counts: Ints) -> tuple[Ints, Floats | None]:
     """Next states and probabilities, with shape (S, A, K); or, if every step is certain, (S, A) and None."""
     shape = len(states), int(legal_counts.max())
     pairs = shape[0] * shape[1]
     memory.require(_BYTES_A_CERTAIN_PAIR * pairs, _describe(*shape))
     arrivals, probabilities = np.zeros((*shape, 1), np.int32), None
     for block in arrays.blocks(shape):
-        counts, outcomes = legal_counts[block, None], steps.outcomes(states[block])
+        counts, outcomes = legal_counts[block, None], dynamics.outcomes(states[block])
         if (width := int(np.diff(outcomes.indptr).max())) > arrivals.shape[2]:
             if pairs * width > MAX_OUTCOMES:
                 raise LimitError(f"the stochastic MDP has more than {MAX_OUTCOMES:,} outcomes")

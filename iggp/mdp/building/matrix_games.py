@@ -18,9 +18,10 @@ _LEAST_PIVOT = 1e-9
 
 @kernel
 def solve_matrix_game(payoffs: Floats, strategy: Floats) -> float:
-    """Return the value of a game of shape (rows, columns), and put an optimal mix of columns in `strategy`.
+    """Return the value of the game whose `payoffs` have shape (rows, columns).
 
-    If some one column is optimal, the strategy is the first such.
+    An optimal mix of the columns is put in `strategy`, of shape (columns,). If some one column is optimal, the
+    strategy is the first such.
     """
     rows, columns = payoffs.shape
     ceiling, floor, chosen = np.inf, -np.inf, 0
@@ -77,10 +78,8 @@ def _entering(tableau: Floats, variables: Ints, by_number: bool) -> int:
     """The column that gains fastest, or -1 if none gains. `by_number` is Bland's rule, which cannot cycle."""
     best = -1
     for column in range(tableau.shape[1] - 1):
-        if tableau[-1, column] < -_ROUNDING and (
-            best < 0
-            or (variables[column] < variables[best] if by_number else tableau[-1, column] < tableau[-1, best])
-        ):
+        better = variables[column] < variables[best] if by_number else tableau[-1, column] < tableau[-1, best]
+        if tableau[-1, column] < -_ROUNDING and (best < 0 or better):
             best = column
     return best
 
@@ -99,6 +98,7 @@ def _leaving(tableau: Floats, variables: Ints, column: int) -> int:
 
 @inner
 def _pivot(tableau: Floats, row: int, column: int) -> None:
+    """Exchange the variables of `row` and `column` of the `tableau`, in place."""
     pivot, tableau[row, column] = tableau[row, column], 1.0
     for place in range(tableau.shape[1]):
         tableau[row, place] /= pivot

@@ -5,17 +5,18 @@ the next states, averaged over chance's rolls. A state that lies on no cycle is 
 """
 
 import warnings
+from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph
 
 from gdl import GameWarning
 from gdl.jit import inner, kernel
-from iggp.mdp.arrays import Floats, Ints
+from iggp.mdp.arrays import Bools, Floats, Ints
+from iggp.mdp.building.joint_moves import JointMoves, choices, edge_of
 from iggp.mdp.building.matrix_games import solve_matrix_game
-from iggp.mdp.building.turns import Turns, choices, edge_of
-from iggp.mdp.table import topological_order
+from iggp.mdp.building.opponents import Opposition, first
+from iggp.mdp.graphs import strong_components, topological_order
 
 _SETTLED = 1e-10  # a sweep in which no value rises by more than this is the last
 _CREEPING = 1e-4  # so is one with no greater rise than this, once both of the next two are spent
@@ -23,14 +24,17 @@ _PATIENT_SWEEPS = 2_000
 _PATIENT_EDGES = 200_000_000
 
 
-def minimax_replies(turns: Turns, values: Floats) -> Floats:
-    """The probability of each reply in each state.
+def minimax(opposition: Opposition) -> Floats:
+    """Return the probability of each reply in each state. Warns if the values on a cycle do not settle.
 
-    `values` has shape (N,). It holds the payoff of each terminal state, and elsewhere that of a game which never
-    ends, which must be no higher. It is overwritten with the states' values. Warns if they do not settle.
+    A game that never ends counts as 0, or as the agent's worst goal value if that is lower.
     """
-    weights = np.zeros(turns.reply_offsets[-1])
-    if rise := _solve(turns, *_components(turns), values, weights):
+    graph, joint, goals, _ = opposition
+    if np.diff(joint.reply_offsets).max() <= 1:
+        return first(opposition)
+    values = np.where(graph.terminal, goals, goals.min(where=graph.terminal, initial=0))
+    weights = np.zeros(joint.reply_offsets[-1])
+    if rise := _solve(joint, *_components(joint), values, weights):
         warnings.warn(
             f"the minimax values on a cycle were still rising by {rise:.1g} a sweep, "
             "so the optimal return may be a little above the game's value",
@@ -40,50 +44,53 @@ def minimax_replies(turns: Turns, values: Floats) -> Floats:
     return weights
 
 
-def _components(turns: Turns) -> tuple[Ints, Ints]:
-    """The states, with each strongly connected component after all that it leads to; and each one's component."""
-    size = len(turns.counts)
-    early, _ = topological_order(turns.offsets, turns.targets)
+def _components(joint: JointMoves) -> tuple[Ints, Ints, Bools]:
+    """Order the states so that each strongly connected component comes after all that it leads to.
+
+    Returns that order, each state's component, and whether each state lies on a cycle, all with shape (N,).
+    """
+    size = len(joint.counts)
+    early, _ = topological_order(joint.offsets, joint.targets)
     if len(early) == size:
-        return early[::-1].copy(), np.arange(size)
-    links: sparse.csr_array[np.float32] = sparse.csr_array(
-        (np.ones(len(turns.targets), np.float32), turns.targets, turns.offsets), (size, size), copy=True
-    )
-    links.sum_duplicates()  # SciPy's search for components never ends if an edge is listed twice
-    count, labels = csgraph.connected_components(links, connection="strong")
+        return early[::-1].copy(), np.arange(size), np.zeros(size, np.bool_)
+    edges = np.ones(len(joint.targets), np.bool_), joint.targets, joint.offsets
+    links: sparse.csr_array[Any] = sparse.csr_array(edges, (size, size), copy=True)
+    labels, on_cycle = strong_components(links)
     sources, targets = (labels[ends] for ends in links.nonzero())
-    apart = sources != targets
+    apart, count = sources != targets, int(labels.max()) + 1
     between = sparse.csr_array((apart[apart], (sources[apart], targets[apart])), (count, count))
     order, _ = topological_order(between.indptr.astype(np.int64), between.indices.astype(np.int32))
     states = np.argsort(np.argsort(order)[labels], kind="stable")
-    return states[::-1].astype(np.int32), labels.astype(np.int64)
+    return states[::-1].astype(np.int32), labels.astype(np.int64), on_cycle
 
 
 @kernel
-def _solve(turns: Turns, states: Ints, components: Ints, values: Floats, weights: Floats) -> float:
-    """Sweep each component until its values stop rising. Returns the largest rise at which one was left."""
-    scratch = np.empty(np.diff(turns.offsets).max())
+def _solve(
+    joint: JointMoves, states: Ints, components: Ints, on_cycle: Bools, values: Floats, weights: Floats
+) -> float:
+    """Sweep each component until its `values` stop rising, and put the opponents' strategy in `weights`.
+
+    `values` starts as the payoff of each terminal state, and elsewhere as that of a game which never ends.
+    Returns the largest rise at which a component was left unsettled, or 0.
+    """
+    scratch = np.empty(np.diff(joint.offsets).max())
     start, unsettled = 0, 0.0
     while start < len(states):
-        stop = start + 1
+        stop, sweeps, edges = start + 1, 0, 0
         while stop < len(states) and components[states[stop]] == components[states[start]]:
             stop += 1
-        cyclic, sweeps, edges = stop > start + 1 or _loops(turns, states[start]), 0, 0
         while True:
             rise, sweeps = 0.0, sweeps + 1
             for place in range(start, stop):
                 state = states[place]
-                moves, replies, _ = choices(turns, state)
+                moves, replies, _ = choices(joint, state)
                 if moves:
-                    payoffs, first = (
-                        scratch[: moves * replies].reshape(moves, replies),
-                        turns.reply_offsets[state],
-                    )
-                    _fill_payoffs(turns, state, values, payoffs)
-                    value = solve_matrix_game(payoffs, weights[first : first + replies])
+                    payoffs = scratch[: moves * replies].reshape(moves, replies)
+                    _fill_payoffs(joint, state, values, payoffs)
+                    value = solve_matrix_game(payoffs, weights[joint.reply_offsets[state] :][:replies])
                     rise, values[state] = max(rise, value - values[state]), max(value, values[state])
                     edges += payoffs.size
-            if not cyclic or rise <= _SETTLED:
+            if not on_cycle[states[start]] or rise <= _SETTLED:
                 break
             if rise <= _CREEPING and sweeps > _PATIENT_SWEEPS and edges > _PATIENT_EDGES:
                 unsettled = max(unsettled, rise)
@@ -93,19 +100,12 @@ def _solve(turns: Turns, states: Ints, components: Ints, values: Floats, weights
 
 
 @inner
-def _loops(turns: Turns, state: int) -> bool:
-    found = False
-    for edge in range(turns.offsets[state], turns.offsets[state + 1]):
-        found |= turns.targets[edge] == state
-    return found
-
-
-@inner
-def _fill_payoffs(turns: Turns, state: int, values: Floats, payoffs: Floats) -> None:
-    moves, replies, rolls = choices(turns, state)
+def _fill_payoffs(joint: JointMoves, state: int, values: Floats, payoffs: Floats) -> None:
+    """Fill `payoffs`, of shape (moves, replies), with the mean value of the states that follow `state`."""
+    moves, replies, rolls = choices(joint, state)
     for move in range(moves):
         for reply in range(replies):
             total = 0.0
             for roll in range(rolls):
-                total += values[turns.targets[edge_of(turns, state, move, reply, roll)]]
+                total += values[joint.targets[edge_of(joint, state, move, reply, roll)]]
             payoffs[move, reply] = total / rolls

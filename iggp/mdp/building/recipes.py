@@ -1,4 +1,4 @@
-"""From the name of a game or of an environment to a file."""
+"""What `iggp mdp build` does: from the name of a game or of an environment to a file."""
 
 import filecmp
 import tempfile
@@ -8,22 +8,27 @@ from pathlib import Path
 
 from gdl import memory
 from iggp.catalogue import lookup
-from iggp.mdp import npz
+from iggp.mdp import npz, options
 from iggp.mdp.building import games
 from iggp.mdp.building.consolidation import consolidate
 from iggp.mdp.building.emulators.search import from_emulator
-from iggp.mdp.building.opponents import DEFAULT_OPPONENT, opponent_named
+from iggp.mdp.registry import DEFAULT_OPPONENT, OPPONENTS, look_up
 from iggp.mdp.table import MDP
 from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.jobs import Progress
 
-MERGING = "observations", "rewards", "none"
+_CONSOLIDATIONS = "observations", "rewards", "none"
 _FOR_GAMES = "role", "opponent", "seed", "start", "shaped"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """What `iggp mdp build` is told. It needs either a game or an environment."""
+    """The options of `iggp mdp build`, given by keyword. Exactly one of `game` and `env` is needed.
+
+    `game`, `role`, `opponent`, `seed`, `start` and `shaped` are as in `build`, and `env` is the name that
+    `from_emulator` takes. `horizon` takes the place of the MDP's own. Raises `InputError` if an option is
+    wrong, or the options do not go together.
+    """
 
     game: str | None = None
     env: str | None = None
@@ -32,32 +37,36 @@ class Recipe:
     seed: int = 0
     start: int = 0
     shaped: bool = False
-    horizon: int | None = None
-    merge: str = "observations"
-    """What merged states must have in common."""
-    max_states: int | None = None
+    horizon: options.Count | None = None
+    consolidate: str = "observations"
+    """What merged states must have in common: "observations", or only "rewards". With "none", none merge."""
+    max_states: options.Count | None = None
+
+    def __post_init__(self) -> None:
+        options.check_fields(self)
+        look_up("opponent", self.opponent, OPPONENTS)
+        if self.consolidate not in _CONSOLIDATIONS:
+            raise unknown("way to consolidate", self.consolidate, _CONSOLIDATIONS)
+        if bool(self.game) == bool(self.env):
+            raise InputError("give either a GAME or --env")
+        if self.env and any(getattr(self, name) != getattr(Recipe, name) for name in _FOR_GAMES):
+            raise InputError("--role, --opponent, --seed, --start and --shaped are for games, not for --env")
 
     @memory.refusing("building the MDP")
-    def build(self, progress: Progress | None = None) -> MDP:
-        """The MDP, with a horizon. Raises `InputError` if the fields do not go together."""
-        if self.merge not in MERGING:
-            raise unknown("way to consolidate", self.merge, MERGING)
-        opponent_named(self.opponent)
-        if self.game and not self.env:
+    def build(self, *, progress: Progress | None = None) -> MDP:
+        """Return the MDP, consolidated and with a horizon. `progress` is told how the search is going.
+
+        Raises what `build` or `from_emulator` does, and `InputError` if a game with a cycle was given no
+        horizon.
+        """
+        by_observations = self.consolidate == "observations"
+        if self.game:
             mdp = self._from_game(self.game, progress)
-        elif self.env and not self.game:
-            if any(getattr(self, name) != getattr(Recipe, name) for name in _FOR_GAMES):
-                raise InputError(
-                    "--role, --opponent, --seed, --start and --shaped are for games, not for --env"
-                )
-            mdp = from_emulator(self.env, self.horizon, max_states=self.max_states, progress=progress)
         else:
-            raise InputError("give either a GAME or --env")
-        if self.merge == "none" or (
-            self.merge == "observations" and self.game
-        ):  # its states' facts all differ
+            mdp = from_emulator(str(self.env), self.horizon, max_states=self.max_states, progress=progress)
+        if self.consolidate == "none" or (by_observations and self.game):  # no two states have the same facts
             return mdp
-        return consolidate(mdp, observations=self.merge == "observations")
+        return consolidate(mdp, observations=by_observations)
 
     def _from_game(self, name: str, progress: Progress | None) -> MDP:
         source = lookup.source(name)
@@ -72,9 +81,7 @@ class Recipe:
             progress=progress,
         )
         if not (self.horizon or mdp.horizon):
-            raise InputError(
-                f"play in {source.name} can go round a cycle, so it needs a horizon: give --horizon"
-            )
+            raise InputError(f"play in {source.name} can go round a cycle: give --horizon")
         about = mdp.source._replace(base_mdp_name=source.name if self.shaped else "")
         return mdp.replace(horizon=self.horizon or mdp.horizon, source=about)
 
@@ -88,11 +95,17 @@ def check_replaceable(path: Path, policy: Path | None = None) -> None:
 
 
 @memory.refusing("saving the MDP")
-def write(mdp: MDP, path: Path, policy: Path | None = None, overwrite: bool = False) -> None:
-    """Save an MDP at `path`, and its exploration policy at `policy` if that is given.
+def write(mdp: MDP, path: Path, *, policy: Path | None = None, overwrite: bool = False) -> None:
+    """Save an MDP, without replacing anything that iggp did not write.
 
-    `overwrite` allows replacing another MDP that iggp wrote, and that MDP's policy. Any other file that is in the
-    way raises `InputError`, and then nothing is written.
+    Args:
+        mdp: The MDP.
+        path: Its `.npz` file.
+        policy: A `.npy` file for its exploration policy, if that is wanted.
+        overwrite: Whether another MDP that iggp wrote, and that MDP's policy, may be replaced.
+
+    Raises:
+        InputError: If any other file is in the way. Nothing is written then.
     """
     check_replaceable(path, policy)
     if path.exists() and not overwrite and not _holds(path, mdp, npz.save):

@@ -3,21 +3,21 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import KW_ONLY, asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdl import memory
 from iggp.mdp import npz
 from iggp.mdp.agents.learning import Effort, check_learner, learn
 from iggp.mdp.bridge.analysis import Analysis, StickyAnalysis
-from iggp.mdp.runs import findings
-from iggp.mdp.runs.findings import Findings
-from iggp.mdp.runs.results import Record, opened, table_rows
+from iggp.mdp.registry import LEARNERS
+from iggp.mdp.runs import outputs
+from iggp.mdp.runs.outputs import WorkOutput
+from iggp.mdp.runs.results import WorkRecord, opened, table_rows
 from iggp.mdp.solving.sticky import check_stickiness, with_sticky_actions
 from iggp.mdp.table import MDP
 from iggp.runtime import jobs
@@ -28,76 +28,105 @@ _ANALYSIS = "analysis"
 
 @dataclass(frozen=True)
 class Batch:
-    """Some MDP files, how to read them, and where their results go."""
+    """Some MDP files, how to read them, and where their results go.
+
+    Attributes:
+        paths: The `.npz` files.
+        horizon: A horizon to take the place of the files' own.
+        sticky: The probability that the last move is played again, or None for plain actions.
+        policy: A `.npy` file of an exploration policy.
+        out: The folder of results, or None to keep nothing.
+        overwrite: Whether results for other settings, or another MDP of the same name, may be replaced.
+        workers: The number of processes, by default one for each core.
+    """
 
     paths: Sequence[str | Path]
+    _: KW_ONLY
     horizon: int | None = None
-    """Takes the place of the files' own."""
     sticky: float | None = None
-    policy: Path | None = None
-    """A `.npy` file of an exploration policy."""
+    policy: str | Path | None = None
     out: str | Path | None = None
     overwrite: bool = False
     workers: int | None = None
 
     def analyze(
-        self, max_k: int | None = None, progress: jobs.Progress | None = None
+        self, *, max_k: int | None = None, progress: jobs.Progress | None = None
     ) -> list[dict[str, Any]]:
-        """Each MDP's row of `summary.csv`. With `sticky`, its row of `summary_sticky.csv` is under "sticky"."""
+        """Analyse each MDP, unless the folder already holds its analysis.
+
+        Args:
+            max_k: The longest lookahead to try for the effective horizon.
+            progress: A function that is told how many pieces of work are done.
+
+        Returns:
+            Each MDP's row of `summary.csv`. With `sticky`, its row of `summary_sticky.csv` is under "sticky".
+
+        Raises:
+            InputError: If a file or an option is wrong, or the folder holds results that clash with these.
+        """
         work = [(_ANALYSIS, None)] + ([] if self.sticky is None else [(_ANALYSIS, self.sticky)])
         records = self._run(work, Effort(max_k=max_k), progress)
-        rows = table_rows(records, findings.SUMMARY)
-        for row, sticky_row in zip(rows, table_rows(records, findings.STICKY_SUMMARY), strict=False):
+        rows = table_rows(records, outputs.SUMMARY)
+        for row, sticky_row in zip(rows, table_rows(records, outputs.STICKY_SUMMARY), strict=False):
             row["sticky"] = sticky_row
         return rows
 
     def learn(
-        self, learners: Sequence[str], effort: Effort | None = None, progress: jobs.Progress | None = None
+        self, learners: Sequence[str], effort: Effort | None = None, *, progress: jobs.Progress | None = None
     ) -> list[dict[str, Any]]:
-        """The rows of `learning.csv`: one for each MDP and learner."""
+        """Measure each learner on each MDP, unless the folder already holds that measurement.
+
+        Args:
+            learners: Names in `iggp.mdp.registry.LEARNERS`.
+            effort: The budget and the other settings, by default `Effort()`.
+            progress: A function that is told how many pieces of work are done.
+
+        Returns:
+            The rows of `learning.csv`, one for each MDP and learner.
+
+        Raises:
+            InputError: If a learner is unknown or does not suit an MDP, and in the cases of `analyze`.
+        """
         for learner in learners:
-            check_learner(learner, deterministic=not self.sticky, has_policy=bool(self.policy))
+            check_learner(learner, deterministic=self.sticky is None, has_policy=bool(self.policy))
         if self.sticky is not None and self.policy:
             raise InputError("an exploration policy cannot be used to learn with sticky actions")
         work = [(learner, self.sticky) for learner in dict.fromkeys(learners)]
-        return table_rows(self._run(work, effort or Effort(), progress), findings.LEARNING)
+        return table_rows(self._run(work, effort or Effort(), progress), outputs.LEARNING)
 
     def _run(
         self, work: Sequence[tuple[str, float | None]], effort: Effort, progress: jobs.Progress | None
-    ) -> list[Record]:
+    ) -> list[WorkRecord]:
         """Check every file and the folder before any slow work, then keep each result as it comes.
 
         Work that the folder already holds is not done again.
         """
         check_stickiness(self.sticky or 0)
-        records: dict[_Job, Record] = {}
+        records: dict[_Work, WorkRecord] = {}
         for name, path in _names(self.paths).items():
-            source = _Input(path, self.horizon, self.policy)
+            source = _InputFile(path, self.horizon, self.policy)
             description, fingerprint = source.identify(name, [task for task, _ in work if task != _ANALYSIS])
             for task, sticky in work:
-                job = _Job(name, source, task, sticky, effort, self.out is not None)
+                job = _Work(name, source, task, sticky, effort, self.out is not None)
                 label = task if sticky is None else f"{task}_sticky"
-                records[job] = Record(description, label, fingerprint, job.settings, {})
-        with ExitStack() as stack:
-            folder = (
-                stack.enter_context(opened(Path(self.out), records.values(), self.overwrite))
-                if self.out
-                else None
-            )
+                records[job] = WorkRecord(description, label, fingerprint, job.settings, {})
+        with (
+            opened(Path(self.out), records.values(), self.overwrite) if self.out else nullcontext() as folder
+        ):
             finished = {job: old for job in records if folder and (old := folder.finished(records[job]))}
             waiting = [job for job in records if job not in finished]
             records |= finished
-            for job, found in jobs.run(_work, waiting, workers=self.workers, progress=progress):
+            for job, found in jobs.run(_do, waiting, workers=self.workers, progress=progress):
                 records[job] = records[job]._replace(rows=found.rows)
                 if folder:
                     folder.add(records[job], found)
         return list(records.values())
 
 
-class _Input(NamedTuple):
+class _InputFile(NamedTuple):
     path: Path
     horizon: int | None
-    policy: Path | None
+    policy: str | Path | None
 
     def load(self) -> tuple[MDP, Any]:
         mdp = npz.load(self.path, self.horizon, screens=False)
@@ -108,24 +137,15 @@ class _Input(NamedTuple):
     def identify(self, name: str, learners: Sequence[str]) -> tuple[dict[str, Any], str]:
         """Its description and its fingerprint, once it is found to suit the learners."""
         mdp, policy = self.load()
-        with self.named():
+        with npz.naming(self.path):
             for learner in learners:
                 check_learner(learner, deterministic=mdp.deterministic, has_policy=policy is not None)
-            return findings.describe(name, mdp), _fingerprint(mdp, policy)
-
-    @contextmanager
-    def named(self) -> Iterator[None]:
-        """Put the file's name before an error."""
-        try:
-            with memory.refusing(f"the work on {self.path}"):
-                yield
-        except InputError as error:
-            raise InputError(f"{self.path}: {error}") from error
+            return outputs.describe(name, mdp), _fingerprint(mdp, policy)
 
 
-class _Job(NamedTuple):
+class _Work(NamedTuple):
     name: str
-    source: _Input
+    source: _InputFile
     task: str
     sticky: float | None
     effort: Effort
@@ -135,20 +155,19 @@ class _Job(NamedTuple):
     def settings(self) -> dict[str, Any]:
         """What the results depend on, besides the input."""
         if self.task != _ANALYSIS:
-            network = {"activation": "relu"} if self.task == "ppo" else {}  # records without it are of tanh
-            return asdict(self.effort) | {"sticky": self.sticky} | network
+            return {**asdict(self.effort), "sticky": self.sticky, **LEARNERS[self.task].stored_settings}
         return {"max_k": self.effort.max_k} if self.sticky is None else {"sticky": self.sticky}
 
 
-def _work(job: _Job) -> Findings:
+def _do(job: _Work) -> WorkOutput:
     mdp, policy = job.source.load()
-    with job.source.named():
+    with npz.naming(job.source.path):
         if job.task != _ANALYSIS:
             mdp = mdp if job.sticky is None else with_sticky_actions(mdp, job.sticky)
-            return findings.of_learning(job.task, learn(mdp, job.task, job.effort, policy), job.sticky)
+            return outputs.of_learning(job.task, learn(mdp, job.task, job.effort, policy=policy), job.sticky)
         if job.sticky is not None:
-            return findings.of_sticky_analysis(StickyAnalysis(mdp, job.sticky))
-        return findings.of_analysis(Analysis(mdp, policy, job.effort.max_k), job.with_files)
+            return outputs.of_sticky_analysis(StickyAnalysis(mdp, job.sticky))
+        return outputs.of_analysis(Analysis(mdp, policy, max_k=job.effort.max_k), with_files=job.with_files)
 
 
 def _names(paths: Sequence[str | Path]) -> dict[str, Path]:
@@ -162,9 +181,7 @@ def _names(paths: Sequence[str | Path]) -> dict[str, Path]:
     ]
     for name, count in Counter(names).items():
         if count > 1 or not name.strip("."):
-            raise InputError(
-                f"each MDP needs a name of its own, but {count} would be named {name!r}: rename one"
-            )
+            raise InputError(f"each MDP needs a name of its own, but {count} would be named {name!r}")
     return dict(zip(names, unique, strict=True))
 
 

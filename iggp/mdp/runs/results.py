@@ -9,9 +9,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
-from iggp.mdp.runs.findings import COLUMNS, LEARNING, SUMMARY, Findings, jsonable
+import msgspec
+
+from iggp.mdp.runs.outputs import COLUMNS, LEARNING, SUMMARY, WorkOutput, jsonable
 from iggp.runtime import files
 from iggp.runtime.csv_files import csv_text
 from iggp.runtime.errors import InputError
@@ -21,22 +23,26 @@ from iggp.runtime.records import Checksum, code_version, read_record, record_tex
 FORMAT = 2
 
 
-class Record(NamedTuple):
+class WorkRecord(NamedTuple):
+    """One piece of work on an MDP: what it was given, the cells that it found by table, and its files."""
+
     description: dict[str, Any]
     """The MDP's name and sizes."""
     work: str
-    fingerprint: str
-    """Of the MDP, its horizon and its exploration policy."""
+    """Either "analysis" or a learner's name, followed by "_sticky" if actions stick."""
+    fingerprint: Checksum
+    """A hash of the MDP, its horizon and its exploration policy."""
     settings: dict[str, Any]
     rows: dict[str, dict[str, Any]]
     files: Sequence[str] = ()
 
     @property
     def name(self) -> str:
+        """The MDP's name."""
         return str(self.description["mdp_name"])
 
-    def clash(self, other: "Record") -> str | None:
-        """Why the two cannot stand in one folder."""
+    def clash(self, other: "WorkRecord") -> str | None:
+        """Return why this record and `other` cannot stand in one folder, or None if they can."""
         if self.name == other.name and self.fingerprint != other.fingerprint:
             return f"results for another MDP, horizon or policy named {self.name}"
         if (self.name, self.work) == (other.name, other.work) and self.settings != other.settings:
@@ -44,12 +50,12 @@ class Record(NamedTuple):
         return None
 
 
-class Folder:
+class ResultsFolder:
     """A folder of results that this run alone may write to. Get one from `opened`."""
 
     def __init__(self, folder: RunFolder, overwrite: bool) -> None:
         self.path, self.overwrite, self._folder = folder.path, overwrite, folder
-        self.records: dict[str, dict[str, Record]] = defaultdict(dict)
+        self.records: dict[str, dict[str, WorkRecord]] = defaultdict(dict)
         """By the MDP's name, then by the kind of work."""
         for name in folder.names():
             if name.startswith("records/"):
@@ -58,7 +64,7 @@ class Folder:
         self._sticky = {old.settings.get("sticky") for old in self._all()} - {None}
         folder.check(COLUMNS)
 
-    def check(self, record: Record) -> None:
+    def check(self, record: WorkRecord) -> None:
         """Raise `InputError` for work whose results would replace others, or could be confused with them."""
         for old in self.records[record.name].values():
             if (clash := old.clash(record)) and not self.overwrite:
@@ -67,7 +73,7 @@ class Folder:
             raise InputError(f"{self.path} holds results for --sticky {others.pop()}: choose another folder")
         self._folder.check([_place(record)])
 
-    def finished(self, record: Record) -> Record | None:
+    def finished(self, record: WorkRecord) -> WorkRecord | None:
         """The planned `record` with its stored rows, if that work need not be done again. Otherwise None.
 
         A learner's runs are kept until they are overwritten. An analysis is done again once iggp has changed.
@@ -78,12 +84,10 @@ class Folder:
         is_current = LEARNING in old.rows or self._folder.finished(_job(record))
         return record._replace(rows=old.rows, files=old.files) if is_current else None
 
-    def add(self, record: Record, findings: Findings) -> None:
-        """Store one piece of work in place of any that clashes with it. Its record is written last."""
-        texts = {
-            record.name + end: json.dumps(jsonable(value)) + "\n" for end, value in findings.files.items()
-        }
-        record, kept = record._replace(rows=findings.rows, files=list(texts)), self.records[record.name]
+    def add(self, record: WorkRecord, output: WorkOutput) -> None:
+        """Store the `output` of the planned `record`, in place of any work that clashes with it."""
+        texts = {record.name + end: json.dumps(jsonable(value)) + "\n" for end, value in output.files.items()}
+        record, kept = record._replace(rows=output.rows, files=list(texts)), self.records[record.name]
         stale = [old for old in kept.values() if old.clash(record) or old.work == record.work]
         self._folder.write(
             texts | {_place(record): record_text(FORMAT, record._asdict())},
@@ -103,18 +107,18 @@ class Folder:
                 texts[table] = csv_text(["", *rows[0]], lines)
         self._folder.write(texts, remove=COLUMNS.keys() - texts.keys())
 
-    def _all(self) -> list[Record]:
+    def _all(self) -> list[WorkRecord]:
         return sorted((record for of_mdp in self.records.values() for record in of_mdp.values()), key=_place)
 
 
 @contextmanager
-def opened(path: Path, planned: Iterable[Record], overwrite: bool) -> Iterator[Folder]:
+def opened(path: Path, planned: Iterable[WorkRecord], overwrite: bool) -> Iterator[ResultsFolder]:
     """The folder, locked and ready for the planned work. Its tables are written however that work ends.
 
     Raises `InputError`, with nothing changed, if that work cannot stand in the folder.
     """
     with open_folder(_LAYOUT, path, overwrite) as run_folder:
-        folder = Folder(run_folder, overwrite)
+        folder = ResultsFolder(run_folder, overwrite)
         for record in planned:
             folder.check(record)
         try:
@@ -124,7 +128,7 @@ def opened(path: Path, planned: Iterable[Record], overwrite: bool) -> Iterator[F
                 folder.write_tables()
 
 
-def table_rows(records: list[Record], table: str) -> list[dict[str, Any]]:
+def table_rows(records: list[WorkRecord], table: str) -> list[dict[str, Any]]:
     """A row for each MDP, or in the table of learners for each run. A cell that no record fills is None.
 
     A summary has BRIDGE's columns, and then whatever else the records say of their MDPs.
@@ -139,25 +143,18 @@ def table_rows(records: list[Record], table: str) -> list[dict[str, Any]]:
     return [{column: row.get(column) for column in columns} for row in rows.values()]
 
 
-def _place(record: Record) -> str:
+def _place(record: WorkRecord) -> str:
     return f"records/{record.name}.{record.work}.json"
 
 
-def _job(record: Record) -> str:
+def _job(record: WorkRecord) -> str:
     return f"{record.name} {record.work} {code_version()}"
 
 
-class _Stored(TypedDict):
-    description: dict[str, Any]
-    work: str
-    fingerprint: Checksum
-    settings: dict[str, Any]
-    rows: dict[str, dict[str, Any]]
-    files: list[str]
-
-
-def _read(path: Path) -> Record:
-    record = Record(**read_record(path, _Stored, "a record of `iggp mdp`", FORMAT))
+def _read(path: Path) -> WorkRecord:
+    record = WorkRecord(
+        *msgspec.structs.astuple(read_record(path, _STORED, "a record of `iggp mdp`", FORMAT))
+    )
     if "mdp_name" not in record.description or _place(record) != f"records/{path.name}":
         raise InputError(f"{path} is not the record of the MDP and the work that it is named for")
     return record
@@ -175,4 +172,5 @@ def _recognise(folder: Path) -> dict[str, str]:
     return checksums_of(folder, found)
 
 
+_STORED = msgspec.defstruct("_Stored", list(WorkRecord.__annotations__.items()))  # a record as a JSON object
 _LAYOUT = Layout("mdp", _recognise)

@@ -7,7 +7,7 @@ from scipy.sparse.linalg import spsolve
 
 from gdl.jit import kernel
 from iggp.mdp.arrays import Floats, Ints
-from iggp.mdp.table import topological_order
+from iggp.mdp.graphs import topological_order
 
 _ROUNDING = float(np.finfo(np.float64).eps)
 _NEGLIGIBLE = 1e-300
@@ -16,7 +16,16 @@ _SWEEP_COST = 30  # of one entry in a sweep, in steps of elimination
 
 
 def without_cycles(matrix: sparse.csr_array, gains: Floats, discount: float) -> Floats:
-    """The x for which x[s] is the greatest `gains[s, a] + discount * matrix[s * A + a] @ x`, in one pass."""
+    """Solve Bellman's optimality equation in one backward pass.
+
+    Args:
+        matrix: The transition probabilities, with shape (S * A, S). They must have no cycle.
+        gains: What each pair pays, with shape (S, A).
+        discount: The weight of the next state's value.
+
+    Returns:
+        The x of shape (S,) for which x[s] is the greatest `gains[s, a] + discount * matrix[s * A + a] @ x`.
+    """
     offsets, targets = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
     order, _ = topological_order(offsets[:: gains.shape[1]].copy(), targets)
     return _backwards(order, offsets, targets, matrix.data, np.array(gains, np.float64), float(discount))
@@ -38,13 +47,19 @@ def _backwards(
 
 
 def with_cycles(chain: sparse.csr_array, gains: Floats, discount: float) -> Floats:
-    """The x for which x = gains + discount * chain @ x, to within rounding. The discount is below 1."""
+    """Solve Bellman's equation for one policy, by elimination or by sweeps, whichever should be quicker.
+
+    Args:
+        chain: The probability of each step from state to state, with shape (S, S).
+        gains: What each state pays, with shape (S,).
+        discount: The weight of the next state's value, below 1.
+
+    Returns:
+        The x of shape (S,) for which x = gains + discount * chain @ x, to within rounding.
+    """
     size, sweeps = len(gains), -np.log(_ROUNDING) / (1 - discount)
-    if (
-        size <= _FEW_STATES
-        or chain.nnz <= size
-        or _elimination_steps(chain) <= _SWEEP_COST * sweeps * chain.nnz
-    ):
+    is_small = size <= _FEW_STATES or chain.nnz <= size
+    if is_small or _elimination_steps(chain) <= _SWEEP_COST * sweeps * chain.nnz:
         return np.asarray(spsolve(sparse.eye_array(size, format="csr") - discount * chain, gains), np.float64)
     total = term = gains
     while (np.abs(term) > _ROUNDING * np.abs(total) + _NEGLIGIBLE).any():

@@ -3,6 +3,7 @@
 In a game, a move is repeated only while it is legal.
 """
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,25 @@ from numpy.typing import NDArray
 
 from gdl import LimitError
 from iggp.mdp.arrays import Ints
-from iggp.mdp.solving.unrolled import MAX_OUTCOMES, Unrolled
-from iggp.mdp.table import END, MDP, Screens
+from iggp.mdp.solving.unrolled import Unrolled
+from iggp.mdp.table import END, MAX_OUTCOMES, MDP, Screens
 from iggp.runtime.errors import InputError
 
 
 def with_sticky_actions(mdp: MDP, probability: float = 0.25) -> MDP:
-    """The stochastic MDP whose states are a state of `mdp` and the move that led there."""
+    """Make an MDP's actions sticky.
+
+    Args:
+        mdp: The MDP.
+        probability: The chance that the last move is played again, which is at least 0 and below 1.
+
+    Returns:
+        The stochastic MDP whose states are a state of `mdp` together with the move that led there.
+
+    Raises:
+        InputError: If the probability is out of range.
+        LimitError: If the result would have more than `MAX_OUTCOMES` outcomes.
+    """
     check_stickiness(probability)
     targets, rewards, chances = mdp.outcomes
     arrivals = _arrivals(mdp, np.arange(mdp.num_states))
@@ -48,12 +61,16 @@ def with_sticky_actions(mdp: MDP, probability: float = 0.25) -> MDP:
 
 
 def check_stickiness(probability: float) -> None:
-    if not 0 <= probability < 1:
-        raise InputError(f"the sticky probability is {probability}, but must be at least 0 and below 1")
+    """Raise `InputError` unless `probability` is at least 0 and below 1."""
+    if not (isinstance(probability, Real) and 0 <= probability < 1):
+        raise InputError(f"the sticky probability is {probability!r}, but must be at least 0 and below 1")
 
 
 def count_sticky_states(mdp: MDP, unrolled: Unrolled) -> int:
-    """BRIDGE's count: the start has played move 0, and an ended episode is a state that moves go on in."""
+    """Return BRIDGE's count of the states of `mdp` under sticky actions, given its `unrolled` form.
+
+    For BRIDGE the start has played move 0, and an ended episode is a state in which moves go on being played.
+    """
     layers, horizon = unrolled.layers, unrolled.horizon
     early, before_last = (unrolled.states[: layers[np.clip(horizon - n, 0, len(layers) - 1)]] for n in (2, 1))
     arrivals = np.unique(np.append(_arrivals(mdp, before_last), 0))

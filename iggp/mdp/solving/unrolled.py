@@ -13,38 +13,40 @@ from gdl import LimitError, memory
 from gdl.jit import inner, kernel
 from iggp.mdp import arrays
 from iggp.mdp.arrays import Bools, Floats, Ints
-from iggp.mdp.table import END, EPSILON, MDP
+from iggp.mdp.table import END, EPSILON, MAX_OUTCOMES, MDP
 from iggp.runtime.errors import InputError
 
-MAX_OUTCOMES = 400_000_000
 _BYTES_A_NODE, _BYTES_AN_OUTCOME = 100, 6  # for the unrolled tables, and an analysis of them
 
 
 class Unrolled(NamedTuple):
+    """The N nodes that an episode can reach, with the MDP's tables in a form that kernels can take."""
+
     horizon: int
     layers: Ints
     """The nodes of step t, counted from 0, are `layers[t]:layers[t + 1]`. Steps without nodes are left out."""
     states: Ints
+    """The state of each node, with shape (N,)."""
     successors: Ints
-    """By node, action and outcome. Every move of the last step leads to `END`."""
+    """The next nodes, with shape (N, A, K). Every move of the last step leads to `END`."""
     probabilities: Floats
     payoffs: Floats
-    """Like `probabilities`, by state, action and outcome."""
+    """The reward of each outcome. This and `probabilities` have shape (S, A, K)."""
     rewards: Floats
-    """The mean, by state and action."""
+    """The mean reward of each pair, with shape (S, A)."""
     legal_counts: Ints
     policy: Floats
-    """The exploration policy by node and action, or no rows if it is uniform."""
+    """The exploration policy, with shape (N, A), or (0, A) if it is uniform."""
 
 
 class Values(NamedTuple):
-    """Each node's value under the best, the worst and the exploration policy."""
+    """Each node's value under the best, the worst and the exploration policy, with shape (N + 1,)."""
 
     optimal: Floats
     worst: Floats
     exploration: Floats
     good: Bools
-    """By node and action: whether the action is optimal."""
+    """Whether each action of each node is optimal, with shape (N, A)."""
 
     @property
     def all_policies_equal(self) -> bool:
@@ -53,7 +55,20 @@ class Values(NamedTuple):
 
 
 def unroll(mdp: MDP, policy: ArrayLike | None = None) -> Unrolled:
-    """`policy` is an exploration policy in BRIDGE's layout: shape (T, S + 1, A), the last state unused."""
+    """Unroll an MDP over its horizon.
+
+    Args:
+        mdp: An MDP with a horizon.
+        policy: An exploration policy in BRIDGE's layout, of shape (T, S + 1, A) with the last state unused. By
+            default the legal actions are equally likely.
+
+    Returns:
+        The nodes that some policy can reach from the start.
+
+    Raises:
+        InputError: If the MDP has no horizon, or the policy does not suit it.
+        LimitError: If the nodes have more than `MAX_OUTCOMES` outcomes, or do not fit in the free memory.
+    """
     transitions, payoffs, probabilities = mdp.outcomes
     allowed = MAX_OUTCOMES // transitions[0].size
     fitting = 1 + memory.free_bytes() // (_BYTES_A_NODE + _BYTES_AN_OUTCOME * transitions[0].size)
@@ -117,7 +132,7 @@ def _renumber(states: Ints, first: int, latest: Ints) -> None:
 
 @inner
 def expectation(mdp: Unrolled, values: Floats, node: int, action: int) -> float:
-    """The mean value of the node that an action leads to."""
+    """Return the mean of `values`, of shape (N + 1,), over the nodes that `action` leads to from `node`."""
     branches, total = mdp.successors.shape[2], 0.0
     for branch in range(branches):
         chance = mdp.probabilities[mdp.states[node], action, branch] if branches > 1 else 1.0
@@ -127,18 +142,19 @@ def expectation(mdp: Unrolled, values: Floats, node: int, action: int) -> float:
 
 @inner
 def q_value(mdp: Unrolled, values: Floats, node: int, action: int) -> float:
+    """Return the mean reward of `action` at `node`, plus the `expectation` of the next node's `values`."""
     return float(mdp.rewards[mdp.states[node], action] + expectation(mdp, values, node, action))
 
 
 @inner
 def explored(mdp: Unrolled, node: int, action: int) -> float:
-    """The probability that the exploration policy takes a real action."""
+    """Return the probability that the exploration policy takes a legal `action` at `node`."""
     return float(mdp.policy[node, action] if len(mdp.policy) else 1 / mdp.legal_counts[mdp.states[node]])
 
 
 @kernel
 def iterate_values(mdp: Unrolled) -> Values:
-    """Value iteration, from the last step to the first."""
+    """Return the values of all the nodes of `mdp`, by value iteration from the last step to the first."""
     size, actions, _ = mdp.successors.shape
     optimal, worst, exploration = np.zeros(size + 1), np.zeros(size + 1), np.zeros(size + 1)
     good, q = np.empty((size, actions), np.bool_), np.empty(actions)
@@ -151,9 +167,8 @@ def iterate_values(mdp: Unrolled) -> Values:
             high = max(high, q[action])
             low = min(low, q_value(mdp, worst, node, action))
             if action < count:
-                total += q_value(mdp, exploration, node, action) * (
-                    1 if uniform else mdp.policy[node, action]
-                )
+                weight = 1 if uniform else mdp.policy[node, action]
+                total += q_value(mdp, exploration, node, action) * weight
         optimal[node], worst[node] = high, low
         exploration[node] = min(max(total / count if uniform else total, low), high)
         for action in range(actions):
@@ -163,7 +178,7 @@ def iterate_values(mdp: Unrolled) -> Values:
 
 @kernel
 def optimal_probability(mdp: Unrolled, good: Bools) -> float:
-    """The probability that the exploration policy takes only optimal actions."""
+    """Return the probability that exploring takes only the actions that `good`, of shape (N, A), marks."""
     chances = np.ones(len(mdp.states) + 1)
     for node in range(len(mdp.states) - 1, -1, -1):
         total = 0.0

@@ -1,14 +1,17 @@
 """The search that turns an emulator into a table."""
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Protocol
 
 import numpy as np
 
 from gdl import LimitError
-from iggp.mdp.arrays import Bytes
-from iggp.mdp.table import END, MDP, Screens, Source
+from iggp.mdp import options
+from iggp.mdp.arrays import Bytes, Floats
+from iggp.mdp.building.emulators.atari import Atari
+from iggp.mdp.building.emulators.minigrid import MiniGrid
+from iggp.mdp.table import END, MDP, Provenance, Screens
 from iggp.runtime.jobs import Progress
 
 MAX_STATES = 1_000_000
@@ -22,38 +25,54 @@ class Emulator(Protocol):
     horizon: int
     depth: int | None
     """How many steps deep to search, or None for all states."""
-    source: Source
 
-    def save(self) -> Hashable: ...
+    def save(self) -> Hashable:
+        """Return the current state."""
 
     def step(self, state: Hashable, action: int) -> tuple[float, bool]:
-        """Restore a state and act: the reward, and whether the episode has ended."""
+        """Restore a saved `state` and take `action`. Return the reward, and whether the episode has ended."""
 
     def final_reward(self) -> float:
-        """What is still paid after the last step of an episode that has not ended. It may change the state."""
+        """Return what is still paid after the last step of an unfinished episode. This may change the state."""
 
-    def screen(self) -> Bytes: ...
+    def screen(self) -> Bytes:
+        """Return what the current state looks like, with shape (height, width, 3)."""
+
+    def provenance(self, rewards: Floats) -> Provenance:
+        """Describe the finished table, whose `rewards` have shape (S, A)."""
+
+
+EMULATORS: dict[str, Callable[[str, int | None], Emulator]] = {"MiniGrid-": MiniGrid, "": Atari}
+"""What opens an environment, given its name and a horizon, by how the name begins. The longest match counts."""
 
 
 def from_emulator(
     name: str, horizon: int | None = None, *, max_states: int | None = None, progress: Progress | None = None
 ) -> MDP:
-    """The table of a MiniGrid or an Atari environment, not yet consolidated."""
-    if name.startswith("MiniGrid-"):
-        from iggp.mdp.building.emulators.gridworld import MiniGrid
+    """Build the table of a MiniGrid or an Atari environment.
 
-        return tabulate(MiniGrid(name, horizon), max_states, progress)
-    from iggp.mdp.building.emulators.atari import Atari
+    Args:
+        name: The environment's name in BRIDGE, such as `MiniGrid-Empty-5x5-v0` or `freeway_10_fs30`.
+        horizon: The most steps in an episode. By default it is 100 in MiniGrid, and part of an Atari name.
+        max_states: The most states to find, by default `MAX_STATES`.
+        progress: A function that is told how many states have been expanded and how many found.
 
-    mdp = tabulate(Atari(name, horizon), max_states, progress)
-    points = np.gcd.reduce(mdp.rewards.astype(np.int64), axis=None)  # the unit in which the game scores
-    mdp.source = mdp.source._replace(reward_factor=float(points or 1))
-    return mdp
+    Returns:
+        The MDP with its screens, not yet consolidated.
+
+    Raises:
+        InputError: If the environment is unknown or moves at random, or the `emulators` extra is missing.
+        LimitError: If it has too many states, or its screens take too much memory.
+    """
+    options.check("horizon", horizon, options.Count | None)
+    options.check("max_states", max_states, options.Count | None)
+    prefix = max(filter(name.startswith, EMULATORS), key=len)
+    return _tabulate(EMULATORS[prefix](name, horizon), max_states or MAX_STATES, progress)
 
 
-def tabulate(emulator: Emulator, max_states: int | None = None, progress: Progress | None = None) -> MDP:
-    """A move to a state that is too deep to be expanded ends the episode, and keeps its reward."""
-    limit, start, first_screen = max_states or MAX_STATES, emulator.save(), emulator.screen()
+def _tabulate(emulator: Emulator, limit: int, progress: Progress | None) -> MDP:
+    """Search breadth first. A move to a state that is too deep to expand ends the episode, and keeps its reward."""
+    start, first_screen = emulator.save(), emulator.screen()
     numbers, queue = {start: 0}, deque([(start, 1)])
     screens, mapping = {first_screen.tobytes(): 0}, [0]
     transitions, rewards = [], []
@@ -78,6 +97,6 @@ def tabulate(emulator: Emulator, max_states: int | None = None, progress: Progre
             progress(len(numbers) - len(queue), len(numbers))
     shape = len(numbers), emulator.num_actions
     images = np.frombuffer(b"".join(screens), np.uint8).reshape(-1, *first_screen.shape)
-    tables = np.reshape(transitions, shape), np.array(rewards, np.float32).reshape(shape)
-    seen = Screens(images, np.array(mapping))
-    return MDP(*tables, horizon=emulator.horizon, screens=seen, source=emulator.source)
+    table = np.array(rewards, np.float32).astype(np.float64).reshape(shape)
+    seen, source = Screens(images, np.array(mapping)), emulator.provenance(table)
+    return MDP(np.reshape(transitions, shape), table, horizon=emulator.horizon, screens=seen, source=source)

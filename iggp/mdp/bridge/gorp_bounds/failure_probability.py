@@ -1,7 +1,7 @@
-"""The tighter bound on the effective horizon: how many rollouts keep GORP's chance of failing below half.
+"""A bound on the probability that GORP fails to find an optimal policy.
 
-A node's chance of failure is the worst mean of its actions' costs that the bounds of `selection` allow. A
-bad action costs 1, and a good one the chance of failure at the node that it leads to.
+A node's probability of failure is the worst mean of its actions' costs that the bounds of `concentration`
+allow. A bad action costs 1, and a good one costs the probability of failure at the node that it leads to.
 """
 
 import warnings
@@ -13,10 +13,19 @@ from gdl import GameWarning, LimitError
 from gdl.jit import inner, kernel
 from iggp.mdp.arrays import Bools, Floats, Ints
 from iggp.mdp.bridge import returns
-from iggp.mdp.bridge.selection import COUNT, SLICES, bennett, bernstein, berry_esseen, binomial
+from iggp.mdp.bridge.gorp_bounds.concentration import (
+    COUNT,
+    SLICES,
+    bennett,
+    bernstein,
+    berry_esseen,
+    binomial,
+)
 from iggp.mdp.solving.unrolled import Unrolled, Values, iterate_values
 from iggp.mdp.table import END
 
+JUMP = 0.01
+"""Where the simple upper and lower sums at a node are this close, the upper is taken for its bound."""
 METHODS = 4
 _BENNETT, _BINOMIAL, _BERNSTEIN, _BERRY_ESSEEN = range(METHODS)
 _FEW_SEQUENCES = 100  # with more, only Bennett's inequality is used
@@ -24,14 +33,15 @@ _MOST_TRIALS = 10**6  # of the binomial method
 _CLOSE = 1e-9  # a chance of failure this near to the cheapest action's cost is not worth tightening
 
 
-class Problem(NamedTuple):
+class ScaledMDP(NamedTuple):
     """An MDP with its rewards in the unit that the bounds expect, and all that they need to know of it."""
 
     mdp: Unrolled
     values: Values
     moments: Floats
-    """From `returns.moments`."""
+    """The table of `returns.moments`, with shape (N + 1, 2)."""
     binary: bool
+    """Whether every return is 0 or 1."""
     risky: Ints
     """Last first, the nodes that optimal play can reach and from which it can still meet a bad action."""
 
@@ -45,8 +55,12 @@ class _Sequences(NamedTuple):
     counts: Floats
 
 
-def prepare(mdp: Unrolled, values: Values) -> Problem:
-    """Scale the rewards so that the least positive one is about 1 or more; 0 and 1 if they have two values."""
+def scale(mdp: Unrolled, values: Values) -> ScaledMDP:
+    """Prepare a deterministic `mdp`, whose nodes have these `values`, for the bounds.
+
+    The rewards are scaled so that the least positive one is about 1 or more, or to 0 and 1 if they have two
+    values. Raises `LimitError` if their range is too wide for that.
+    """
     least = float(mdp.rewards.min(where=mdp.rewards > 0, initial=1.0))
     if max(1.0, mdp.rewards.max(), -mdp.rewards.min()) > 1e37 * least:
         raise LimitError("the rewards span more than 37 orders of magnitude, too many to scale in float32")
@@ -65,11 +79,12 @@ def prepare(mdp: Unrolled, values: Values) -> Problem:
             GameWarning,
             stacklevel=2,
         )
-    return Problem(mdp, values, moments, binary, _risky_nodes(mdp, values.good))
+    return ScaledMDP(mdp, values, moments, binary, _risky_nodes(mdp, values.good))
 
 
 @kernel
 def _risky_nodes(mdp: Unrolled, good: Bools) -> Ints:
+    """List, last first, the nodes that `good` actions can reach and from which they can reach a bad action."""
     size, actions = good.shape
     reached, risky = np.zeros(size + 1, np.bool_), np.zeros(size + 1, np.bool_)
     reached[0] = True
@@ -88,24 +103,32 @@ def _risky_nodes(mdp: Unrolled, good: Bools) -> Ints:
 
 
 @kernel
-def failure_bound(problem: Problem, k: int, m: float) -> float:
-    """An upper bound on the probability that GORP(k, m) is not optimal."""
-    size, actions = problem.values.good.shape
+def failure_bound(scaled: ScaledMDP, k: int, m: float) -> float:
+    """Return an upper bound on the probability that GORP(k, m) is not optimal in the MDP `scaled`."""
+    size, actions = scaled.values.good.shape
     failure, costs, places = np.zeros(size + 1), np.empty(actions), np.zeros(size + 1, np.int32)
-    n = actions**k
-    sequences, kinds, kind_of, bounds = _room(k, n)
-    for node in problem.risky:
-        least, most = 1.0, 0.0
-        for action in range(actions):
-            good = problem.values.good[node, action]
-            costs[action] = failure[problem.mdp.successors[node, action, 0]] if good else 1.0
-            least, most = min(least, costs[action]), max(most, costs[action])
-        failure[node] = most
-        if most - least > _CLOSE:
-            last = _enumerate(problem.mdp, node, k, costs, sequences, places)
-            found = _classify(problem, last, n <= _FEW_SEQUENCES, kinds, kind_of)
-            failure[node] = _tightest(problem, k, m, last, kinds[:found], kind_of, bounds)
+    (sequences, kinds, kind_of, bounds), scratch = _room(k, actions**k), np.empty((3, SLICES))
+    for node in scaled.risky:
+        least, failure[node] = _fill_costs(scaled, failure, node, costs)
+        if failure[node] - least > _CLOSE:
+            last = _enumerate(scaled.mdp, node, k, costs, sequences, places)
+            found, best = _classify(scaled, last, actions**k <= _FEW_SEQUENCES, kinds, kind_of), np.inf
+            for method in range(METHODS):
+                if best > least + _CLOSE and _apply(method, scaled, k, m, kinds[:found], bounds, scratch):
+                    best = min(best, _worst_mean(last, kind_of, bounds))
+            failure[node] = best
     return float(failure[0])
+
+
+@inner
+def _fill_costs(scaled: ScaledMDP, failure: Floats, node: int, costs: Floats) -> tuple[float, float]:
+    """Put the cost of each action of `node` in `costs`, and return the least and the greatest."""
+    least, most = 1.0, 0.0
+    for action in range(len(costs)):
+        later = scaled.mdp.successors[node, action, 0]
+        costs[action] = failure[later] if scaled.values.good[node, action] else 1.0
+        least, most = min(least, costs[action]), max(most, costs[action])
+    return least, most
 
 
 @kernel
@@ -116,25 +139,23 @@ def _room(k: int, n: int) -> tuple[_Sequences, Floats, Ints, Floats]:
 
 
 @kernel
-def action_chances(problem: Problem, k: int, m: float, nodes: Ints, places: Ints) -> Floats:
+def action_chances(scaled: ScaledMDP, k: int, m: float, nodes: Ints, places: Ints) -> Floats:
     """Bounds on the chance that GORP picks a sequence, as a mean over those that begin with each action.
 
     The shape is (nodes, METHODS, 2, A), with the lower bound first. A method that does not apply, or has nothing
     to add, gives 0 and 1. `places` is room for an int32 for each node of the MDP and `END`.
     """
-    actions = problem.values.good.shape[1]
-    n, labels = (
-        actions**k,
-        np.arange(actions, dtype=np.float64),
-    )  # as costs, the labels keep the first actions apart
+    actions = scaled.values.good.shape[1]
+    n = actions**k
+    labels = np.arange(actions, dtype=np.float64)  # as costs, these keep the first actions apart
     sequences, kinds, kind_of, bounds = _room(k, n)
     chances, scratch = np.zeros((len(nodes), METHODS, 2, actions)), np.empty((3, SLICES))
     for row, node in enumerate(nodes):
-        last = _enumerate(problem.mdp, node, k, labels, sequences, places)
-        found, settled = _classify(problem, last, n <= _FEW_SEQUENCES, kinds, kind_of), False
+        last = _enumerate(scaled.mdp, node, k, labels, sequences, places)
+        found, settled = _classify(scaled, last, n <= _FEW_SEQUENCES, kinds, kind_of), False
         for method in range(METHODS):
             table = chances[row, method]
-            if settled or not _apply(method, problem, k, m, kinds[:found], bounds, scratch):
+            if settled or not _apply(method, scaled, k, m, kinds[:found], bounds, scratch):
                 table[1] = 1.0
                 continue
             shortfall = 1.0
@@ -149,18 +170,19 @@ def action_chances(problem: Problem, k: int, m: float, nodes: Ints, places: Ints
 
 
 @kernel
-def partial_bound(problem: Problem, k: int, nodes: Ints, chances: Floats, failure: Floats) -> float:
-    """`failure_bound` from the `action_chances` of some ascending nodes. `failure` holds that of the others."""
-    actions = problem.values.good.shape[1]
+def partial_bound(scaled: ScaledMDP, k: int, nodes: Ints, chances: Floats, failure: Floats) -> float:
+    """Return `failure_bound` for lookahead `k`, worked out on some of the nodes only.
+
+    `nodes` is ascending, and `chances` holds their `action_chances`. `failure`, of shape (N + 1,), gives the
+    probability of failure at all other nodes, and is filled in at these.
+    """
+    actions = scaled.values.good.shape[1]
     costs, counts = np.empty(actions), np.full(actions, float(actions ** (k - 1)))
     for row in range(len(nodes) - 1, -1, -1):
         node = nodes[row]
-        for action in range(actions):
-            good = problem.values.good[node, action]
-            costs[action] = failure[problem.mdp.successors[node, action, 0]] if good else 1.0
+        _, failure[node] = _fill_costs(scaled, failure, node, costs)
         order = np.argsort(-costs).astype(np.int32)
         by_action = _Sequences(order, costs, costs[order], counts)
-        failure[node] = costs[order[0]]
         for method in range(METHODS):
             failure[node] = min(failure[node], _worst_mean(by_action, order, chances[row, method]))
     return float(failure[0])
@@ -170,17 +192,9 @@ def partial_bound(problem: Problem, k: int, nodes: Ints, chances: Floats, failur
 def _enumerate(mdp: Unrolled, node: int, k: int, costs: Floats, room: _Sequences, places: Ints) -> _Sequences:
     """The sequences of k actions from a node, dearest first. `places` remembers each end's latest entry."""
     ends, rewards, prices, counts = room
-    for action in range(len(costs)):  # an insertion sort
-        place = action
-        while place and prices[place - 1] < costs[action]:
-            ends[place], rewards[place], prices[place] = (
-                ends[place - 1],
-                rewards[place - 1],
-                prices[place - 1],
-            )
-            place -= 1
+    for place, action in enumerate(np.argsort(-costs)):
         ends[place], rewards[place] = mdp.successors[node, action, 0], mdp.rewards[mdp.states[node], action]
-        prices[place], counts[action] = costs[action], 1.0
+        prices[place], counts[place] = costs[action], 1.0
     start, stop = 0, len(costs)
     for _ in range(k - 1):
         used = stop
@@ -190,12 +204,8 @@ def _enumerate(mdp: Unrolled, node: int, k: int, costs: Floats, room: _Sequences
                 if end != END:
                     reward += mdp.rewards[mdp.states[end], action]
                     end = mdp.successors[end, action, 0]
-                twin = places[end]
-                if stop <= twin < used and (ends[twin], rewards[twin], prices[twin]) == (
-                    end,
-                    reward,
-                    prices[entry],
-                ):
+                twin, key = places[end], (end, reward, prices[entry])
+                if stop <= twin < used and (ends[twin], rewards[twin], prices[twin]) == key:
                     counts[twin] += counts[entry]
                 else:
                     ends[used], rewards[used], prices[used] = end, reward, prices[entry]
@@ -206,13 +216,13 @@ def _enumerate(mdp: Unrolled, node: int, k: int, costs: Floats, room: _Sequences
 
 
 @inner
-def _classify(problem: Problem, sequences: _Sequences, merge: bool, kinds: Floats, kind_of: Ints) -> int:
+def _classify(scaled: ScaledMDP, sequences: _Sequences, merge: bool, kinds: Floats, kind_of: Ints) -> int:
     """Fill in the kinds of the sequences, and return their number."""
-    values, moments, found = problem.values, problem.moments, 0
+    values, moments, found = scaled.values, scaled.moments, 0
     for entry, end in enumerate(sequences.ends):
         reward = sequences.rewards[entry]
-        means = reward + values.exploration[end], reward + values.optimal[end], reward + values.worst[end]
-        row = (means[0], means[1], means[2], moments[end, 0], moments[end, 1])
+        mean, highest = reward + values.exploration[end], reward + values.optimal[end]
+        row = mean, highest, reward + values.worst[end], moments[end, 0], moments[end, 1]
         kind = 0 if merge else found
         while (
             kind < found
@@ -230,26 +240,14 @@ def _classify(problem: Problem, sequences: _Sequences, merge: bool, kinds: Float
 
 
 @kernel
-def _tightest(
-    problem: Problem, k: int, m: float, sequences: _Sequences, kinds: Floats, kind_of: Ints, bounds: Floats
-) -> float:
-    """The least chance of failure that any method proves."""
-    best, scratch = np.inf, np.empty((3, SLICES))
-    for method in range(METHODS):
-        if best > sequences.costs[-1] + _CLOSE and _apply(method, problem, k, m, kinds, bounds, scratch):
-            best = min(best, _worst_mean(sequences, kind_of, bounds))
-    return best
-
-
-@kernel
 def _apply(
-    method: int, problem: Problem, k: int, m: float, kinds: Floats, bounds: Floats, scratch: Floats
+    method: int, scaled: ScaledMDP, k: int, m: float, kinds: Floats, bounds: Floats, scratch: Floats
 ) -> bool:
     """Fill in the bounds of one method, if it applies, and say whether it does. The cheapest come first."""
-    few = problem.values.good.shape[1] ** k <= _FEW_SEQUENCES
+    few = scaled.values.good.shape[1] ** k <= _FEW_SEQUENCES
     if method == _BENNETT:
         bennett(kinds, m, bounds)
-    elif method == _BINOMIAL and problem.binary and k == 1 and m <= _MOST_TRIALS:
+    elif method == _BINOMIAL and scaled.binary and k == 1 and m <= _MOST_TRIALS:
         binomial(kinds, int(m), bounds)
     elif method == _BERNSTEIN and few:
         bernstein(kinds, m, bounds, scratch)
@@ -278,4 +276,4 @@ def _worst_mean(sequences: _Sequences, kind_of: Ints, bounds: Floats) -> float:
         upper += most * costs[entry]
         extra += share * costs[entry]
     upper = min(upper, costs[0])
-    return upper if upper - lower <= 0.01 else lower + extra
+    return upper if upper - lower <= JUMP else lower + extra

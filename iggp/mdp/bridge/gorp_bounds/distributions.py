@@ -21,7 +21,7 @@ _EDGE = 16  # the cells at either end, where the quantile bends too much to inte
 
 @vectorised
 def decay(x: float) -> float:
-    """exp(-x) for x >= 0, as a power of the series for exp(x / 32). It errs upwards."""
+    """Return exp(-x) for x >= 0, as a power of the series for exp(x / 32). It errs upwards."""
     y = min(x, 64.0) / 32
     series = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y / 720)))))
     return 1 / series**32
@@ -29,7 +29,7 @@ def decay(x: float) -> float:
 
 @vectorised
 def normal_cdf(z: float) -> float:
-    """Formula 26.2.19 of Abramowitz and Stegun."""
+    """Return the standard normal distribution function at `z`, by formula 26.2.19 of Abramowitz and Stegun."""
     x = min(abs(z), 12.0)
     high = 0.0032776263 + x * (0.0000380036 + x * (0.0000488906 + x * 0.0000053830))
     tail = 0.5 / (1 + x * (0.0498673470 + x * (0.0211410061 + x * high))) ** 16
@@ -38,7 +38,7 @@ def normal_cdf(z: float) -> float:
 
 @inner
 def normal_quantile(p: float) -> float:
-    """The inverse of the normal distribution function, for 0 < p < 1."""
+    """Return the inverse of the standard normal distribution function at `p`, for 0 < p < 1."""
     cell = int(p * _CELLS)
     if _EDGE <= cell < _CELLS - _EDGE:
         return float(_QUANTILES[cell] + (p * _CELLS - cell) * (_QUANTILES[cell + 1] - _QUANTILES[cell]))
@@ -52,7 +52,10 @@ def normal_quantile(p: float) -> float:
 
 @kernel
 def binomial_cdf(trials: int, p: float) -> tuple[int, Floats]:
-    """The distribution function from some first count on. It is 0 before that, and 1 after the last."""
+    """Return a first count, and the binomial distribution function of `trials` and `p` from that count on.
+
+    The function is 0 before the first count, and 1 after the last.
+    """
     if p <= 0 or p >= 1:
         return trials if p >= 1 else 0, np.ones(1)
     mode, reach = min(trials, int((trials + 1) * p)), int(7 * math.sqrt(trials * p * (1 - p))) + 12

@@ -16,12 +16,12 @@ from iggp.mdp.roles import is_chance
 _NOBODY = -1
 
 
-class Turns(NamedTuple):
+class JointMoves(NamedTuple):
     """The choices in each of a graph's N states. A state without edges has no moves and no replies."""
 
     offsets: Ints
     targets: Ints
-    """These two are the graph's."""
+    """The edges of state s lead to `targets[offsets[s] : offsets[s + 1]]`, as in the graph."""
     counts: Ints
     """How many legal moves each role has, with shape (N, roles)."""
     reply_offsets: Ints
@@ -31,35 +31,32 @@ class Turns(NamedTuple):
     """The places of these two among the roles. Chance's is negative if the game has none."""
 
 
-def split_turns(graph: Graph, agent: int) -> Turns:
-    """The turns of the role whose place among the graph's roles is `agent`."""
+def split_joint_moves(graph: Graph, agent: int) -> JointMoves:
+    """Return the joint moves of `graph`, as seen by the role whose place among its roles is `agent`."""
     chance = next((place for place, role in enumerate(graph.roles) if is_chance(role)), _NOBODY)
     counts = _count_moves(graph.offsets, graph.moves)
     opponents = np.delete(counts, [agent] if chance == _NOBODY else [agent, chance], axis=1)
     replies = opponents.prod(axis=1, dtype=np.int64) * (counts[:, agent] > 0)
-    return Turns(graph.offsets, graph.targets, counts, np.append(0, replies.cumsum()), agent, chance)
+    return JointMoves(graph.offsets, graph.targets, counts, np.append(0, replies.cumsum()), agent, chance)
 
 
 @inner
-def choices(turns: Turns, state: int) -> tuple[int, int, int]:
-    """How many moves, replies and rolls a state has."""
-    rolls = 1 if turns.chance == _NOBODY else turns.counts[state, turns.chance]
-    return (
-        turns.counts[state, turns.agent],
-        turns.reply_offsets[state + 1] - turns.reply_offsets[state],
-        rolls,
-    )
+def choices(joint: JointMoves, state: int) -> tuple[int, int, int]:
+    """Return how many moves, replies and rolls `state` has."""
+    rolls = 1 if joint.chance == _NOBODY else joint.counts[state, joint.chance]
+    replies = joint.reply_offsets[state + 1] - joint.reply_offsets[state]
+    return joint.counts[state, joint.agent], replies, rolls
 
 
 @inner
-def edge_of(turns: Turns, state: int, move: int, reply: int, roll: int) -> int:
-    """The graph's edge for a joint move."""
-    edge, stride = turns.offsets[state], 1
-    for role in range(turns.counts.shape[1] - 1, -1, -1):
-        count = turns.counts[state, role]
-        if role == turns.agent:
+def edge_of(joint: JointMoves, state: int, move: int, reply: int, roll: int) -> int:
+    """Return the number of the graph's edge that leaves `state` by this `move`, `reply` and `roll`."""
+    edge, stride = joint.offsets[state], 1
+    for role in range(joint.counts.shape[1] - 1, -1, -1):
+        count = joint.counts[state, role]
+        if role == joint.agent:
             edge += move * stride
-        elif role == turns.chance:
+        elif role == joint.chance:
             edge += roll * stride
         elif count > 1:
             edge += reply % count * stride
@@ -70,6 +67,11 @@ def edge_of(turns: Turns, state: int, move: int, reply: int, roll: int) -> int:
 
 @kernel
 def _count_moves(offsets: Ints, moves: Ints) -> Ints:
+    """Count each role's legal moves in each state, with shape (N, roles).
+
+    `moves` has shape (edges, roles). A state's edges run through its joint moves with the last role changing
+    fastest.
+    """
     counts = np.zeros((len(offsets) - 1, moves.shape[1]), np.int32)
     for state in range(len(counts)):
         first, edges = offsets[state], offsets[state + 1] - offsets[state]

@@ -123,6 +123,7 @@ def test_a_learner_that_does_not_suit_a_file_is_refused_before_any_work(run, tmp
     run("build tictactoe --out a.npz")
     run("build tictactoe --opponent random --out b.npz")
     assert "b.npz: ucb needs a deterministic" in run("learn a.npz b.npz --with ucb --out r", 2)
+    assert "deterministic" in run("learn a.npz --with gorp --with ucb --sticky 0 --budget 5000 --out r", 2)
     assert not (tmp_path / "r").exists()
 
 
@@ -146,7 +147,7 @@ def test_finished_work_is_not_done_again(run, monkeypatch):
     save(random_mdp(0), "a.npz")
     first = run("learn a.npz --with ucb --out r --json")
     learned, learn = [], batch.learn
-    monkeypatch.setattr(batch, "learn", lambda *arguments: learned.append(arguments[1]) or learn(*arguments))
+    monkeypatch.setattr(batch, "learn", lambda *a, **k: learned.append(a[1]) or learn(*a, **k))
     assert run("learn a.npz --with ucb --out r --json") == first
     run("learn a.npz --with ucb --with gorp --out r")
     assert learned == ["gorp"]

@@ -3,13 +3,14 @@ import pytest
 from pytest import approx
 
 from iggp.mdp import MDP
-from iggp.mdp.bridge import failure, rollouts
+from iggp.mdp.bridge.gorp_bounds import failure_probability as failure
+from iggp.mdp.bridge.gorp_bounds import rollouts
 from iggp.mdp.solving.unrolled import iterate_values, unroll
 
 
 def problem_of(mdp):
     unrolled = unroll(mdp)
-    return failure.prepare(unrolled, iterate_values(unrolled))
+    return failure.scale(unrolled, iterate_values(unrolled))
 
 
 def tied(seed, horizon=14, states=60):
@@ -45,5 +46,5 @@ def test_ties_that_gorp_does_not_follow_are_not_visited(monkeypatch):
     """On a line, dawdling is optimal until the last moment, but enough rollouts walk straight to the goal."""
     transitions = (np.arange(12)[:, None] + [-1, 0, 1]).clip(0)
     problem = problem_of(MDP(np.where(transitions == 12, -1, transitions), transitions == 12, horizon=80))
-    monkeypatch.delattr(rollouts, "failure_bound")
+    monkeypatch.delattr(failure, "failure_bound")
     assert rollouts.is_within(problem, 1, 1e12, 0.5)

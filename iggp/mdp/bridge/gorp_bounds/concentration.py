@@ -1,9 +1,9 @@
 """Bounds on the probability that GORP picks an action sequence, from four concentration inequalities.
 
 GORP picks the sequence with the best mean of m returns. Sequences whose returns are alike form one *kind*:
-a row of `kinds`, with the columns below. Each method fills the two rows of `bounds`, lower and upper, for
-one sequence of each kind. Three of them sum, over 100 slices of that sequence's distribution, the chance
-that every other falls short. The formulas are from Appendix C of Laidlaw, Russell and Dragan (2023).
+a row of `kinds`, of shape (kinds, 6), with the columns below. Each method fills `bounds`, of shape (2, kinds), with
+the lower and the upper bound for one sequence of each kind. Three of them sum, over 100 slices of that sequence's
+distribution, the chance that every other falls short. `scratch` is working space of shape (3, SLICES).
 """
 
 import math
@@ -12,7 +12,7 @@ import numpy as np
 
 from gdl.jit import inner, kernel, vectorised
 from iggp.mdp.arrays import Floats, Ints
-from iggp.mdp.bridge.tails import FAR, binomial_cdf, decay, normal_cdf, normal_quantile
+from iggp.mdp.bridge.gorp_bounds.distributions import FAR, binomial_cdf, decay, normal_cdf, normal_quantile
 from iggp.mdp.table import EPSILON
 
 MEAN, HIGHEST, LOWEST, DEVIATION, THIRD_MOMENT, COUNT = range(6)
@@ -25,7 +25,10 @@ _NEGLIGIBLE = 1e-10
 
 @inner
 def bennett(kinds: Floats, m: float, bounds: Floats) -> None:
-    """A sequence is picked only if it rises above a threshold, or all of the best fall below it."""
+    """Fill in `bounds` by Bennett's inequality.
+
+    A sequence is picked only if its mean rises above a threshold, or those of all the best fall below it.
+    """
     best = second = -np.inf
     for kind in range(len(kinds)):
         best = max(best, kinds[kind, MEAN])
@@ -63,7 +66,7 @@ def _bennett_tail(width: float, variance: float, distance: float, m: float) -> f
 
 @vectorised
 def bernstein(kinds: Floats, m: float, bounds: Floats, scratch: Floats) -> None:
-    """Each mean strays from its expectation no further than its range and variance allow."""
+    """Fill in `bounds` by Bernstein's inequality: a mean strays no further than its range and variance allow."""
     reaches, product, factors = scratch[0], scratch[1], scratch[2]
     for kind in range(len(kinds)):
         width, variance = _spread(kinds, kind)
@@ -90,7 +93,7 @@ def bernstein(kinds: Floats, m: float, bounds: Floats, scratch: Floats) -> None:
 
 @vectorised
 def berry_esseen(kinds: Floats, m: float, bounds: Floats, scratch: Floats) -> None:
-    """Each mean is normal, to within an error that shrinks with the root of m."""
+    """Fill in `bounds` by the Berry-Esseen theorem: a mean is normal, to within an error that falls as m grows."""
     points, product, factors = scratch[0], scratch[1], scratch[2]
     root = math.sqrt(m)
     for place in range(2 * len(kinds)):
@@ -144,7 +147,7 @@ def _multiply(product: Floats, factors: Floats, power: int) -> float:
 
 @kernel
 def binomial(kinds: Floats, m: int, bounds: Floats) -> None:
-    """When every return is 0 or 1, their sum is binomial."""
+    """Fill in `bounds` when every return is 0 or 1, so that the sum of `m` of them is binomial."""
     cdfs = [binomial_cdf(m, kinds[kind, MEAN]) for kind in range(len(kinds))]
     cuts, product, factors = np.empty(SLICES + 3, np.int64), np.empty(SLICES + 3), np.empty(SLICES + 3)
     for kind in range(len(kinds)):

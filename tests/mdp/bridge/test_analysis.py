@@ -9,7 +9,7 @@ from pytest import approx
 from gdl import GameWarning, LimitError
 from iggp import InputError
 from iggp.mdp import END, MDP, StickyAnalysis, analyze, return_distribution
-from iggp.mdp.runs import findings
+from iggp.mdp.runs import outputs
 from tests.mdp.examples import outcomes, random_mdp, read_json, reference_case, reference_folders
 from tests.mdp.plain import Plain
 
@@ -44,13 +44,13 @@ def test_the_reference_analyses(reference):
             first = {key: results[key].pop(0) for key in ("ks", "ms", "gaps", "vars")}
             assert (theirs["min_k"], first["ks"], first["gaps"] < 1e-14) == (1, 1, True)
             theirs["min_k"] = 2
-        assert_same(findings.jsonable(findings.analyzed(analysis)), theirs, folder.name)
+        assert_same(outputs.jsonable(outputs.analyzed(analysis)), theirs, folder.name)
 
 
 def test_the_reference_sticky_analyses(reference):
     name = "analyzed_sticky_0.25.json"
     for folder in reference_folders(reference, name):
-        ours = findings.of_sticky_analysis(StickyAnalysis(reference_case(folder)[0])).files[f"_{name}"]
+        ours = outputs.of_sticky_analysis(StickyAnalysis(reference_case(folder)[0])).files[f"_{name}"]
         assert_same(ours, read_json(folder / name), folder.name)
 
 

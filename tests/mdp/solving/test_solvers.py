@@ -44,7 +44,7 @@ def test_values_and_visits_agree_with_dense_solves(seed, branches, cyclic):
     assert evaluate(mdp, policy, 0.9).v == pytest.approx(dense_values(mdp, policy, 0.9))
     visits = np.linalg.inv(np.eye(7) - 0.9 * dense_chain(mdp, policy)[0])
     assert visitation(mdp, policy, 0.9) == pytest.approx(visits[0])
-    assert visitation(mdp, policy, 0.9, np.full(7, 1 / 7)) == pytest.approx(visits.mean(axis=0))
+    assert visitation(mdp, policy, 0.9, start=np.full(7, 1 / 7)) == pytest.approx(visits.mean(axis=0))
 
 
 def test_a_mask_limits_the_policy():

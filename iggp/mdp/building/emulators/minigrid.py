@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from iggp.mdp.arrays import Bytes
-from iggp.mdp.table import Source
+from iggp.mdp.arrays import Bytes, Floats
+from iggp.mdp.table import Provenance
 from iggp.runtime.errors import InputError, require
 
 HORIZON = 100
@@ -28,6 +28,8 @@ class _Saved(NamedTuple):
 
 
 class MiniGrid:
+    """The MiniGrid environment of this `name` as an `Emulator`. Raises `InputError` if it cannot be made."""
+
     depth: int | None = None
 
     def __init__(self, name: str, horizon: int | None) -> None:
@@ -41,11 +43,7 @@ class MiniGrid:
             raise InputError(f"cannot make the environment {base!r}: {error}") from error
         self.env.reset(seed=0)
         self.env.gen_obs = dict  # the agent's own view is slow to work out, and not used
-        self.name, self.horizon, self.source = (
-            name,
-            horizon or HORIZON,
-            Source("minigrid", base if shaping else ""),
-        )
+        self.name, self.horizon, self.unshaped_name = name, horizon or HORIZON, base if shaping else ""
         self.num_actions = 3 if base.startswith("MiniGrid-Empty-") else min(6, int(self.env.action_space.n))
         kinds = [cell and cell.type for cell in self.env.grid.grid]
         self.doors = [cell for cell in self.env.grid.grid if cell and cell.type == "door"]
@@ -56,11 +54,16 @@ class MiniGrid:
         self.generator_state = self.env.np_random.bit_generator.state
 
     def save(self) -> _Saved:
+        """Return the current state of the agent and the grid."""
         env, doors = self.env, tuple((door.is_open, door.is_locked) for door in self.doors)
         position = tuple(map(int, env.agent_pos))
         return _Saved(position, int(env.agent_dir), env.carrying, tuple(env.grid.grid), doors, self.lifted)
 
     def step(self, state: Any, action: int) -> tuple[float, bool]:
+        """Restore `state` and take `action`. Return the shaped reward, and whether the episode has ended.
+
+        Raises `InputError` if the environment draws a random number.
+        """
         env = self.env
         env.agent_pos, env.agent_dir, env.carrying, cells, doors, self.lifted = state
         env.grid.grid, env.step_count = list(cells), 0
@@ -75,16 +78,21 @@ class MiniGrid:
         return (1 if reward > 0 else reward) + (self._potential() - before) / 10, bool(ended)
 
     def final_reward(self) -> float:
+        """Return 0, since nothing is paid after the last step."""
         return 0.0
 
     def screen(self) -> Bytes:
-        """The whole grid in MiniGrid's own encoding, with the agent drawn in."""
+        """Return the whole grid in MiniGrid's own encoding, with the agent drawn in: (width, height, 3)."""
         image, constants = self.env.grid.encode(), self.minigrid.core.constants
         image[tuple(self.env.agent_pos)] = constants.OBJECT_TO_IDX["agent"], 0, self.env.agent_dir
         return np.asarray(image, np.uint8)
 
+    def provenance(self, rewards: Floats) -> Provenance:
+        """Describe the table, with the name of the environment that it shapes. The `rewards` do not matter."""
+        return Provenance("minigrid", self.unshaped_name)
+
     def _potential(self) -> int:
-        """In tenths of a reward."""
+        """Return the shaping potential of the current state, in tenths of a reward."""
         underfoot = self.env.grid.get(*self.env.agent_pos)
         potentials = {
             "Distance": -self._distance(),

@@ -1,21 +1,16 @@
 """Chance and simultaneous moves, against values worked out by hand or by SciPy's linear programs."""
 
-import itertools
 from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import array_shapes, arrays
 from pytest import approx
-from scipy.optimize import linprog
 
 import gdl
 from iggp import InputError
 from iggp.mdp import analyze, build, solve
-from iggp.mdp.building.matrix_games import solve_matrix_game
-from iggp.mdp.building.opponents import OPPONENTS
+from iggp.mdp.registry import OPPONENTS
+from tests.mdp.plain import matrix_value
 
 SHELLS = """
 (role Random) (role guest) (init hidden) (cup 1) (cup 2) (cup 3) (cup 4)
@@ -23,39 +18,6 @@ SHELLS = """
 (<= (next found) (does random (hide ?c)) (does guest (lift ?c)))
 (<= terminal (not (true hidden))) (<= (goal guest 80) (true found)) (<= (goal guest 0) (not (true found)))
 """
-
-
-def matrix_value(payoffs):
-    rows, columns = payoffs.shape
-    limits = np.c_[payoffs, -np.ones(rows)], np.zeros(rows), [[1] * columns + [0]], [1]
-    return linprog([0] * columns + [1], *limits, bounds=[(0, 1)] * columns + [(None, None)]).fun
-
-
-@settings(max_examples=150, derandomize=True, deadline=None)
-@given(
-    arrays(
-        np.float64,
-        array_shapes(min_dims=2, max_dims=2, max_side=9),
-        elements=st.integers(0, 4),
-        fill=st.nothing(),
-    )
-)
-def test_a_matrix_game_has_the_value_of_its_linear_program(payoffs):
-    strategy = np.empty(payoffs.shape[1])
-    value = solve_matrix_game(payoffs, strategy)
-    assert value == approx(matrix_value(payoffs), abs=1e-7)
-    assert (strategy.min() >= 0, strategy.sum(), (payoffs @ strategy).max()) == (
-        True,
-        approx(1),
-        approx(value),
-    )
-
-
-def test_large_degenerate_matrix_games():
-    for seed, levels in itertools.product(range(4), (2, 100)):
-        payoffs, strategy = 1.0 * np.random.default_rng(seed).integers(levels, size=(60, 70)), np.empty(70)
-        solve_matrix_game(payoffs, strategy)
-        assert (payoffs @ strategy).max() == approx(matrix_value(payoffs))
 
 
 def random_game(seed, roles, cyclic):

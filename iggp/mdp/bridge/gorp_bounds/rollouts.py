@@ -11,81 +11,81 @@ import numpy as np
 
 from gdl.jit import kernel
 from iggp.mdp.arrays import Bools, Floats, Ints
-from iggp.mdp.bridge.failure import METHODS, Problem, action_chances, failure_bound, partial_bound
+from iggp.mdp.bridge.gorp_bounds import failure_probability as failure
+from iggp.mdp.bridge.gorp_bounds.failure_probability import JUMP, METHODS, ScaledMDP, action_chances
 
 MOST_ROLLOUTS = 10**100
 _WIDENING = 4
 _UNLIKELY = 1e-9  # a node with less relative weight stays out of every beam
-_JUMP = 0.01  # the most by which the bound at a node can rise when a cost falls
+_MOST_FAILURE = 0.5
+_NEARLY = 0.55  # a looser limit, since the bound does not always fall as m grows
+_QUICK_SEQUENCES = 500_000
 
 
-def rollouts_needed(problem: Problem, k: int) -> int | None:
-    """The least m that is proved enough for lookahead k, to 1%, if there is one."""
+def rollouts_needed(scaled: ScaledMDP, k: int) -> int | None:
+    """Return the least m, to within 1%, that is proved enough for lookahead `k` in `scaled`, or None if none is."""
     low, high = 0, MOST_ROLLOUTS
-    if not is_within(problem, k, float(high), 0.5):
+    if not is_within(scaled, k, float(high), _MOST_FAILURE):
         return None
     while high > low + 1 and 100 * (high - low) > high:
         m = math.isqrt(high * (low + 1))
-        low, high = (low, m) if is_within(problem, k, float(m), 0.5) else (m, high)
+        low, high = (low, m) if is_within(scaled, k, float(m), _MOST_FAILURE) else (m, high)
     return high
 
 
-def may_lower(problem: Problem, k: int, horizon: float) -> bool:
+def may_lower(scaled: ScaledMDP, k: int, horizon: float) -> bool:
     """Whether lookahead k might prove less than this horizon: one evaluation, in place of a search's 16.
 
     The bound falls as m grows, but for small steps, and for one large step where the binomial method stops.
     """
     if k >= horizon or k == 1:
         return k < horizon
-    digits = min(100.0, (horizon - k) * math.log10(max(2, problem.values.good.shape[1])))
-    return is_within(problem, k, float(math.ceil(10**digits)), 0.55)
+    digits = min(100.0, (horizon - k) * math.log10(max(2, scaled.values.good.shape[1])))
+    return is_within(scaled, k, float(math.ceil(10**digits)), _NEARLY)
 
 
-def is_quick(problem: Problem, k: int) -> bool:
-    """Whether the search for lookahead k takes no more than a few seconds."""
-    return bool(len(problem.risky) * problem.values.good.shape[1] ** k <= 500_000)
+def is_quick(scaled: ScaledMDP, k: int) -> bool:
+    """Return whether the search for lookahead `k` in `scaled` takes no more than a few seconds."""
+    return bool(len(scaled.risky) * scaled.values.good.shape[1] ** k <= _QUICK_SEQUENCES)
 
 
-def is_within(problem: Problem, k: int, m: float, limit: float) -> bool:
-    """Whether the chance that GORP(k, m) fails is proved to be at most `limit`."""
-    risky = np.zeros(len(problem.values.optimal), np.bool_)
-    risky[problem.risky] = True
+def is_within(scaled: ScaledMDP, k: int, m: float, limit: float) -> bool:
+    """Return whether the probability that GORP(k, m) fails in `scaled` is proved to be at most `limit`."""
+    risky = np.zeros(len(scaled.values.optimal), np.bool_)
+    risky[scaled.risky] = True
     width, spent, size = 1, 0, 1
-    while 2 * (spent + size) <= len(problem.risky):  # past that, it is cheaper to take every node
-        nodes, chances = _beam(problem, k, m, risky, width)
-        upper = partial_bound(problem, k, nodes, chances, risky.astype(np.float64))
+    while 2 * (spent + size) <= len(scaled.risky):  # past that, it is cheaper to take every node
+        nodes, chances = _beam(scaled, k, m, risky, width)
+        upper = failure.partial_bound(scaled, k, nodes, chances, risky.astype(np.float64))
         if upper <= limit:
             return True
-        lower = partial_bound(problem, k, nodes, chances, np.zeros(len(risky)))
-        if lower > limit + min(_JUMP, upper - lower):
+        lower = failure.partial_bound(scaled, k, nodes, chances, np.zeros(len(risky)))
+        if lower > limit + min(JUMP, upper - lower):
             return False
         if len(nodes) <= size // _WIDENING:
             break
         width, spent, size = _WIDENING * width, spent + len(nodes), _WIDENING * len(nodes)
-    return failure_bound(problem, k, m) <= limit
+    return failure.failure_bound(scaled, k, m) <= limit
 
 
 @kernel
-def _beam(problem: Problem, k: int, m: float, risky: Bools, width: int) -> tuple[Ints, Floats]:
+def _beam(scaled: ScaledMDP, k: int, m: float, risky: Bools, width: int) -> tuple[Ints, Floats]:
     """Up to `width` risky nodes of each step, in ascending order, and their `action_chances`.
 
-    A node's weight sums the bounds on the chances of the paths to it, relative to the step before.
-    Of equal weights, the node where exploring
-    earns least comes first, as the likeliest to show a failure.
+    A node's weight sums the bounds on the chances of the paths to it, relative to the step before. Of equal
+    weights, the node where exploring earns least comes first, as the likeliest to show a failure.
     """
-    mdp, values, actions = problem.mdp, problem.values, problem.values.good.shape[1]
-    room = min(len(problem.risky), width * len(mdp.layers))
+    mdp, values, actions = scaled.mdp, scaled.values, scaled.values.good.shape[1]
+    room = min(len(scaled.risky), width * len(mdp.layers))
     nodes, chances = np.empty(room, np.int32), np.empty((room, METHODS, 2, actions))
     weights, places = np.zeros(len(risky)), np.zeros(len(risky), np.int32)
     waiting, each = np.zeros(width * actions, np.int32), actions ** (k - 1)
     weights[0], used, found = 1.0, 0, 1
     while found:
-        ranks = np.array(
-            [1e-12 * values.exploration[node] - np.log(weights[node]) for node in waiting[:found]]
-        )
+        ranks = 1e-12 * values.exploration[waiting[:found]] - np.log(weights[waiting[:found]])
         kept = np.sort(waiting[np.argsort(ranks)[:width]])
         heaviest = weights[kept].max()
-        tables, found = action_chances(problem, k, m, kept, places), 0
+        tables, found = action_chances(scaled, k, m, kept, places), 0
         for row, node in enumerate(kept):
             nodes[used] = node
             chances[used].reshape(-1)[:] = tables[row].reshape(-1)

@@ -10,7 +10,7 @@ import gdl
 import iggp
 from iggp import InputError
 from iggp.mdp import END, StickyAnalysis, View, analyze, build, consolidate, load, save, solve
-from iggp.mdp.building.opponents import OPPONENTS
+from iggp.mdp.registry import OPPONENTS
 from tests.mdp.examples import outcomes
 
 game_named = cache(iggp.game)

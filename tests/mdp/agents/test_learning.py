@@ -9,7 +9,8 @@ import iggp
 from iggp import InputError
 from iggp.mdp import END, MDP, Effort, analyze, build, learn, value_iteration, with_sticky_actions
 from iggp.mdp.agents import gorp, ucb
-from iggp.mdp.agents.episodes import EXPLORE, exact_return
+from iggp.mdp.agents.episodes import EXPLORE, horizon_return
+from iggp.mdp.agents.learning import LearningTask
 from iggp.mdp.solving.unrolled import unroll
 from tests.mdp.examples import random_mdp, read_json, reference_case, reference_folders
 
@@ -24,7 +25,7 @@ def test_gorp_succeeds_as_often_as_the_reference_and_at_its_cost(reference):
             m = theirs["timesteps_per_iteration"] // (mdp.num_actions**k * mdp.horizon)
             unrolled, optimum = unroll(mdp), analyze(mdp).reward_optimal
             plans = [gorp.run(unrolled, k, m, False, rng) for _ in range(101)]
-            costs = [p.steps for p in plans if exact_return(unrolled, p.actions, True) > optimum - 1e-4]
+            costs = [p.steps for p in plans if horizon_return(unrolled, p.actions, True) > optimum - 1e-4]
             wins = [len(costs), sum(value > optimum - 1e-4 for value in theirs["final_returns"])]
             assert fisher_exact([wins, [101 - n for n in wins]]).pvalue > 1e-3, (folder.name, k, wins)
             if len(costs) > 10 and (their_costs := list(filter(None, theirs["sample_complexities"]))):
@@ -41,7 +42,7 @@ def test_gorp_counts_replayed_steps_and_can_report_one_rollout():
 def test_ranking_by_the_best_return_or_exploring_well_escapes_the_trap():
     effort = Effort(budget=10**4, max_k=1)
     assert learn(TRAP, "gorp", Effort(budget=10**4, max_k=1, rank_by_best=True)).best.reward == 10
-    assert learn(TRAP, "gorp", effort, np.tile([0.1, 0.9], (2, 3, 1))).best.reward == 10
+    assert learn(TRAP, "gorp", effort, policy=np.tile([0.1, 0.9], (2, 3, 1))).best.reward == 10
 
 
 def test_sqirl_needs_the_lookahead_that_the_analysis_gives():
@@ -54,7 +55,9 @@ def test_sqirl_needs_the_lookahead_that_the_analysis_gives():
 
 def test_under_sticky_actions_gorp_reports_the_exact_mean():
     learned = learn(
-        with_sticky_actions(MDP([[1, END], [END, END]], [[0, 1], [0, 8]], horizon=2)), "gorp", Effort(10**4)
+        with_sticky_actions(MDP([[1, END], [END, END]], [[0, 1], [0, 8]], horizon=2)),
+        "gorp",
+        Effort(budget=10**4),
     )
     assert learned.best.reward == 0.75 * 8
 
@@ -62,7 +65,7 @@ def test_under_sticky_actions_gorp_reports_the_exact_mean():
 @given(st.integers(0, 10**6), st.integers(1, 3))
 def test_the_exact_return_of_exploring(seed, branches):
     mdp = random_mdp(seed, outcomes=branches, copies=True)
-    assert exact_return(unroll(mdp), np.full(4, EXPLORE), True) == approx(analyze(mdp).reward_exploration)
+    assert horizon_return(unroll(mdp), np.full(4, EXPLORE), True) == approx(analyze(mdp).reward_exploration)
 
 
 @given(st.integers(0, 10**6))
@@ -102,8 +105,11 @@ def test_a_network_learns_with_legal_moves_only(learner, monkeypatch):
     monkeypatch.setattr(deep, "EVALUATE_EVERY", 500)
     mdp = build(iggp.game("tictactoe"), opponent="first")
     setting = {"learning_rate": 3e-3} | ({"n_steps": 64} if learner == "ppo" else {})
-    assert deep.run(mdp, learner, setting, 500, 101, seed=0)[0] == np.inf
-    cost, value = deep.run(mdp, learner, setting, 8000, 100, seed=0)
+    make = getattr(deep, f"make_{learner}")
+    hopeless, task = (LearningTask(mdp, Effort(budget=budget), 1, None) for budget in (500, 8000))
+    hopeless.optimum += 1
+    assert deep.train(make(mdp, setting | {"seed": 0}), hopeless)[0] == np.inf
+    cost, value = deep.train(make(mdp, setting | {"seed": 0}), task)
     assert (value, cost <= 8000) == (100, True)
 
 
@@ -118,5 +124,13 @@ def test_ppo_has_bridges_activation():
     pytest.importorskip("stable_baselines3")
     from iggp.mdp.agents import deep
 
-    layers = deep.make_model(build("nim"), "ppo", {"n_steps": 128}, 0).policy.mlp_extractor.modules()
+    layers = deep.make_ppo(build("nim"), {"n_steps": 128}).policy.mlp_extractor.modules()
     assert {"ReLU", "Tanh"} & {type(layer).__name__ for layer in layers} == {"ReLU"}
+
+
+@pytest.mark.parametrize("learner", ["ppo", "dqn"])
+def test_a_network_is_measured_with_both_of_its_settings(learner):
+    pytest.importorskip("stable_baselines3")
+    settings = learn(TRAP, learner, Effort(budget=16, runs=1)).settings
+    key = "n_steps" if learner == "ppo" else "exploration_fraction"
+    assert [(list(runs.setting), runs.reward in (0, 6, 10)) for runs in settings] == [([key], True)] * 2

@@ -3,26 +3,22 @@
 import math
 from typing import Any, NamedTuple
 
-from iggp.mdp.agents.episodes import Runs
-from iggp.mdp.agents.learning import Learned
+import msgspec
+
+from iggp.mdp.agents.learning import Measurement, Runs
 from iggp.mdp.bridge.analysis import Analysis, StickyAnalysis
 from iggp.mdp.table import MDP
 
 SUMMARY, STICKY_SUMMARY, BOUNDS, LEARNING = "summary.csv", "summary_sticky.csv", "bounds.csv", "learning.csv"
 
+_RETURNS = "reward_min", "reward_exploration", "reward_optimal", "reward_optimal_probability"
 _OF_LEARNERS = "reward", "sample_complexity"
 _ADDED = "role", "opponent", "seed", "start", "all_policies_equal"  # our columns, which follow BRIDGE's
 COLUMNS = {
     SUMMARY: [
         *("mdp_name", "origin", "type", "base_mdp_name", "horizon", "num_actions", "num_states_consolidated"),
-        *(
-            "reward_min",
-            "reward_exploration",
-            "reward_optimal",
-            "reward_optimal_probability",
-            "reward_factor",
-        ),
-        *("k_min", "epw", "min_state_action_occupancy", "min_sum_state_action_occupancy"),
+        *_RETURNS,
+        *("reward_factor", "k_min", "epw", "min_state_action_occupancy", "min_sum_state_action_occupancy"),
         *("effective_horizon", "effective_horizon_simple"),
         *(f"{figure}_{learner}" for figure in _OF_LEARNERS for learner in ("ppo", "dqn", "gorp", "gorp_k_1")),
         *_ADDED,
@@ -42,7 +38,9 @@ COLUMNS = {
 }
 
 
-class Findings(NamedTuple):
+class WorkOutput(NamedTuple):
+    """What one analysis, or one learner's measurement, adds to a folder of results."""
+
     rows: dict[str, dict[str, Any]]
     """Cells of the MDP's row, by table."""
     files: dict[str, dict[str, Any]]
@@ -50,20 +48,21 @@ class Findings(NamedTuple):
 
 
 def describe(name: str, mdp: MDP) -> dict[str, Any]:
-    """The cells that need no analysis."""
+    """Return the cells that need no analysis, for the `mdp` of this `name`."""
     kind = "reward_shaping" if mdp.source.base_mdp_name else "base"
-    sizes = {
-        "horizon": mdp.steps,
-        "num_actions": mdp.num_actions,
-        "num_states_consolidated": mdp.num_states + 1,
-    }
+    states = mdp.num_states + 1  # BRIDGE counts the end as a state
+    sizes = {"horizon": mdp.steps, "num_actions": mdp.num_actions, "num_states_consolidated": states}
     return {"mdp_name": name, "type": kind} | mdp.source._asdict() | sizes
 
 
-def of_analysis(analysis: Analysis, with_files: bool = True) -> Findings:
-    """The bounds on the effective horizon are left out for a stochastic MDP."""
-    names = "reward_min", "reward_exploration", "reward_optimal", "reward_optimal_probability", "k_min", "epw"
-    row = {name: getattr(analysis, name) for name in names} | analysis.occupancy._asdict()
+def of_analysis(analysis: Analysis, *, with_files: bool = True) -> WorkOutput:
+    """Return the output of an `analysis`. A stochastic MDP has no bounds on its effective horizon.
+
+    Without `with_files`, the slow document of the bounds for each k is left out.
+    """
+    row = {
+        name: getattr(analysis, name) for name in (*_RETURNS, "k_min", "epw")
+    } | analysis.occupancy._asdict()
     files = {"_analyzed.json": analyzed(analysis)}
     if analysis.mdp.deterministic:
         if with_files:
@@ -73,15 +72,13 @@ def of_analysis(analysis: Analysis, with_files: bool = True) -> Findings:
     bounds = {f"log10_{name}": value for name, value in analysis.log10_bounds.items()}
     bounds["covering_length_lower"], bounds["covering_length_upper"] = analysis.covering_length
     equal = {"all_policies_equal": analysis.all_policies_equal}
-    return Findings({SUMMARY: row | equal, BOUNDS: bounds | equal}, files)
+    return WorkOutput({SUMMARY: row | equal, BOUNDS: bounds | equal}, files)
 
 
 def analyzed(analysis: Analysis) -> dict[str, Any]:
-    document = {
-        "min_k": analysis.k_min,
-        "epw": analysis.epw,
-        "min_occupancy_results": analysis.occupancy._asdict(),
-    }
+    """Return the contents of BRIDGE's `_analyzed.json` for an `analysis`."""
+    occupancies = analysis.occupancy._asdict()
+    document = {"min_k": analysis.k_min, "epw": analysis.epw, "min_occupancy_results": occupancies}
     if not analysis.mdp.deterministic:
         return document
     simple, keys = {"effective_horizon": analysis.effective_horizon_simple}, ("ks", "ms", "gaps", "vars")
@@ -98,41 +95,39 @@ def _gorp_bounds(analysis: Analysis) -> dict[str, Any]:
         }
         for k, m in analysis.rollouts_by_k.items()
     }
-    return {key: min(result[key] for result in results.values()) for key in results["1"]} | {
-        "k_results": results
-    }
+    least = {key: min(result[key] for result in results.values()) for key in results["1"]}
+    return least | {"k_results": results}
 
 
-def of_sticky_analysis(analysis: StickyAnalysis) -> Findings:
+def of_sticky_analysis(analysis: StickyAnalysis) -> WorkOutput:
+    """Return the output of an `analysis` under sticky actions."""
     returns = analysis.reward_min, analysis.reward_exploration, analysis.reward_optimal
     counts = {"num_states": analysis.num_states, "epw": analysis.epw}
-    rounded = zip(
-        ("reward_min", "reward_random", "reward_optimal"), (round(r, 2) for r in returns), strict=True
-    )
     document: dict[str, Any] = counts | {"min_k": analysis.k_min, "greedy_returns": analysis.greedy_returns}
     document |= zip(("worst_return", "random_return", "optimal_return"), returns, strict=True)
-    row = (
-        counts | {"k_min": analysis.k_min, "all_policies_equal": analysis.all_policies_equal} | dict(rounded)
-    )
-    return Findings({STICKY_SUMMARY: row}, {f"_analyzed_sticky_{analysis.probability}.json": document})
+    row: dict[str, Any]
+    row = counts | {"k_min": analysis.k_min, "all_policies_equal": analysis.all_policies_equal}
+    row |= zip(("reward_min", "reward_random", "reward_optimal"), (round(r, 2) for r in returns), strict=True)
+    return WorkOutput({STICKY_SUMMARY: row}, {f"_analyzed_sticky_{analysis.probability}.json": document})
 
 
-def of_learning(learner: str, learned: Learned, sticky: float | None) -> Findings:
-    best, reward = learned.best, max(runs.reward for runs in learned.settings)
+def of_learning(learner: str, measured: Measurement, sticky: float | None) -> WorkOutput:
+    """Return the output of what was `measured` of a `learner`, with actions this `sticky` or with None."""
+    best, reward = measured.best, max(runs.reward for runs in measured.settings)
     cells = {f"reward_{learner}": reward, f"sample_complexity_{learner}": best.sample_complexity}
     if learner == "gorp":
-        first = learned.settings[0]
+        first = measured.settings[0]
         cells |= {"reward_gorp_k_1": first.reward, "sample_complexity_gorp_k_1": first.sample_complexity}
     setting = " ".join(f"{key}={value}" for key, value in best.setting.items())
     line: dict[str, Any] = {"learner": learner, "sticky": sticky, "sample_complexity": best.sample_complexity}
-    cells["all_policies_equal"] = line["all_policies_equal"] = learned.all_policies_equal
+    cells["all_policies_equal"] = line["all_policies_equal"] = measured.all_policies_equal
     suffix = "" if sticky is None else f"_sticky_{sticky}"
     files = {
         f"/{'_'.join([learner, *map(str, list(runs.setting.values())[:1])])}{suffix}.json": _document(runs)
-        for runs in learned.settings
+        for runs in measured.settings
     }
     table = SUMMARY if sticky is None else STICKY_SUMMARY
-    return Findings({table: cells, LEARNING: line | {"reward": reward, "setting": setting}}, files)
+    return WorkOutput({table: cells, LEARNING: line | {"reward": reward, "setting": setting}}, files)
 
 
 def _document(runs: Runs) -> dict[str, Any]:
@@ -142,9 +137,5 @@ def _document(runs: Runs) -> dict[str, Any]:
 
 
 def jsonable(value: Any) -> Any:
-    """The value with null for infinity and NaN, which JSON lacks."""
-    if isinstance(value, dict):
-        return {key: jsonable(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(jsonable, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    """Return `value` with None in place of each infinity and NaN, which JSON lacks."""
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=float))

@@ -1,16 +1,14 @@
 import math
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from scipy.special import ndtr, ndtri
-from scipy.stats import binom
 
 from gdl import GameWarning
 from iggp.mdp import MDP, analyze
-from iggp.mdp.bridge import failure, returns, tails
+from iggp.mdp.bridge import returns
+from iggp.mdp.bridge.gorp_bounds import failure_probability as failure
 from iggp.mdp.solving.unrolled import iterate_values, unroll
 from tests.mdp import plain
 from tests.mdp.examples import random_mdp, read_json, reference_case, reference_folders
@@ -51,7 +49,7 @@ def test_the_failure_bound_follows_its_formulas(seed, k, m, binary):
     if binary:
         mdp = mdp.replace(rewards=7 * (mdp.transitions == -1) * (mdp.rewards >= 0))
     unrolled = unroll(mdp)
-    ours = failure.failure_bound(failure.prepare(unrolled, iterate_values(unrolled)), k, float(m))
+    ours = failure.failure_bound(failure.scale(unrolled, iterate_values(unrolled)), k, float(m))
     assert ours == approx(plain.failure_bound(mdp, None, k, m), abs=1e-4)
 
 
@@ -76,14 +74,3 @@ def test_too_many_returns_leave_nearly_the_same_bound(monkeypatch):
     monkeypatch.setattr(returns, "MAX_ATOMS", 3)
     with pytest.warns(GameWarning, match="too many distinct returns"):
         assert tight <= analyze(mdp).rollouts(1) <= 1.1 * tight
-
-
-def test_the_tails_agree_with_scipy():
-    z = np.linspace(-15, 15, 601)
-    assert list(map(tails.normal_cdf, z)) == approx(ndtr(z), abs=2e-7)
-    assert list(map(tails.decay, z * z)) == approx(np.exp(-z * z), abs=1e-7)
-    p = ndtr(z[abs(z) < 8])
-    assert list(map(tails.normal_quantile, p)) == approx(ndtri(p), abs=2e-4)
-    for trials, chance in (1, 0.5), (29, 0.01), (10**6, 0.3), (10**6, 1e-7), (50, 0.999), (9, 0.0), (9, 1.0):
-        first, cdf = tails.binomial_cdf(trials, chance)
-        assert cdf == approx(binom.cdf(first + np.arange(len(cdf)), trials, chance), abs=1e-8)

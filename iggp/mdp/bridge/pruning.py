@@ -8,44 +8,69 @@ A stochastic MDP has no such forward sweep, but it has many *certain* nodes, whi
 lookahead fails if it favours a bad action at one of them, and one backward sweep tries each k at a step of its own.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from gdl.jit import kernel
 from iggp.mdp.arrays import Bools, Floats, Ints
+from iggp.mdp.bridge.q_tables import QTable, advance, back_up, best_and_best_bad, failing_path, ties
 from iggp.mdp.solving.solvers import TIE
-from iggp.mdp.solving.unrolled import Unrolled, q_value
+from iggp.mdp.solving.unrolled import Unrolled
 from iggp.mdp.table import END
 
+_SWEEPS_BETWEEN_REFUTATIONS = 17  # a prime, so that short periods in k do not hide a path
 
-@kernel
-def failing_path(mdp: Unrolled, values: Floats, good: Bools, wide: bool) -> Ints:
-    """The nodes of a shortest path that refutes a Q-table, one for each step; or none.
 
-    The path takes the best actions, or if `wide`, any that beat all the bad ones.
+def candidate_tables(mdp: Unrolled, first: QTable, good: Bools, wide: bool) -> Iterator[tuple[int, QTable]]:
+    """Yield each k below the horizon with its Q^k, but for some on which greedy play is known to fail.
+
+    Refuting takes no more sweeps than the tables so far have, so at worst it doubles the work.
+
+    Args:
+        mdp: The unrolled MDP.
+        first: The table Q^1.
+        good: The optimal actions of each node, with shape (N, A).
+        wide: Whether play may take any action that beats all the bad ones, and not only the best.
     """
-    row, parents = np.empty(good.shape[1]), np.full(len(values), -1, np.int32)
-    parents[0] = 0
-    for step in range(len(mdp.layers) - 1):
-        for node in range(mdp.layers[step], mdp.layers[step + 1]):
-            if parents[node] < 0:
-                continue
-            best = best_bad = -np.inf
-            for action in range(len(row)):
-                row[action] = q_value(mdp, values, node, action)
-                best = max(best, row[action])
-                best_bad = best_bad if good[node, action] else max(best_bad, row[action])
-            if best_bad >= best - TIE * abs(best):
-                path = np.full(step + 1, node, np.int32)
-                for place in range(step - 1, -1, -1):
-                    path[place] = parents[path[place + 1]]
-                return path
-            for action in range(len(row)):
-                if row[action] > best_bad if wide else row[action] >= best - TIE * abs(best):
-                    parents[mdp.successors[node, action, 0]] = node
-    return np.empty(0, np.int32)
+    if mdp.successors.shape[2] > 1:
+        yield from _stochastic_candidates(mdp, first, good)
+        return
+    values, reached, sweeps = first.values.copy(), 1, 0
+    refuted = np.zeros(mdp.horizon + 1, np.bool_)
+    for k in range(1, mdp.horizon):
+        if refuted[k]:
+            continue
+        advance(mdp, first.values, values, reached, k)
+        reached, sweeps = k, sweeps + 1
+        yield k, QTable(mdp, values)
+        if sweeps % _SWEEPS_BETWEEN_REFUTATIONS == 0:
+            path = failing_path(mdp, values, good, wide)
+            if 0 < len(path) * good.shape[1] <= min(sweeps, mdp.horizon - k):
+                refuted |= _refuted_by(path, mdp, first.values, good, wide)
+                sweeps = 0
 
 
-def refuted_by(path: Ints, mdp: Unrolled, first: Floats, good: Bools, wide: bool) -> Bools:
+def _stochastic_candidates(mdp: Unrolled, first: QTable, good: Bools) -> Iterator[tuple[int, QTable]]:
+    """`candidate_tables` in a stochastic MDP. Refuting takes at most half as many sweeps as the tables would."""
+    yield 1, first
+    second = first.values.copy()  # Q^1 may have rewards of its own, so the later tables start from Q^2
+    back_up(first.mdp, second, 2)
+    values, reached, sweeps, steps = second.copy(), 2, 0, len(mdp.layers) - 1
+    certain, refuted = _certain_nodes(mdp, good), np.zeros(mdp.horizon + 1, np.bool_)
+    step = steps - 1
+    for k in range(2, mdp.horizon):
+        cost = min(k - reached, max(1, steps - k))
+        while not refuted[k] and step >= max(k - 1, steps - (sweeps + cost) // 2):
+            _refute_from(step, mdp, second, good, certain, refuted[2:])
+            step -= 1
+        if not refuted[k]:
+            advance(mdp, second, values, reached - 1, k - 1)
+            reached, sweeps = k, sweeps + cost
+            yield k, QTable(mdp, values)
+
+
+def _refuted_by(path: Ints, mdp: Unrolled, first: Floats, good: Bools, wide: bool) -> Bools:
     """For each k from 0 to the horizon, whether the path refutes Q^k. `first` holds the node values of Q^1.
 
     Sums in another order round differently, so only what holds by a margin counts.
@@ -66,10 +91,8 @@ def refuted_by(path: Ints, mdp: Unrolled, first: Floats, good: Bools, wide: bool
 @kernel
 def _all_lookaheads(mdp: Unrolled, first: Floats, step: int, node: int, action: int) -> Floats:
     """Q^k of one action of a node at this step, for k from 1 to the horizon. Entry 0 is not used."""
-    q, gains = (
-        np.zeros(mdp.horizon + 1),
-        np.full(len(first), -np.inf),
-    )  # the best return on the way to each node
+    q = np.zeros(mdp.horizon + 1)
+    gains = np.full(len(first), -np.inf)  # the best return on the way to each node
     gains[mdp.successors[node, action, 0]] = mdp.rewards[mdp.states[node], action]
     last = len(mdp.layers) - 1
     for k in range(1, mdp.horizon + 1):
@@ -86,7 +109,7 @@ def _all_lookaheads(mdp: Unrolled, first: Floats, step: int, node: int, action: 
 
 
 @kernel
-def certain_nodes(mdp: Unrolled, good: Bools) -> Bools:
+def _certain_nodes(mdp: Unrolled, good: Bools) -> Bools:
     """Marks for nodes that every optimal policy may meet: the start, and what all good actions of one may lead to."""
     certain = np.zeros(len(good) + 1, np.bool_)
     certain[0], (_, actions, branches) = True, mdp.successors.shape
@@ -104,14 +127,12 @@ def certain_nodes(mdp: Unrolled, good: Bools) -> Bools:
 
 
 @kernel
-def refute_from(step: int, mdp: Unrolled, first: Floats, good: Bools, certain: Bools, refuted: Bools) -> None:
+def _refute_from(
+    step: int, mdp: Unrolled, first: Floats, good: Bools, certain: Bools, refuted: Bools
+) -> None:
     """Back up the node values `first` from a step. Mark `refuted[i]` if after i backups a certain node fails."""
-    values = first.copy()
+    values, row = first.copy(), np.empty(good.shape[1])
     for backups in range(step):
         for node in range(mdp.layers[step - backups - 1], mdp.layers[step - backups]):
-            best = best_bad = -np.inf
-            for action in range(good.shape[1]):
-                q = q_value(mdp, values, node, action)
-                best, best_bad = max(best, q), best_bad if good[node, action] else max(best_bad, q)
-            values[node] = best
-            refuted[backups] |= certain[node] and best_bad >= best - TIE * abs(best)
+            values[node], best_bad = best_and_best_bad(mdp, values, good, node, row)
+            refuted[backups] |= certain[node] and ties(best_bad, values[node])

@@ -1,0 +1,51 @@
+"""The opponents and the learners, by name. To add one, write its function and give it a row here.
+
+A row names its function as `module:function`, so that the command line can list the choices without importing
+NumPy, Numba or PyTorch.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
+
+from iggp.runtime.errors import unknown
+
+Row = TypeVar("Row")
+
+DEFAULT_OPPONENT = "minimax"
+OPPONENTS = {
+    "seeded": "iggp.mdp.building.opponents:seeded",
+    "first": "iggp.mdp.building.opponents:first",
+    "minimax": "iggp.mdp.building.minimax:minimax",
+    "random": "iggp.mdp.building.opponents:uniform",
+}
+"""Each function takes an `opponents.Opposition`, and returns the probability of each reply in each state."""
+
+
+class Algorithm(NamedTuple):
+    """A reinforcement learner, and what it needs."""
+
+    measure: str
+    """A function that takes a `learning.LearningTask`, and returns the `Runs` of each setting that it tries."""
+    runs: int = 25
+    """The default number of runs of each setting."""
+    takes_policy: bool = False
+    """Whether it can explore with a given policy."""
+    needs_determinism: bool = False
+    stored_settings: Mapping[str, str] = {}
+    """Fixed settings that are stored with its results, so that results from before a change are not reused."""
+
+
+LEARNERS = {
+    "gorp": Algorithm("iggp.mdp.agents.gorp:measure", takes_policy=True),
+    "sqirl": Algorithm("iggp.mdp.agents.sqirl:measure", takes_policy=True),
+    "ucb": Algorithm("iggp.mdp.agents.ucb:measure", needs_determinism=True),
+    "ppo": Algorithm("iggp.mdp.agents.deep:measure_ppo", runs=5, stored_settings={"activation": "relu"}),
+    "dqn": Algorithm("iggp.mdp.agents.deep:measure_dqn", runs=5),
+}
+
+
+def look_up(kind: str, name: str, table: Mapping[str, Row]) -> Row:
+    """Return the row of `table` with this `name`, or raise an `InputError` that lists the names of this `kind`."""
+    if not isinstance(name, str) or name not in table:
+        raise unknown(kind, name, table)
+    return table[name]
