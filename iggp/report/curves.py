@@ -1,5 +1,9 @@
 """Learning curves: tasks verified, or accuracy, against the size of the training set."""
 
+import base64
+import io
+
+import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -41,3 +45,11 @@ def learning_curves(table: pd.DataFrame, measure: str) -> Figure:
         axes.set_xticks(range(len(labels)), labels)
     figures.legend(figure, columns=6)
     return figure
+
+
+def curves_in_base64(table: pd.DataFrame, measure: str) -> str:
+    """Return the `learning_curves` of `table` and `measure` as SVG in base 64, which is the same every time."""
+    image = io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "iggp"}):  # or the ids of its parts are random
+        learning_curves(table, measure).savefig(image, format="svg", metadata={"Date": None})
+    return base64.b64encode(image.getvalue()).decode()

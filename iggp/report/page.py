@@ -1,8 +1,5 @@
 """The HTML page of an ILP run, from the template `page.html`. It needs no other file, no network and no script."""
 
-import base64
-import io
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -83,7 +80,7 @@ def render(record: dict[str, Any], table: pd.DataFrame, totals: pd.DataFrame, ta
         paper=summary.beside_paper(totals) if summary.is_comparable(record) else None,
         verdicts=summary.verdicts(table),
         targets={which: summary.by_target(totals, which) for which in ("all", "sound")},
-        curves=dict(_curves(table)) if table["examples"].nunique(dropna=False) > 1 else {},
+        curves=_curves(table) if table["examples"].nunique(dropna=False) > 1 else {},
         entries=list(mapped["entry"].unique()),
         maps=_heat_maps(mapped, programs),
         programs=programs,
@@ -98,14 +95,12 @@ def _largest(table: pd.DataFrame) -> pd.DataFrame:
     return table[size == largest]
 
 
-def _curves(table: pd.DataFrame) -> Iterator[tuple[str, str]]:
-    """Each measure, with its learning curves as SVG in base 64."""
-    from iggp.report.curves import learning_curves
+def _curves(table: pd.DataFrame) -> dict[str, str]:
+    """The image of each measure's learning curves."""
+    from iggp.report.curves import curves_in_base64
 
-    for measure in ["verified", "accuracy"] if table["compared"].any() else ["accuracy"]:
-        image = io.BytesIO()
-        learning_curves(table, measure).savefig(image, format="svg", metadata={"Date": None})
-        yield measure, base64.b64encode(image.getvalue()).decode()
+    measures = ["verified", "accuracy"] if table["compared"].any() else ["accuracy"]
+    return {measure: curves_in_base64(table, measure) for measure in measures}
 
 
 def _heat_maps(tasks: pd.DataFrame, programs: _Programs) -> dict[str, _HeatMap]:

@@ -191,6 +191,11 @@ def test_the_page_stands_alone_and_text_stays_text(run):
     assert "Beside the paper" not in texts
 
 
+def test_the_same_run_gives_the_same_page(run, tmp_path):
+    iggp.write_report(run, tmp_path)
+    assert (tmp_path / "report.html").read_bytes() == (run / "report.html").read_bytes()
+
+
 def test_names_stay_text_in_csv_and_latex(run):
     assert f",'{ODD},next," in (run / "tables/tasks.csv").read_text()
     assert (

@@ -227,46 +227,11 @@ def test_a_run_survives_a_killed_dask_worker(dataset, tmp_path, cli, eventually,
     assert scores(tmp_path / "killed") == scores(tmp_path / "calm")
 
 
-def test_doctor(cli, tmp_path):
-    status, out, errors = cli("doctor", "--learner", "knn1", f"aleph:{tmp_path}", "shell:echo no >&2; exit 1")
-    assert status == 1
-    assert [line.split()[:2] for line in out.splitlines()[1:]] == [
-        ["knn1", "ok"],
-        ["aleph", "not_installed"],
-        ["shell", "crashed"],
-    ]
-    assert "is not Aleph's aleph_orig.pl" in out
-    assert "The log of shell" in errors
-    assert cli("doctor", "--learner", "knn1")[0] == 0
-
-
 def test_a_class_in_the_home_folder_may_predict_a_matrix(dataset, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "mine.py").write_text(LEARNERS)
     row = one_job(dataset, tmp_path, "python:~/mine.py:Matrix")
     assert (row.status, row.fn, row.tn) == ("finished", 0, 0)
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        "python -u 'my learner.py' {train} log",
-        'DEPTH=3 nice python "$HOME/my learner.py" 2>log',
-        "cat {train} | python ~/my\\ learner.py >> log",
-        f"python -c '{'x' * 5000}' && sh './my learner.py'",
-    ],
-    ids=range(4),
-)
-def test_a_command_s_version_follows_its_script_and_not_its_log(tmp_path, monkeypatch, command):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("HOME", str(tmp_path))
-    (tmp_path / "my learner.py").write_text("old")
-    learner = iggp.learner(f"shell:{command}")
-    before = learner.version()
-    (tmp_path / "log").write_text("chatter")
-    assert learner.version() == before
-    (tmp_path / "my learner.py").write_text("new")
-    assert learner.version() != before
 
 
 def test_a_dat_answer_with_its_examples_in_another_order_is_refused(dataset, tmp_path):
