@@ -1,10 +1,19 @@
-"""What `iggp` adds to the exception tree of `gdl`."""
+"""The errors that `iggp` adds to those of `gdl`, and the checks that raise them."""
 
 import importlib
-from collections.abc import Iterable
-from types import ModuleType
+import inspect
+from collections.abc import Callable, Iterable
+from functools import wraps
+from numbers import Integral, Real
+from types import ModuleType, NoneType, UnionType
+from typing import ParamSpec, TypeVar, get_args
 
 from gdl import Error
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+_PLAIN_TYPES: dict[object, type] = {bool: bool, int: Integral, float: Real, str: str, NoneType: NoneType}
 
 
 class InputError(Error):
@@ -16,12 +25,34 @@ class MissingExtraError(InputError, ImportError):
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
-    """The error for a bad option, which lists the good ones."""
+    """Return the error for a `name` that is not one of the `choices` of its `kind`. Its message lists them."""
     return InputError(f"unknown {kind} {name!r}: choose from {', '.join(choices)}")
 
 
+def checks_options(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Return `function`, made to raise an `InputError` for a keyword that it lacks or that has the wrong type.
+
+    Only `bool`, `int`, `float`, `str`, `None` and their unions are checked. Ranges are the function's own business.
+    The wrapper adds one to the `stacklevel` that its warnings need.
+    """
+    parameters = inspect.signature(function).parameters
+
+    @wraps(function)
+    def checked(*args: Parameters.args, **options: Parameters.kwargs) -> Result:
+        for name, value in options.items():
+            if name not in parameters:
+                raise unknown("option", name, parameters)
+            wanted = parameters[name].annotation
+            types = get_args(wanted) if isinstance(wanted, UnionType) else [wanted]
+            if not isinstance(value, tuple(_PLAIN_TYPES.get(each, object) for each in types)):
+                raise InputError(f"{name} must be {inspect.formatannotation(wanted)}, not {value!r}")
+        return function(*args, **options)
+
+    return checked
+
+
 def require(module: str, extra: str) -> ModuleType:
-    """Import an optional dependency, or name the extra that installs it."""
+    """Import and return an optional `module`, or raise a `MissingExtraError` that names the `extra` to install."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:

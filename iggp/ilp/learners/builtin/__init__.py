@@ -1,10 +1,10 @@
-"""The built-in learner: short first-order rules with constants, negation and invented helpers.
+"""The built-in learner, which finds short first-order rules with constants, negation and invented helpers.
 
-The *world* holds the background as relations, with a bit for each fact in each training example. A *case* is
-one atom of a sub-target in one example, and a clause's *cover* is the set of cases that it derives. A clause
-grows by *steps*: a *test*, after any *openers* that bring in the variables that it needs. A clause may have
-*exceptions*, which are clauses too, and are printed as a negated helper.
+A *sub-target* is one flat predicate of a task, such as `legal_mark/3`. A *case* is one of its atoms in one training
+example, and a clause's *cover* is the set of cases that it derives. A clause may have *exceptions*, which are
+clauses too, and are printed as a negated helper. A *price* is a description length, in units of one plain literal.
 
-From the top: `learning` shares out the time, `strategy` divides a sub-target, `covering` picks sets of clauses,
-`search` grows one clause, `steps` proposes how, and `scanning` and `matching` are the kernels.
+`learning` is the entry point and shares out the time, `adapter` serves `evaluate`, and `printing` writes the result
+as Prolog. Each folder builds on the one after it: `search` finds sets of clauses, `refinement` proposes how to
+extend one clause, and `coverage` works out what a clause derives.
 """

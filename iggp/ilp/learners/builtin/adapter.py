@@ -14,17 +14,22 @@ VERSION = "iggp learner 608ce738f5ec"
 
 @dataclass(frozen=True)
 class Builtin(Learner):
-    """It keeps to its time and bounds its tables by itself, so it runs in the job's own process."""
+    """The built-in learner. It bounds its own time and tables, so it runs in the job's own process."""
 
     def version(self) -> str:
+        """Return the version that runs of this learner are recorded under."""
         return VERSION
 
     def attempt(self, assignment: Assignment) -> Attempt:
+        """Learn the assignment's task, and return the program with its status and CPU time.
+
+        A task that is past the learner's limits gives the status `crashed`, with the reason as its note.
+        """
         from iggp.ilp.learners.builtin import learning
 
         learning.load_kernels()
         problem, start = assignment.problem, time.process_time()
-        options = learning.Options(
+        options = learning.SearchOptions(
             timeout=assignment.sub_target_seconds,
             task_timeout=problem.seconds,
             seed=problem.seed,
@@ -35,8 +40,5 @@ class Builtin(Learner):
             learned = learning.search(train, options)
         except LimitError as error:
             return Attempt(Status.CRASHED, note=error.message)
-        status, seconds = (
-            Status.TIMED_OUT if learned.timed_out else Status.FINISHED,
-            time.process_time() - start,
-        )
-        return Attempt(status, learned.program, seconds, note=learned.shortfall(train))
+        status = Status.TIMED_OUT if learned.timed_out else Status.FINISHED
+        return Attempt(status, learned.program, time.process_time() - start, note=learned.shortfall(train))

@@ -18,23 +18,24 @@ from gdl import GameWarning, LimitError
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
-from iggp.ilp.learners.builtin.cases import Cases
-from iggp.ilp.learners.builtin.helpers import invent
+from iggp.ilp.learners.builtin.coverage.cases import Cases
+from iggp.ilp.learners.builtin.coverage.database import Database
+from iggp.ilp.learners.builtin.coverage.invention import invent
 from iggp.ilp.learners.builtin.printing import program_text
-from iggp.ilp.learners.builtin.strategy import Strategy
-from iggp.ilp.learners.builtin.world import World
+from iggp.ilp.learners.builtin.search.strategy import Strategy
 from iggp.ilp.programs.program import Program, parse_program
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.scoring.scores import score_answers, vocabulary_of
-from iggp.runtime.errors import InputError
+from iggp.runtime.errors import InputError, checks_options
 
 MAX_NOISE = 0.45
+"""The largest share of wrong labels that can be stated. At a half, labels would say nothing."""
 _FIRST_SHARE = 0.5  # of the time, at most, before there are helpers
 
 
 @dataclass(frozen=True)
-class Options:
-    """The settings of `learn`, checked."""
+class SearchOptions:
+    """The options of `learn`. One that is out of range raises an `InputError`."""
 
     timeout: float
     task_timeout: float
@@ -50,7 +51,7 @@ class Options:
             raise InputError(f"noise is a share from 0 to {MAX_NOISE}, not {self.noise}")
 
 
-class Learned(NamedTuple):
+class SearchResult(NamedTuple):
     """The best program that a search found, and how the search ended."""
 
     program: Program
@@ -75,6 +76,7 @@ class Learned(NamedTuple):
         )
 
 
+@checks_options
 def learn(
     task: Task | str | PathLike[str],
     types: Signature | str | PathLike[str] | None = None,
@@ -84,23 +86,37 @@ def learn(
     seed: int = 0,
     noise: float = 0.0,
 ) -> Program:
-    """Return the best program that is found for a task's examples, in Prolog.
+    """Search for a short program that explains a task's examples.
 
-    `timeout` is the most CPU seconds for each sub-target, and `task_timeout` for all together. `noise` is the
-    share of the positives that are mislabelled. The types are by default those of the file's dataset.
+    A `GameWarning` gives the training errors if time ran out, or if the program does not fit the examples.
 
-    A GameWarning gives the training errors if time ran out, or if the program does not fit the examples.
-    Raises InputError for a bad option or an empty task, and LimitError for a task that is too large.
+    Args:
+        task: The training examples, or the path of their `.dat` file.
+        types: The game's types, or the path of their file. By default they are those of the task's dataset.
+        timeout: The most CPU seconds for each sub-target.
+        task_timeout: The most CPU seconds for all sub-targets together.
+        seed: The seed of the search.
+        noise: The share of the positives that are mislabelled, from 0 to `MAX_NOISE`.
+
+    Returns:
+        The best program that was found, in Prolog.
+
+    Raises:
+        InputError: If an option is wrong, or the task has no examples or no atoms.
+        LimitError: If the task has too many constants, or an atom has too many arguments.
     """
-    options, vocabulary = Options(timeout, task_timeout, seed, noise), vocabulary_of(task, types)
+    options, vocabulary = SearchOptions(timeout, task_timeout, seed, noise), vocabulary_of(task, types)
     learned = search(vocabulary, options)
     if shortfall := learned.shortfall(vocabulary):
-        warnings.warn(shortfall, GameWarning, stacklevel=2)
+        warnings.warn(shortfall, GameWarning, stacklevel=3)
     return learned.program
 
 
-def search(vocabulary: Vocabulary, options: Options) -> Learned:
-    """Search for a program for the vocabulary's task, and return it with how the search ended. Raises as `learn`."""
+def search(vocabulary: Vocabulary, options: SearchOptions) -> SearchResult:
+    """Search for a program for the vocabulary's task, and return it with how the search ended.
+
+    It raises the same errors as `learn`, but gives no warning if the program falls short.
+    """
     if not (len(vocabulary.task) and vocabulary.task.positives.spellings):
         raise InputError(f"{vocabulary.task.path or 'the task'} has no examples or no atoms to learn from")
     load_kernels()
@@ -115,26 +131,33 @@ def load_kernels() -> None:
         AtomTable.from_rows([f"{name}_on(a)", f"{name}_on(b)"], [row or more for row in rows])
         for name, more in (("true", [1]), ("next", [0]))
     )
-    _learn(Vocabulary(Task((), states, labels)), Options(math.inf, math.inf, 0, 0.0), turns=1)
+    _learn(Vocabulary(Task((), states, labels)), SearchOptions(math.inf, math.inf, 0, 0.0), turns=1)
 
 
-def _learn(vocabulary: Vocabulary, options: Options, turns: float = math.inf) -> Learned:
+def _learn(vocabulary: Vocabulary, options: SearchOptions, turns: float = math.inf) -> SearchResult:
+    """Give the sub-targets rounds of search in turn, for at most `turns` rounds each.
+
+    The first round reads only the game's own relations. Later ones also read invented helpers, and the sub-targets
+    that are already learned exactly.
+    """
     end = time.process_time() + min(options.task_timeout, options.timeout * len(vocabulary.sub_targets))
     rng = np.random.default_rng(options.seed)
-    world = World(vocabulary, rng)
-    strategies = [Strategy(Cases(world, each, rng), options.noise, *rng.spawn(1)) for each in world.heads]
+    database = Database(vocabulary, rng)
+    strategies = [
+        Strategy(Cases(database, each, rng), options.noise, *rng.spawn(1)) for each in database.heads
+    ]
     left = {strategy: options.timeout for strategy in strategies if not strategy.is_finished}
     turn = 0
     while left and turn < turns and time.process_time() < end:
         if turn == 1:
-            invent(world)
+            invent(database)
         for strategy in sorted(strategies, key=lambda each: each.theory.price) if turn else ():
             if any(other is not strategy for other in left):
                 strategy.share()
         _take_turns(left, end, _FIRST_SHARE if not turn else 1.0)
         turn += 1
-    text = program_text(world, {each.cases.symbol: each.answer() for each in strategies})
-    return Learned(
+    text = program_text(database, {each.cases.symbol: each.answer() for each in strategies})
+    return SearchResult(
         parse_program(text, "<learned>", "prolog"),
         timed_out=not all(each.is_finished for each in strategies),
         fits=all(each.is_consistent for each in strategies),

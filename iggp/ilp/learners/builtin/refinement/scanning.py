@@ -5,30 +5,29 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.jit import inner, kernel
-from iggp.ilp.learners.builtin.bias import Prices
-from iggp.ilp.learners.builtin.bits import ALL, NONE, Bits, Floats, Ints, Numbers, ones
-from iggp.ilp.learners.builtin.clauses import ANY, EQUAL
-from iggp.ilp.learners.builtin.index import MAX_ARITY, Index
-from iggp.ilp.learners.builtin.matching import Table
-from iggp.ilp.learners.builtin.shortlists import (
-    ARGS,
-    LOW,
-    NEGATIVE,
-    Request,
-    is_promising,
-    offer_filter,
-    offer_opener,
-    offer_test,
-)
+from iggp.ilp.learners.builtin.coverage.bits import ALL, NONE, Bits, Floats, Ints, Numbers, ones
+from iggp.ilp.learners.builtin.coverage.clauses import ANY, EQUAL
+from iggp.ilp.learners.builtin.coverage.database import LITERAL_PRICE
+from iggp.ilp.learners.builtin.coverage.index import MAX_ARITY, TrieIndex
+from iggp.ilp.learners.builtin.coverage.matching import Bindings
+from iggp.ilp.learners.builtin.refinement import shortlists
+from iggp.ilp.learners.builtin.refinement.bias import Prices
+from iggp.ilp.learners.builtin.refinement.shortlists import ARGS, LOW, NEGATIVE, ScanRequest
 
-TESTS = 6
-_GATE_CASES = 12
+TESTS = 6  # the length of the shortlist of tests
+_GATE_CASES, _GATE_PARTS = 12, 6  # the gate comes after so many cases of each sign, and a sixth of the rows
+_FAN_ROWS = 8  # enough to estimate a literal's matches
+_BASE_CONSTANT_PRICE = 0.15  # so that a variable is tried sooner
+_CONSTANT_BIT_PRICE = 0.05  # for each bit that it takes to pick a constant from its sort
+_CONSTANT_SHUFFLES = 0.4  # constants multiply the ways to fill a relation, as shuffles do
+_GAP_SHUFFLES = 0.6  # and so does an argument after a `_`
+_VARIABLE_PRICE = 0.03  # enough for `_` to win a tie
 _TEST_DISCOUNT = 0.3  # a test shows its worth at once, so odd arguments count less against it
 _NO_MORE = 1 << 32
 
 
-class Rows(NamedTuple):
-    """A table, prepared for counting."""
+class CountingRows(NamedTuple):
+    """Bindings, prepared for counting cases. Each array has the shape (rows,)."""
 
     words: Numbers
     masks: Bits
@@ -42,18 +41,21 @@ class Rows(NamedTuple):
 class Scan(NamedTuple):
     """What one scan reads, and the two shortlists that it fills."""
 
-    tries: Index
+    tries: TrieIndex
     prices: Prices
-    request: Request
+    request: ScanRequest
     values: Numbers
     sorts: Ints
-    rows: Rows
+    rows: CountingRows
     tests: Floats
     openers: Floats
 
 
-class Path(NamedTuple):
-    """For each depth in a relation's trie: the argument, the next choice, the price so far, each row's node."""
+class TriePath(NamedTuple):
+    """A way down one relation's trie: for each depth, the argument, the next choice and the price so far.
+
+    Those have the shape (arity,). `nodes` has each row's node at each depth, in the shape (MAX_ARITY + 1, rows).
+    """
 
     relation: int
     args: Ints
@@ -64,15 +66,36 @@ class Path(NamedTuple):
 
 @kernel
 def scan(
-    index: Index, prices: Prices, table: Table, shifts: Ints, sorts: Ints, request: Request, count: int
+    index: TrieIndex,
+    prices: Prices,
+    table: Bindings,
+    shifts: Ints,
+    sorts: Ints,
+    request: ScanRequest,
+    count: int,
 ) -> tuple[Floats, Floats]:
-    """The best few tests and the best `count` openers. `shifts` is 0 or `NEGATIVE` for each group."""
+    """Try every affordable literal on a sample of cases.
+
+    Args:
+        index: The relations.
+        prices: The prices of their literals.
+        table: The sample, as rows of values for the variables.
+        shifts: 0 for each group of positives and `NEGATIVE` for each of negatives, of shape (groups,).
+        sorts: The sort of each variable, of shape (variables,).
+        request: What to look for.
+        count: How many openers to keep.
+
+    Returns:
+        The shortlist of `TESTS` tests, and that of `count` openers.
+    """
     tests, openers = np.zeros((TESTS, ARGS + MAX_ARITY)), np.zeros((count, ARGS + MAX_ARITY))
     job = Scan(index, prices, request, table.values, sorts, _prepare(table, shifts), tests, openers)
     nodes = np.ones((MAX_ARITY + 1, len(table.words)), np.uint32)
     for relation in range(len(prices.relations)):
         arity = index.arity[relation]
-        path = Path(relation, np.zeros(arity, np.int64), np.zeros(arity, np.int64), np.zeros(arity), nodes)
+        path = TriePath(
+            relation, np.zeros(arity, np.int64), np.zeros(arity, np.int64), np.zeros(arity), nodes
+        )
         if relation != EQUAL and not request.first_needed:
             _offer_blank(job, path)
         _walk(job, path)
@@ -80,34 +103,32 @@ def scan(
 
 
 @kernel
-def _prepare(table: Table, shifts: Ints) -> Rows:
+def _prepare(table: Bindings, shifts: Ints) -> CountingRows:
     count = len(table.words)
     carries, gate, counted, seen = np.zeros(count, np.uint64), count, 0, NONE
     for row in range(count):
         carries[row] = ALL if row + 1 < count and table.groups[row + 1] == table.groups[row] else NONE
         counted += ones(table.masks[row] & ~seen) << shifts[table.groups[row]]
         seen = (seen | table.masks[row]) & carries[row]
-        enough = min(counted & LOW, counted >> NEGATIVE) >= _GATE_CASES and 6 * row >= count
+        enough = min(counted & LOW, counted >> NEGATIVE) >= _GATE_CASES and _GATE_PARTS * row >= count
         if enough and not carries[row]:
             gate = min(gate, row + 1)
-    return Rows(table.words, table.masks, carries, shifts[table.groups], gate)
+    return CountingRows(table.words, table.masks, carries, shifts[table.groups], gate)
 
 
 @inner
-def _offer_blank(job: Scan, path: Path) -> None:
+def _offer_blank(job: Scan, path: TriePath) -> None:
     """Offer the literal that has `_` for every argument."""
-    root = job.tries.first[path.relation]
+    root, price = job.tries.first[path.relation], job.prices.relations[path.relation]
     held, failed = _count(job.tries, root, job.rows, path.nodes, 0, 0, len(job.rows.words))
-    offer_test(
-        job.tests, job.request, path.relation, path.args, held, failed, job.prices.relations[path.relation]
-    )
+    shortlists.offer_test(job.tests, job.request, path.relation, path.args, held, failed, price)
     if len(path.args):
         fan = job.tries.fans[job.tries.fans_at[root] + 1]
-        offer_opener(job.openers, job.request, path.relation, path.args, held, fan, 1.0)
+        shortlists.offer_opener(job.openers, job.request, path.relation, path.args, held, fan, LITERAL_PRICE)
 
 
 @inner
-def _walk(job: Scan, path: Path) -> None:
+def _walk(job: Scan, path: TriePath) -> None:
     """Try each affordable way to fill a relation's arguments, depth first."""
     relation, args, choices, spent, nodes = path
     arity, first, needed = len(args), job.tries.first[relation], job.request.first_needed
@@ -140,19 +161,13 @@ def _walk(job: Scan, path: Path) -> None:
 def _choice(prices: Prices, sort: int, variables: int, number: int) -> int:
     """An argument by its number among the variables, the sort's constants, and `_`."""
     at, end = prices.constants_at[sort] + number - variables, prices.constants_at[sort + 1]
-    return (
-        ~number
-        if number < variables
-        else prices.constants[at]
-        if at < end
-        else ANY
-        if at == end
-        else _NO_MORE
-    )
+    if number < variables:
+        return ~number
+    return prices.constants[at] if at < end else ANY if at == end else _NO_MORE
 
 
 @inner
-def _try(job: Scan, path: Path, depth: int, args_price: float) -> bool:
+def _try(job: Scan, path: TriePath, depth: int, args_price: float) -> bool:
     """Count and offer the literal that is filled down to `depth`, and say whether to fill it further."""
     index, request, rows, relation, args = job.tries, job.request, job.rows, path.relation, path.args
     level, held, failed = index.first[relation] + depth, 0, 0
@@ -165,13 +180,13 @@ def _try(job: Scan, path: Path, depth: int, args_price: float) -> bool:
     price = job.prices.relations[relation] + args_price
     test_price = price - _TEST_DISCOUNT * args_price
     if _uses(args, request.first_needed) and _uses(args, request.second_needed):
-        offer_test(job.tests, request, relation, args, held, failed, test_price)
+        shortlists.offer_test(job.tests, request, relation, args, held, failed, test_price)
         if len(job.openers) and _has_any(args):
             fan = _fan(index, level + 1, path.nodes, depth + 1)
-            offer_opener(job.openers, request, relation, args, held, fan, price)
+            shortlists.offer_opener(job.openers, request, relation, args, held, fan, price)
             if index.stride[level] and request.first_needed:
-                offer_filter(job.openers, request, relation, args, held, failed, price)
-    return is_promising(request, held, test_price, job.openers)
+                shortlists.offer_filter(job.openers, request, relation, args, held, failed, price)
+    return shortlists.is_promising(request, held, test_price, job.openers)
 
 
 @inner
@@ -209,23 +224,27 @@ def _arg_price(prices: Prices, relation: int, args: Ints, depth: int, sort: int,
     A constant costs more the more there are to choose from, and so does anything after a `_`.
     """
     arg, shuffle = args[depth], prices.shuffles[relation]
-    price = 0.6 * shuffle if arg != ANY and depth and args[depth - 1] == ANY else 0.0
+    price = _GAP_SHUFFLES * shuffle if arg != ANY and depth and args[depth - 1] == ANY else 0.0
     if arg > 0:
         constants = prices.constants_at[sort + 1] - prices.constants_at[sort]
-        price += 0.15 + 0.4 * shuffle + 0.05 * np.log2(constants)
+        price += (
+            _BASE_CONSTANT_PRICE + _CONSTANT_SHUFFLES * shuffle + _CONSTANT_BIT_PRICE * np.log2(constants)
+        )
     elif arg < 0 and (relation != EQUAL or depth):
         others, in_order = False, False
         for place in range(depth):
             others |= args[place] < 0
             in_order |= args[place] < 0 and args[place] - arg == depth - place
             price += np.inf if args[place] == arg else 0.0
-        price += 0.03 + prices.links[sorts[~arg], sort] + (shuffle if others and not in_order else 0.0)
+        price += (
+            _VARIABLE_PRICE + prices.links[sorts[~arg], sort] + (shuffle if others and not in_order else 0.0)
+        )
     return price
 
 
 @inner
 def _descend(
-    index: Index, level: int, arg: int, values: Numbers, nodes: Numbers, depth: int, start: int, end: int
+    index: TrieIndex, level: int, arg: int, values: Numbers, nodes: Numbers, depth: int, start: int, end: int
 ) -> None:
     """Move some rows down a level, along the edges for one argument."""
     at, width = np.uint64(index.children_at[level]), np.uint64(index.width[level])
@@ -241,7 +260,7 @@ def _descend(
 
 @inner
 def _count(
-    index: Index, level: int, rows: Rows, nodes: Numbers, depth: int, start: int, end: int
+    index: TrieIndex, level: int, rows: CountingRows, nodes: Numbers, depth: int, start: int, end: int
 ) -> tuple[int, int]:
     """The counts of cases with a row where a literal holds, and of those with a row where it fails."""
     at, stride = np.uint64(index.bits_at[level]), np.uint64(index.stride[level])
@@ -257,12 +276,12 @@ def _count(
 
 
 @inner
-def _fan(index: Index, level: int, nodes: Numbers, depth: int) -> float:
+def _fan(index: TrieIndex, level: int, nodes: Numbers, depth: int) -> float:
     """How many facts a literal matches in an example, going by its first few rows."""
     total, count = 0.0, 0
     for row in range(nodes.shape[1]):
         if nodes[depth, row]:
             total, count = total + index.fans[index.fans_at[level] + nodes[depth, row]], count + 1
-            if count == 8:
+            if count == _FAN_ROWS:
                 break
     return total / count

@@ -1,4 +1,4 @@
-"""Matching bodies against the world, for 64 examples at a time.
+"""Matching bodies against the database, for 64 examples at a time.
 
 A *plan* is a body in the order to match it. Each row has a literal's relation, its sign, a bit for each
 argument that binds a variable, and then its arguments.
@@ -10,63 +10,61 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdl.jit import inner, kernel
-from iggp.ilp.learners.builtin.bits import NONE, Bits, Ints, Numbers
-from iggp.ilp.learners.builtin.clauses import EQUAL, Body, Literal
-from iggp.ilp.learners.builtin.index import MAX_ARITY, Index
-from iggp.ilp.learners.builtin.world import World
+from iggp.ilp.learners.builtin.coverage.bits import NONE, Bits, Ints, Numbers
+from iggp.ilp.learners.builtin.coverage.clauses import ANY, EQUAL, Body, BodyLiteral, in_order
+from iggp.ilp.learners.builtin.coverage.database import Database
+from iggp.ilp.learners.builtin.coverage.index import MAX_ARITY, TrieIndex
 
 MAX_VARIABLES = 40
 RELATION, POSITIVE, BINDS, ARGS = range(4)
+"""The columns of a plan."""
+_NEXT, _END = range(2)  # the rows of a table of the facts that are left to try
 
 
-class Table(NamedTuple):
-    """Rows of values for the variables. Each holds in some examples of one word, and stems from a group."""
+class Bindings(NamedTuple):
+    """Rows of values for the variables. Each holds in some examples of one word, and stems from one group."""
 
-    values: Numbers  # variables by rows
-    words: Numbers
-    masks: Bits
-    groups: Ints
+    values: Numbers  # (variables, rows)
+    words: Numbers  # (rows,)
+    masks: Bits  # (rows,)
+    groups: Ints  # (rows,)
 
 
-def ordered(body: Body, arity: int, world: World) -> Body:
-    """The literals with each test as early as it can be, and else the one that should match the least."""
-    bound, waiting, order = {~variable for variable in range(arity)}, list(body), []
+def ordered(body: Body, arity: int, database: Database) -> Body:
+    """Return a body in the order to match it: each test as early as it can be, and else the fewest matches first."""
 
-    def matches(literal: Literal) -> float:
+    def matches(literal: BodyLiteral, bound: set[int]) -> float:
         if bound.issuperset(literal.variables()):
             return -1
         if not literal.positive or literal.relation == EQUAL:
             return np.inf
-        relation = world.relations[literal.relation]
-        fixed = (
-            len(d) for d, arg in zip(relation.domains, literal.args, strict=True) if arg > 0 or arg in bound
-        )
-        return len(relation.facts) / prod(fixed)
+        relation = database.relations[literal.relation]
+        places = zip(relation.domains, literal.args, strict=True)
+        return len(relation.facts) / prod(len(domain) for domain, arg in places if arg > 0 or arg in bound)
 
-    while waiting:
-        order.append(min(waiting, key=matches))
-        waiting.remove(order[-1])
-        bound.update(order[-1].variables())
-    return tuple(order)
+    return in_order(body, arity, matches)
 
 
 def plan_of(body: Body, bound: int) -> Ints:
-    """The plan of an ordered body, when the first `bound` variables have values."""
+    """Return the plan of an ordered body whose first `bound` variables have values.
+
+    Its shape is (literals, ARGS + MAX_ARITY).
+    """
     known, rows = set[int](), []
     for relation, args, positive in body:
         binds = sum(1 << place for place, arg in enumerate(args) if arg < -bound and arg not in known)
         known.update(args)
-        rows.append((relation, positive, binds, *args, *[0] * (MAX_ARITY - len(args))))
+        rows.append((relation, positive, binds, *args, *[ANY] * (MAX_ARITY - len(args))))
     return np.array(rows, np.int64).reshape(len(rows), ARGS + MAX_ARITY)
 
 
 @inner
-def _leaf(index: Index, plan: Ints, step: int, binding: Numbers) -> int:
+def _leaf(index: TrieIndex, plan: Ints, step: int, binding: Numbers) -> int:
     """The leaf for a literal, with `_` for the variables that it binds."""
     node, first = 1, index.first[plan[step, RELATION]]
     for place in range(index.arity[plan[step, RELATION]]):
         arg, level = plan[step, ARGS + place], first + place
-        constant = 0 if plan[step, BINDS] >> place & 1 else arg if arg >= 0 else binding[~arg]
+        constant = ANY if plan[step, BINDS] >> place & 1 else arg if arg >= 0 else binding[~arg]
         node = index.children[
             index.children_at[level] + node * index.width[level] + index.codes[level, constant]
         ]
@@ -74,21 +72,25 @@ def _leaf(index: Index, plan: Ints, step: int, binding: Numbers) -> int:
 
 
 @inner
-def _holding(index: Index, relation: int, leaf: int, word: int) -> Any:
+def _holding(index: TrieIndex, relation: int, leaf: int, word: int) -> Any:
     level = index.first[relation + 1] - 1
     return index.bits[index.bits_at[level] + word * index.stride[level] + leaf]
 
 
 @inner
-def _bind(index: Index, plan: Ints, step: int, fact: int, binding: Numbers) -> None:
+def _bind(index: TrieIndex, plan: Ints, step: int, fact: int, binding: Numbers) -> None:
     for place in range(index.arity[plan[step, RELATION]]):
         if plan[step, BINDS] >> place & 1:
             binding[~plan[step, ARGS + place]] = index.facts[fact, place]
 
 
 @kernel
-def prove(index: Index, plan: Ints, heads: Numbers, words: Numbers, within: Bits) -> Bits:
-    """For each group, the examples among `within` where the body holds."""
+def prove(index: TrieIndex, plan: Ints, heads: Numbers, words: Numbers, within: Bits) -> Bits:
+    """Return the cases among `within` where the body of `plan` holds.
+
+    `heads` has each group's values for the head, in the shape (arity, groups). `words`, `within` and the result
+    have the shape (groups,).
+    """
     proved, binding = np.zeros_like(within), np.zeros(MAX_VARIABLES, np.uint32)
     masks, ranges = np.zeros(len(plan), np.uint64), np.zeros((2, len(plan)), np.int64)
     for group, word in enumerate(words):
@@ -101,7 +103,7 @@ def prove(index: Index, plan: Ints, heads: Numbers, words: Numbers, within: Bits
 
 
 @inner
-def _backtrack(index: Index, plan: Ints, word: int, binding: Numbers, masks: Bits, ranges: Ints) -> Any:
+def _backtrack(index: TrieIndex, plan: Ints, word: int, binding: Numbers, masks: Bits, ranges: Ints) -> Any:
     """The examples of `masks[0]` with a proof. Each step has its examples, and a range of facts left to try."""
     proved, step, entering = NONE, 0, True
     while step >= 0:
@@ -109,15 +111,15 @@ def _backtrack(index: Index, plan: Ints, word: int, binding: Numbers, masks: Bit
         if entering:
             leaf = _leaf(index, plan, step, binding)
             holding = _holding(index, relation, leaf, word)
-            ranges[0, step] = ranges[1, step] = 0
+            ranges[_NEXT, step] = ranges[_END, step] = 0
             if not plan[step, BINDS]:
                 passed = live & (holding if plan[step, POSITIVE] else ~holding)
             elif live & holding:
                 at = index.starts_at[relation] + leaf
-                ranges[0, step], ranges[1, step] = index.starts[at], index.starts[at + 1]
-        while live and not passed and ranges[0, step] < ranges[1, step]:
-            fact = index.members[ranges[0, step]]
-            ranges[0, step] += 1
+                ranges[_NEXT, step], ranges[_END, step] = index.starts[at], index.starts[at + 1]
+        while live and not passed and ranges[_NEXT, step] < ranges[_END, step]:
+            fact = index.members[ranges[_NEXT, step]]
+            ranges[_NEXT, step] += 1
             passed = live & _holding(index, relation, index.leaves[fact], word)
             if passed:
                 _bind(index, plan, step, fact, binding)
@@ -133,10 +135,11 @@ def _backtrack(index: Index, plan: Ints, word: int, binding: Numbers, masks: Bit
 
 
 @kernel
-def join(index: Index, plan: Ints, table: Table, variables: int, limit: int) -> tuple[Table, int]:
-    """The table's rows, extended in each way that makes the plan's one literal true.
+def join(index: TrieIndex, plan: Ints, table: Bindings, variables: int, limit: int) -> tuple[Bindings, int]:
+    """Extend the rows of `table` in each way that makes the one literal of `plan` true.
 
-    The number is that of the first group whose rows did not fit within the limit, or else -1.
+    Returns:
+        At most `limit` rows over `variables` variables, and the first group whose rows did not fit, or else -1.
     """
     values, binding = np.empty((limit, variables), np.uint32), np.zeros(variables, np.uint32)
     sources, masks = np.empty(limit, np.int64), np.empty(limit, np.uint64)
@@ -163,4 +166,4 @@ def join(index: Index, plan: Ints, table: Table, variables: int, limit: int) -> 
             break
     sources = sources[:count]
     columns = np.ascontiguousarray(values[:count].T)
-    return Table(columns, table.words[sources], masks[:count], table.groups[sources]), cut
+    return Bindings(columns, table.words[sources], masks[:count], table.groups[sources]), cut

@@ -5,14 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iggp.ilp.learners.builtin.analogies import analogues
-from iggp.ilp.learners.builtin.bits import Bits, Ints, size
-from iggp.ilp.learners.builtin.problem import Candidate, Problem
-from iggp.ilp.learners.builtin.search import find_clauses
-from iggp.ilp.learners.builtin.steps import Effort
+from iggp.ilp.learners.builtin.coverage.bits import Bits, Ints, size
+from iggp.ilp.learners.builtin.refinement.proposing import SearchEffort
+from iggp.ilp.learners.builtin.search.analogies import analogues
+from iggp.ilp.learners.builtin.search.growing import find_clauses
+from iggp.ilp.learners.builtin.search.problem import Candidate, CoverProblem
+
+_SCRAP_SHARE, _MOST_SCRAPS = 0.04, 3  # so many clauses for so few positives each are learning cases by heart
+_STRONG_CASES, _STRONG_POWER = 2, 1.3  # the evidence that a clause needs grows faster than its length
+_GENERALITY_BONUS = 0.05  # of two clauses as long, the more general is the likelier to be right
 
 
 class Theory(NamedTuple):
+    """A set of clauses for one problem, with its length and its errors."""
+
     clauses: tuple[Candidate, ...]
     price: float
     """The length of the clauses."""
@@ -21,32 +27,34 @@ class Theory(NamedTuple):
     """The length with that of the errors."""
 
 
-def union(clauses: Iterable[Candidate], problem: Problem) -> Bits:
+def union(clauses: Iterable[Candidate], problem: CoverProblem) -> Bits:
+    """Return the problem's cases that any of the clauses covers, in the shape (groups,)."""
     covered = np.zeros_like(problem.positives)
     for clause in clauses:
         covered |= clause.cover
     return covered
 
 
-def theory_of(clauses: Sequence[Candidate], problem: Problem) -> Theory:
+def theory_of(clauses: Sequence[Candidate], problem: CoverProblem) -> Theory:
+    """Return the clauses as a theory, with their errors on the problem."""
     covered, price = union(clauses, problem), sum(clause.price for clause in clauses)
     errors = size(problem.positives & ~covered) + size(problem.negatives & covered)
     return Theory(tuple(clauses), price, errors, price + errors * problem.error_price)
 
 
-def cover(start: Candidate, problem: Problem, effort: Effort, bound: float) -> list[Candidate]:
-    """Clauses that extend `start` to the positives, one after another, with their runners-up and analogues.
+def cover(start: Candidate, problem: CoverProblem, effort: SearchEffort, bound: float) -> list[Candidate]:
+    """Return clauses that extend `start` to the positives, one after another, with runners-up and analogues.
 
     It gives up when they cost more than `bound`, or when they have begun to learn cases by heart.
     """
     found: list[Candidate] = []
     price, scraps = 0.0, 0
-    while problem.positives.any() and price < bound and scraps < 3 and not effort.is_spent():
+    while problem.positives.any() and price < bound and scraps < _MOST_SCRAPS and not effort.is_spent():
         clauses = find_clauses(start, problem, effort)
         if not clauses or problem.profit(clauses[0]) <= 0:
             break
         best = clauses[0]
-        scraps += best.positives < 0.04 * size(problem.positives)
+        scraps += best.positives < _SCRAP_SHARE * size(problem.positives)
         problem = problem.only(~best.cover)
         is_model = is_strong(best, best.positives) and problem.positives.any()
         alike = analogues(best, problem, effort) if is_model else []
@@ -57,8 +65,11 @@ def cover(start: Candidate, problem: Problem, effort: Effort, bound: float) -> l
     return found
 
 
-def select(pool: Iterable[Candidate], problem: Problem, known: Sequence[Candidate] = ()) -> Theory:
-    """The shortest theory to be found among the acceptable clauses, starting from none and from `known`."""
+def select(pool: Iterable[Candidate], problem: CoverProblem, known: Sequence[Candidate] = ()) -> Theory:
+    """Return the shortest theory that local search finds among the acceptable clauses of `pool` and `known`.
+
+    The search starts from no clauses, and from those in `known`.
+    """
     judged = {each.clause: problem.judge(each.clause, each.cover) for each in (*known, *pool)}
     clauses = [each for each in judged.values() if problem.accepts(each)]
     if not clauses:
@@ -73,17 +84,18 @@ def select(pool: Iterable[Candidate], problem: Problem, known: Sequence[Candidat
 
 
 def is_strong(candidate: Candidate, own: int) -> bool:
-    """Whether a clause that alone covers so many positives is unlikely to be an accident."""
-    return bool(own >= 2 * candidate.price**1.3)
+    """Return whether a candidate that alone covers `own` positives is unlikely to be an accident."""
+    return bool(own >= _STRONG_CASES * candidate.price**_STRONG_POWER)
 
 
-def strengths(clauses: Sequence[Candidate], problem: Problem) -> list[bool]:
-    """Which of some clauses are strong, beside the others."""
+def strengths(clauses: Sequence[Candidate], problem: CoverProblem) -> list[bool]:
+    """Return whether each clause is strong, going by the problem's positives that no other clause covers."""
     own = _own(np.stack([each.cover & problem.positives for each in clauses])).tolist() if clauses else []
     return list(map(is_strong, clauses, own))
 
 
 def _own(covers: Bits) -> Ints:
+    """How many cases only each clause covers. `covers` has the shape (clauses, groups)."""
     twice = np.bitwise_or.reduce(covers[1:] & np.bitwise_or.accumulate(covers)[:-1], axis=0)
     return np.asarray(np.bitwise_count(covers & ~twice).sum(1), np.int64)
 
@@ -91,12 +103,11 @@ def _own(covers: Bits) -> Ints:
 class _Chooser:
     """Weighted set cover, over the numbers of some clauses."""
 
-    def __init__(self, clauses: Sequence[Candidate], problem: Problem) -> None:
+    def __init__(self, clauses: Sequence[Candidate], problem: CoverProblem) -> None:
         groups = np.flatnonzero(problem.positives)
         self.covers = np.stack([each.cover[groups] & problem.positives[groups] for each in clauses])
         self.error_price = problem.error_price
-        # Of two clauses as long, the more general is the likelier to be right.
-        lengths = [each.price - 0.05 * np.log(each.positives) for each in clauses]
+        lengths = [each.price - _GENERALITY_BONUS * np.log(each.positives) for each in clauses]
         self.prices = np.array(lengths) + [each.negatives * self.error_price for each in clauses]
 
     def total(self, chosen: list[int]) -> float:

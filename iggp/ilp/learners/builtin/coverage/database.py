@@ -1,4 +1,4 @@
-"""A task's background as numbered relations over numbered constants, and the prices of rules about it."""
+"""A task's backgrounds and statics as numbered relations over numbered constants, and the prices of clauses."""
 
 import warnings
 from collections.abc import Iterable, Sequence
@@ -8,42 +8,48 @@ from functools import cached_property
 import numpy as np
 
 from gdl import DISTINCT, GameWarning, LimitError, Symbol, Term
-from iggp.dataset.atoms import Atom
+from iggp.dataset.atoms import Atom, by_symbol
 from iggp.dataset.sets import AtomTable
-from iggp.ilp.learners.builtin.bits import ALL, Bits, Ints, Numbers, packed
-from iggp.ilp.learners.builtin.clauses import ANY, Body, Clause, Literal
-from iggp.ilp.learners.builtin.index import Trie, build_index, build_trie
+from iggp.ilp.learners.builtin.coverage.bits import ALL, WORD_BITS, Bits, Ints, Numbers, packed
+from iggp.ilp.learners.builtin.coverage.clauses import ANY, Body, BodyLiteral, Clause
+from iggp.ilp.learners.builtin.coverage.index import Trie, build_index, build_trie
 from iggp.ilp.programs.reading.syntax import WRITTEN_DISTINCT
-from iggp.ilp.programs.vocabulary import Vocabulary, by_symbol
+from iggp.ilp.programs.vocabulary import Vocabulary
 
 MAX_CONSTANTS = 5_000
 
 # A price is a length, in plain literals.
-EQUALITY_PRICE = 0.5
-CONSTANT_PRICE = 0.35
-VARIABLE_PRICE = 0.02
-NEGATION_PRICE = 0.1
-EXCEPTION_PRICE = 0.6
-HELPER_PRICE = 1.4
-CLAUSE_PRICE = 1.0
+LITERAL_PRICE = 1.0  # of one of the game's own relations
+EQUALITY_PRICE = 0.5  # it leaves the printed clause, and only a constant stays
+CONSTANT_PRICE = 0.35  # a constant makes a clause about one thing only
+VARIABLE_PRICE = 0.02  # enough for `_` to win a tie
+NEGATION_PRICE = 0.1  # enough for a positive literal to win a tie
+EXCEPTION_PRICE = 0.6  # it takes a helper to print
+HELPER_PRICE = 1.4  # the game's own relations win where they do as well
+CLAUSE_PRICE = 1.0  # for the head
 
 
 @dataclass(frozen=True, eq=False)
 class Relation:
+    """A relation of the game, or a helper, with the examples in which each of its facts holds."""
+
     name: str
     facts: Numbers
+    """The constants of each fact, of shape (facts, arity)."""
     bits: Bits | None = None
-    """The examples where each fact holds. A static relation has none: its facts always do."""
-    price: float = 1.0
+    """The examples where each fact holds, of shape (facts, words). A static relation has none."""
+    price: float = LITERAL_PRICE
     definition: tuple[Body, ...] | None = None
     """For a helper, the bodies that define it. If there are none, its facts do."""
 
     @property
     def arity(self) -> int:
+        """The number of its arguments."""
         return int(self.facts.shape[1])
 
     @cached_property
     def domains(self) -> list[frozenset[int]]:
+        """The constants that each argument takes."""
         return [frozenset(np.unique(column).tolist()) for column in self.facts.T]
 
     @cached_property
@@ -53,20 +59,23 @@ class Relation:
         return frozenset(row.tobytes() for row in rows)
 
 
-class World:
-    """The relations that rules can read. Helpers are added as learning goes on."""
+class Database:
+    """The relations that clauses can read. Helpers are added as learning goes on.
+
+    Making one raises a `LimitError` if the task has more than `MAX_CONSTANTS` constants.
+    """
 
     def __init__(self, vocabulary: Vocabulary, rng: np.random.Generator) -> None:
         task = vocabulary.task
         self.vocabulary = vocabulary
-        self.words = max(1, -(-len(task) // 64))
+        self.words = max(1, -(-len(task) // WORD_BITS))
         self._places = _places(task.positives, rng)
         self.examples = packed(np.zeros_like(self._places), self._places, (1, self.words))[0]
-        """The bits that stand for an example."""
+        """The bits that stand for an example, of shape (words,)."""
         self.numbers: dict[Term, int] = {Term("?_"): ANY}
         """The number of each constant, after that of `_`."""
         self.heads = {symbol: self._heads(symbol) for symbol in vocabulary.sub_targets}
-        """The arguments of each sub-target's atoms."""
+        """The arguments of each sub-target's atoms, of shape (atoms, arity)."""
         given = [*self._varying(), *self._statics()]
         if len(self.numbers) > MAX_CONSTANTS + 1:
             raise LimitError(
@@ -81,34 +90,38 @@ class World:
         """How many of the relations are the game's own."""
 
     def add(self, relations: Iterable[Relation]) -> None:
+        """Number and index more relations. One that is too large is left out, with a warning if it is the game's."""
         count = len(self.relations)
         for relation in relations:
             bits = np.full((len(relation.facts), 1), ALL) if relation.bits is None else relation.bits
             if trie := build_trie(relation.facts, bits, self._constants):
                 self.relations.append(relation)
                 self._tries.append(trie)
-            elif relation.price <= 1:
+            elif relation.price <= LITERAL_PRICE:
                 message = f"{relation.name}/{relation.arity} is too large for the learner, and is left out"
                 warnings.warn(message, GameWarning, stacklevel=1)
         if len(self.relations) > count:
             self.index = build_index(self._tries)
 
     def bits(self, table: AtomTable, columns: Sequence[int] | Ints) -> Bits:
-        """The examples that hold each of some columns."""
+        """Return the examples that hold each of some `columns` of a table, in the shape (columns, words)."""
         rows = np.full(len(table.spellings), -1)
         rows[columns] = np.arange(len(columns))
         rows = rows[table.indices]
         return packed(rows[rows >= 0], self._places[table.rows[rows >= 0]], (len(columns), self.words))
 
     def price(self, clause: Clause) -> float:
+        """Return the description length of a clause, with its exceptions."""
         exceptions = sum(EXCEPTION_PRICE + self.price(each) - CLAUSE_PRICE for each in clause.exceptions)
         return CLAUSE_PRICE + sum(map(self.literal_price, clause.body)) + exceptions
 
-    def literal_price(self, literal: Literal) -> float:
+    def literal_price(self, literal: BodyLiteral) -> float:
+        """Return the description length of a literal."""
         args = sum(CONSTANT_PRICE if arg > 0 else VARIABLE_PRICE for arg in literal.args if arg)
         return self.relations[literal.relation].price + args + NEGATION_PRICE * (not literal.positive)
 
     def is_static(self, relation: int) -> bool:
+        """Return whether the relation with this number is the same in every example."""
         return self.relations[relation].bits is None
 
     def _number(self, rows: Sequence[Sequence[Term]], arity: int) -> Numbers:

@@ -4,18 +4,29 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
-from iggp.ilp.learners.builtin.clauses import ANY, EQUAL, Body, Clause, Literal, components, is_valid, tidy
-from iggp.ilp.learners.builtin.matching import MAX_VARIABLES
-from iggp.ilp.learners.builtin.problem import Candidate, Problem
-from iggp.ilp.learners.builtin.steps import Effort
+from iggp.ilp.learners.builtin.coverage.clauses import (
+    ANY,
+    EQUAL,
+    Body,
+    Clause,
+    BodyLiteral,
+    components,
+    is_valid,
+    tidy,
+)
+from iggp.ilp.learners.builtin.coverage.matching import MAX_VARIABLES
+from iggp.ilp.learners.builtin.search.problem import Candidate, CoverProblem
+from iggp.ilp.learners.builtin.refinement.proposing import SearchEffort
+
+_LEAST_PROFIT = 1e-6  # anything less is rounding, and edits could go round in a circle
 
 
-def simplify(candidate: Candidate, problem: Problem, effort: Effort) -> Candidate:
-    """Make each edit that pays: first those that drop something, and then the finer ones."""
+def simplify(candidate: Candidate, problem: CoverProblem, effort: SearchEffort) -> Candidate:
+    """Return the candidate after each edit that pays: first those that drop something, and then the finer ones."""
     for fine in (False, True):
         while not effort.is_late():
             edits = (problem.judge(clause) for clause in _edits(candidate.clause, problem.cases.arity, fine))
-            least = problem.profit(candidate) + 1e-6
+            least = problem.profit(candidate) + _LEAST_PROFIT
             better = (each for each in edits if problem.accepts(each) and problem.profit(each) > least)
             chosen = next(better, None) if fine else max(better, key=problem.profit, default=None)
             if not chosen:
@@ -31,14 +42,13 @@ def _edits(clause: Clause, arity: int, fine: bool) -> Iterator[Clause]:
         if is_valid(each, arity):
             yield Clause(each, exceptions)
     for place, exception in enumerate(exceptions):
-        others = exceptions[:place], exceptions[place + 1 :]
-        yield Clause(body, others[0] + others[1])
+        before, after = exceptions[:place], exceptions[place + 1 :]
+        yield Clause(body, before + after)
         if fine:
-            for edit in _edits(exception, arity, fine):
-                yield Clause(body, (*others[0], edit, *others[1]))
+            yield from (Clause(body, (*before, edit, *after)) for edit in _edits(exception, arity, fine))
         if len(exception.body) == 1 and not exception.exceptions:
             literal = exception.body[0]
-            yield Clause((*body, literal._replace(positive=not literal.positive)), others[0] + others[1])
+            yield Clause((*body, literal._replace(positive=not literal.positive)), before + after)
 
 
 def _shortened(body: Body, arity: int) -> Iterator[Body]:
@@ -62,7 +72,7 @@ def _merged(body: Body) -> Iterator[Body]:
     for first, second in combinations(body, 2):
         if first.relation == second.relation and first.positive and second.positive:
             args = tuple(ours or theirs for ours, theirs in zip(first.args, second.args, strict=True))
-            merged = Literal(first.relation, args)
+            merged = BodyLiteral(first.relation, args)
             if merged.implies(second):
                 yield tuple(merged if each == first else each for each in body if each != second)
 

@@ -12,18 +12,18 @@ import iggp
 from iggp.dataset.atoms import Atom
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
-from iggp.ilp.learners.builtin import shortlists
-from iggp.ilp.learners.builtin.bias import Bias
-from iggp.ilp.learners.builtin.bits import size, thinned
-from iggp.ilp.learners.builtin.cases import Cases
-from iggp.ilp.learners.builtin.clauses import ANY, Clause, Literal, components, is_valid, tidy
-from iggp.ilp.learners.builtin.covering import select
-from iggp.ilp.learners.builtin.helpers import invent
-from iggp.ilp.learners.builtin.matching import Table
+from iggp.ilp.learners.builtin.coverage.bits import size, thinned
+from iggp.ilp.learners.builtin.coverage.cases import Cases
+from iggp.ilp.learners.builtin.coverage.clauses import ANY, BodyLiteral, Clause, components, is_valid, tidy
+from iggp.ilp.learners.builtin.coverage.database import Database
+from iggp.ilp.learners.builtin.coverage.invention import invent
+from iggp.ilp.learners.builtin.coverage.matching import Bindings
 from iggp.ilp.learners.builtin.printing import program_text
-from iggp.ilp.learners.builtin.problem import Candidate, Problem
-from iggp.ilp.learners.builtin.scanning import scan
-from iggp.ilp.learners.builtin.world import World
+from iggp.ilp.learners.builtin.refinement import shortlists
+from iggp.ilp.learners.builtin.refinement.bias import LiteralBias
+from iggp.ilp.learners.builtin.refinement.scanning import scan
+from iggp.ilp.learners.builtin.search.covering import select
+from iggp.ilp.learners.builtin.search.problem import Candidate, CoverProblem
 from iggp.ilp.programs.vocabulary import Vocabulary
 
 SIDE = "1234"
@@ -40,17 +40,19 @@ def random_cases():
         for columns in (FACTS, ATOMS)
     )
     statics = tuple(Atom(f"succ({n}, {n + 1})") for n in range(1, 4))
-    world = World(Vocabulary(Task(statics, states, labels)), rng)
-    invent(world)
-    return Cases(world, ("goal", 2), rng)
+    database = Database(Vocabulary(Task(statics, states, labels)), rng)
+    invent(database)
+    return Cases(database, ("goal", 2), rng)
 
 
 @st.composite
 def clauses(draw, depth=2):
-    relations, body = random_cases().world.relations, []
+    relations, body = random_cases().database.relations, []
     for number in draw(st.lists(st.integers(0, 3) | st.integers(0, len(relations) - 1), max_size=4)):
         choices = [[~0, ~1, ~2, ~3, ~2, ANY, min(each), max(each)] for each in relations[number].domains]
-        literal = Literal(number, tuple(draw(st.sampled_from(each)) for each in choices), draw(st.booleans()))
+        literal = BodyLiteral(
+            number, tuple(draw(st.sampled_from(each)) for each in choices), draw(st.booleans())
+        )
         if is_valid((*body, literal), 2) and is_valid(tidy([*body, literal], 2), 2):
             body.append(literal)
     exceptions = draw(st.lists(clauses(depth - 1), max_size=2)) if depth else []
@@ -62,8 +64,8 @@ def clauses(draw, depth=2):
 def test_a_clause_covers_what_its_printed_program_derives(data):
     cases, clause = random_cases(), data.draw(clauses(1))
     cover = cases.cover(clause, cases.all)
-    program = iggp.parse_program(program_text(cases.world, {cases.symbol: [clause]}), language="prolog")
-    score = iggp.score(program, cases.world.vocabulary.task, mistakes=0)
+    program = iggp.parse_program(program_text(cases.database, {cases.symbol: [clause]}), language="prolog")
+    score = iggp.score(program, cases.database.vocabulary.task, mistakes=0)
     assert (size(cover & cases.positives), size(cover & cases.negatives)) == (score.tp, score.fp), (
         program.text
     )
@@ -71,17 +73,17 @@ def test_a_clause_covers_what_its_printed_program_derives(data):
 
 def test_a_scan_counts_as_the_matcher_does():
     cases = random_cases()
-    bias, groups = Bias(cases, len(cases.world.relations)), np.tile(np.arange(len(cases.all)), 2)
+    bias, groups = LiteralBias(cases, len(cases.database.relations)), np.tile(np.arange(len(cases.all)), 2)
     masks = np.concatenate([cases.positives, cases.negatives])
-    table = Table(cases.heads.take(groups, axis=1), cases.words[groups], masks, np.arange(len(groups)))
+    table = Bindings(cases.heads.take(groups, axis=1), cases.words[groups], masks, np.arange(len(groups)))
     shifts = np.repeat([0, shortlists.NEGATIVE], len(cases.all))
     total = size(cases.positives) + (size(cases.negatives) << shortlists.NEGATIVE)
-    request = shortlists.Request(total, 2.3, 0.0, 1.0, 0.0, 1e-9, 0.0, 1.3, 0, 0)
-    tests, _ = scan(cases.world.index, bias.prices, table, shifts, bias.sorts(()), request, 0)
+    request = shortlists.ScanRequest(total, 2.3, 0.0, 1.0, 0.0, 1e-9, 0.0, 1.3, 0, 0)
+    tests, _ = scan(cases.database.index, bias.prices, table, shifts, bias.sorts(()), request, 0)
     assert tests[:, shortlists.SCORE].all()
     for _, kept, relation, positive, excepted, *args in tests.astype(np.int64).tolist():
-        literal = Literal(
-            relation, tuple(args[: cases.world.relations[relation].arity]), positive != excepted
+        literal = BodyLiteral(
+            relation, tuple(args[: cases.database.relations[relation].arity]), positive != excepted
         )
         cover = cases.cover(Clause((literal,)), cases.all)
         assert divmod(kept, 1 << shortlists.NEGATIVE) == (
@@ -91,15 +93,15 @@ def test_a_scan_counts_as_the_matcher_does():
 
 
 def test_the_line_helper_finds_the_boards_with_three_in_a_row():
-    world = random_cases().world
-    (line,) = (each for each in world.relations if each.name == "cell_3_in_a_line")
+    database = random_cases().database
+    (line,) = (each for each in database.relations if each.name == "cell_3_in_a_line")
     lines = [
         [(x + n * dx, y + n * dy) for n in range(3)]
         for x, y, (dx, dy) in product(range(1, 5), range(1, 5), [(1, 0), (0, 1), (1, 1), (1, -1)])
     ]
     expected = sum(
         any(all(f"true_cell({x}, {y}, {mark})" in board for x, y in squares) for squares in lines)
-        for (board, _, _), mark in product(world.vocabulary.task, "xo")
+        for (board, _, _), mark in product(database.vocabulary.task, "xo")
     )
     assert 0 < size(line.bits) == expected < 300
 
@@ -115,20 +117,20 @@ def test_thinning_keeps_a_part_of_the_bits(count):
 
 def test_components_share_only_head_variables():
     body = (
-        Literal(1, (~0, ~1)),
-        Literal(2, (~0, ~2)),
-        Literal(3, (~0,)),
-        Literal(4, (~1, ~3)),
-        Literal(5, (~3,)),
+        BodyLiteral(1, (~0, ~1)),
+        BodyLiteral(2, (~0, ~2)),
+        BodyLiteral(3, (~0,)),
+        BodyLiteral(4, (~1, ~3)),
+        BodyLiteral(5, (~3,)),
     )
     assert sorted([each.relation for each in part] for part in components(body, 1)) == [[1, 4, 5], [2], [3]]
 
 
 def test_selection_is_not_misled_by_the_largest_clause():
-    problem = Problem(random_cases(), np.array([0b111111], np.uint64), np.array([0b1000000], np.uint64))
+    problem = CoverProblem(random_cases(), np.array([0b111111], np.uint64), np.array([0b1000000], np.uint64))
     covers = [0b011110, 0b000111, 0b111000, 0b1111111]
     pool = [
-        Candidate(Clause((Literal(3, (n + 1, ANY)),)), 0, np.array([cover], np.uint64), 0, 0)
+        Candidate(Clause((BodyLiteral(3, (n + 1, ANY)),)), 0, np.array([cover], np.uint64), 0, 0)
         for n, cover in enumerate(covers)
     ]
     theory = select(pool, problem)

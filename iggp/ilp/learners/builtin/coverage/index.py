@@ -5,36 +5,43 @@ root. From a node there is an edge for `_` and for each constant of the next arg
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gdl.jit import kernel
-from iggp.ilp.learners.builtin.bits import Bits, Floats, Ints, Numbers, ones
+from iggp.ilp.learners.builtin.coverage.bits import Bits, Floats, Ints, Numbers, ones
 
 MAX_ARITY = 12
 MAX_CELLS = 30_000_000
 """The most entries in one level's table."""
 
 
-class Level(NamedTuple):
-    bits: Bits  # words by nodes
-    fans: Floats
-    codes: Numbers
-    children: Numbers  # nodes by codes
+class TrieLevel(NamedTuple):
+    """The nodes at one depth of a trie. `TrieIndex` gives the meaning of each field."""
+
+    bits: Bits  # (words, nodes)
+    fans: Floats  # (nodes,)
+    codes: Numbers  # (constants,)
+    children: Numbers  # (nodes, edges)
 
 
 class Trie(NamedTuple):
-    levels: list[Level]
-    facts: Numbers
-    leaves: Numbers
-    starts: Ints
-    members: Ints
+    """The trie of one relation. `TrieIndex` gives the meaning of each field."""
+
+    levels: list[TrieLevel]
+    facts: Numbers  # (facts, MAX_ARITY)
+    leaves: Numbers  # (facts,)
+    starts: Ints  # (leaves + 1,)
+    members: Ints  # (facts * 2**arity,)
 
 
-class Index(NamedTuple):
-    """The tries of all relations, end to end."""
+class TrieIndex(NamedTuple):
+    """The tries of all relations, end to end, in the form that kernels read.
+
+    `codes` has the shape (levels, constants), and `facts` (facts, MAX_ARITY). The other arrays are flat. One whose
+    name ends in `_at` says where each level or relation starts in the array that it is named after.
+    """
 
     arity: Ints
     first: Ints
@@ -61,7 +68,13 @@ class Index(NamedTuple):
 
 
 def build_trie(facts: Numbers, bits: Bits, constants: int) -> Trie | None:
-    """The trie of some facts with their examples, unless it would be too large."""
+    """Return the trie of a relation, or None if it would be too large.
+
+    Args:
+        facts: The constants of each fact, of shape (facts, arity).
+        bits: The examples in which each fact holds, of shape (facts, words).
+        constants: How many constants there are, counting `_`.
+    """
     count, arity = facts.shape
     if arity > MAX_ARITY or count << arity > MAX_CELLS // 4:
         return None
@@ -75,7 +88,7 @@ def build_trie(facts: Numbers, bits: Bits, constants: int) -> Trie | None:
         codes = np.full(constants, width - 1, np.uint32)
         codes[np.append(0, domain)] = np.arange(width - 1)
         children = np.zeros((total, width), np.uint32)
-        levels.append(Level(*_merge(nodes, members, bits, total), codes, children))
+        levels.append(TrieLevel(*_merge(nodes, members, bits, total), codes, children))
         if position < arity:
             edges = np.concatenate([nodes * width, nodes * width + codes[column[members]]])
             flat = children.ravel()
@@ -101,11 +114,12 @@ def _merge(nodes: Ints, members: Ints, bits: Bits, total: int) -> tuple[Bits, Fl
     return merged, held / np.maximum(holding, 1)
 
 
-def build_index(tries: Sequence[Trie]) -> Index:
+def build_index(tries: Sequence[Trie]) -> TrieIndex:
+    """Return the tries joined into one index, in which each relation has the number of its place."""
     levels = [level for trie in tries for level in trie.levels]
     facts_at = _offsets([len(trie.facts) for trie in tries])
     members_at = _offsets([len(trie.members) for trie in tries])
-    return Index(
+    return TrieIndex(
         arity=np.array([len(trie.levels) - 1 for trie in tries]),
         first=_offsets([len(trie.levels) for trie in tries]),
         codes=np.stack([level.codes for level in levels]),
@@ -125,5 +139,5 @@ def build_index(tries: Sequence[Trie]) -> Index:
     )
 
 
-def _offsets(sizes: Sequence[int] | NDArray[Any]) -> Ints:
+def _offsets(sizes: Sequence[int] | Ints) -> Ints:
     return np.append(0, np.cumsum(sizes, dtype=np.int64))
