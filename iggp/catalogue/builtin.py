@@ -10,7 +10,7 @@ section of facts, which opens with `; Size:`. Each size rewrites that section an
 import re
 from pathlib import Path
 
-from iggp.catalogue.sizes import SIZED, Layout
+from iggp.catalogue.sizes import SIZED, SizedPart
 from iggp.runtime.errors import InputError, unknown
 
 _PACKAGE = Path(__file__).parents[1]
@@ -22,12 +22,15 @@ _FACTS_A_LINE = 5
 
 
 def names() -> list[str]:
-    """The built-in games, in order."""
+    """Return the names of the built-in games, in order."""
     return sorted(path.stem for path in (SHIPPED / "data").glob("*.gdl"))
 
 
 def build(request: str) -> tuple[str, str, str]:
-    """The name, rules and types of a game asked for as `name` or `name:dimension=value,...`."""
+    """Return the name, rules and types of a game that is asked for as `name` or `name:dimension=value,...`.
+
+    Raises an `InputError` if the game does not take that size.
+    """
     name, colon, settings = request.partition(":")
     text = (SHIPPED / "data" / f"{name}.gdl").read_text("utf-8")
     types = (SHIPPED / "types" / f"{name}.typ").read_text("utf-8")
@@ -36,14 +39,14 @@ def build(request: str) -> tuple[str, str, str]:
     if name not in SIZED:
         raise InputError(f"{name} takes no size: those that do are {', '.join(SIZED)}")
     size = _read_size(name, settings)
-    layout = SIZED[name].layout(**size)
+    part = SIZED[name].build(**size)
     if size != SIZED[name].usual():
         name += "_" + "x".join(map(str, size.values()))
-    return name, _resize_rules(text, size, layout), _resize_types(types, layout)
+    return name, _resize_rules(text, size, part), _resize_types(types, part)
 
 
 def describe(name: str) -> tuple[int, str]:
-    """A game's number of players, and the line that its file opens with."""
+    """Return a built-in game's number of players, and the line that its file opens with."""
     _, text, _ = build(name)
     return len(re.findall(r"(?m)^\(role ", text)), text.partition("\n")[0].removeprefix("; ")
 
@@ -69,16 +72,16 @@ def _spell(size: dict[str, int]) -> str:
     return ",".join(f"{key}={value}" for key, value in size.items())
 
 
-def _resize_rules(text: str, size: dict[str, int], layout: Layout) -> str:
+def _resize_rules(text: str, size: dict[str, int], part: SizedPart) -> str:
     lines = [
         " ".join(group[start : start + _FACTS_A_LINE])
-        for group in layout.facts
+        for group in part.facts
         for start in range(0, len(group), _FACTS_A_LINE)
     ]
     return "\n".join([text.partition(_SIZE_SECTION)[0] + _SIZE_SECTION + _spell(size), *lines, ""])
 
 
-def _resize_types(types: str, layout: Layout) -> str:
-    for kind, constants in layout.constants.items():
+def _resize_types(types: str, part: SizedPart) -> str:
+    for kind, constants in part.constants.items():
         types = re.sub(rf"(?m)^.* :: {kind}\.$", f"{', '.join(constants)} :: {kind}.", types)
     return types

@@ -21,7 +21,7 @@ from typing import IO, NamedTuple
 from gdl import LimitError
 from iggp.catalogue import published
 from iggp.runtime import files
-from iggp.runtime.errors import InputError
+from iggp.runtime.errors import InputError, checks_options
 from iggp.runtime.jobs import Progress
 
 # The suite has about 800 files and 270 MB, and its largest file about 16 MB.
@@ -61,13 +61,24 @@ class _Member(NamedTuple):
     open: Callable[[], IO[bytes] | None]
 
 
+@checks_options
 def fetch(
     copy: str | Path | None = None, *, url: str | None = None, progress: Progress | None = None
 ) -> Fetched:
     """Verify the published suite and store it in the cache, so that `published/<name>` names a game.
 
-    `copy` is a clone, or a zip or tar archive of one, and may lack files. Without it the pinned commit is
-    downloaded, from `url` if that is given, unless the cache is already complete.
+    Args:
+        copy: A clone, or a zip or tar archive of one, which may lack files. Without it the pinned commit is
+            downloaded, unless the cache is already complete.
+        url: Where to download the archive from, in place of the suite's repository.
+        progress: A function that is told how many bytes are downloaded, and then how many files are checked.
+
+    Returns:
+        The cache's folder, and the files that were lacking or changed.
+
+    Raises:
+        InputError: If the download fails, or the copy cannot be read or has no file of the suite.
+        LimitError: If the copy has too many files or bytes.
     """
     manifest = published.manifest()
     if copy is not None:
@@ -137,9 +148,8 @@ def _read(members: Iterator[_Member], origin: str) -> Iterator[tuple[str, bytes]
     for count, member in enumerate(members, 1):
         total += member.size
         if count > MAX_MEMBERS or total > MAX_TOTAL_BYTES:
-            raise LimitError(
-                f"{origin} is past the limit of {MAX_MEMBERS:,} files or {MAX_TOTAL_BYTES:,} bytes"
-            )
+            limit = f"{MAX_MEMBERS:,} files or {MAX_TOTAL_BYTES:,} bytes"
+            raise LimitError(f"{origin} is past the limit of {limit}")
         if not (path := _suite_path(member.name)):
             continue
         if member.size > MAX_FILE_BYTES:

@@ -8,20 +8,25 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import msgspec
 
 import gdl
 from gdl import read_text
 from iggp.catalogue import builtin, published
-from iggp.runtime.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    from gdl import Engine
+from iggp.runtime.errors import InputError, checks_options, unknown
 
 _RULES_SUFFIXES = ".gdl", ".kif", ".txt", ".pl"
 _STARTS_SUFFIX = ".starts.json"
+
+SUITES: dict[str, Callable[[], list[str]]] = {
+    "builtin": builtin.names,
+    "published": lambda: [published.PREFIX + game for game in published.manifest().games],
+}
+"""The function that lists each suite's games, by the suite's name."""
 
 
 @dataclass(frozen=True)
@@ -39,18 +44,42 @@ class Source:
     """Where the rules came from, for messages."""
     types_origin: str = "<types>"
 
-    def load(self, engine: "Engine" = "auto") -> "gdl.Game":
-        """The game, ready to play."""
+    def rulebook(self) -> "gdl.Rulebook":
+        """Return the rules, parsed and checked but not evaluated. Raises a `gdl.RulesError` for their first error."""
+        return gdl.Rulebook(self.text, self.origin, starts=self.starts)
+
+    def load(self, engine: "gdl.Engine" = "auto") -> "gdl.Game":
+        """Return the game, ready to play on `engine`. Raises a `gdl.Error` if its rules or the engine's name are
+        wrong.
+        """
         return gdl.loads(self.text, name=self.origin, engine=engine, starts=self.starts)
 
 
-def game(name: str | Path, engine: "Engine" = "auto") -> "gdl.Game":
-    """Load a game from a path, a built-in name such as `hanoi:discs=4`, or `published/<name>`."""
+@checks_options
+def game(name: str | Path, engine: "gdl.Engine" = "auto") -> "gdl.Game":
+    """Load a game, ready to play.
+
+    Args:
+        name: A path, a built-in game such as `hanoi:discs=4`, or `published/<name>`.
+        engine: What plays it: `auto`, `circuit` or `interpreter`.
+
+    Raises:
+        InputError: If there is no such game or size, or a published game is not fetched.
+        gdl.Error: If the rules are wrong, or past a limit.
+    """
     return source(name).load(engine)
 
 
 def source(name: str | Path) -> Source:
-    """Find a game's text. A name of the catalogue comes before a file so named, which is `./name`."""
+    """Return a game's text, with its start states and any types.
+
+    Args:
+        name: As for `game`. A name of the catalogue comes before a file so named, which is then `./name`.
+
+    Raises:
+        InputError: If there is no such game or size, or a published game is not fetched.
+        gdl.RulesError: If the file is one of the published suite's damaged games.
+    """
     if isinstance(name, str):
         if name.partition(":")[0] in builtin.names():
             return _builtin_source(name)
@@ -65,23 +94,27 @@ def source(name: str | Path) -> Source:
 
 
 def suite(name: str) -> list[str]:
-    """The games of the `builtin` or the `published` suite, as `source` takes them."""
-    if name == "builtin":
-        return builtin.names()
-    if name == "published":
-        return [published.PREFIX + game for game in published.manifest().games]
-    raise unknown("suite", name, ["builtin", "published"])
+    """Return the games of the suite `builtin` or `published`, by the names that `source` takes.
+
+    Raises an `InputError` for any other name.
+    """
+    if name not in SUITES:
+        raise unknown("suite", name, SUITES)
+    return SUITES[name]()
 
 
 def dataset_source(folder: str | Path, name: str) -> Source:
-    """A game of a dataset folder: ours, or the published repository, whose damaged games come repaired."""
+    """Return the game `name` of a dataset's folder. The published repository's damaged games come repaired.
+
+    Raises an `InputError` if the folder has no rules for it.
+    """
     rules, *maps = _rule_files(Path(folder), name)
     starts = tuple(published.start_state(read_text(path)) for path in maps) or _stored_starts(rules)
     return _file_source(rules, name, published.repaired(read_text(rules)), starts)
 
 
 def dataset_files(source: Source) -> dict[str, str]:
-    """The text to write at each path of a dataset folder, so that `dataset_source` gives this game back."""
+    """Return the text to write at each path of a dataset's folder, so that `dataset_source` gives `source` back."""
     files = {f"games/{source.name}.gdl": source.text}
     if source.starts:
         files[f"games/{source.name}{_STARTS_SUFFIX}"] = json.dumps(source.starts, indent=2) + "\n"
@@ -126,26 +159,18 @@ def _rule_files(folder: Path, name: str) -> list[Path]:
 
 def _stored_starts(rules: Path) -> tuple[str, ...]:
     path = rules.with_name(rules.stem + _STARTS_SUFFIX)
-    if not path.is_file():
-        return ()
     try:
-        starts = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"not JSON: {error.msg}", gdl.Position(str(path), error.lineno, error.colno)
-        ) from None
-    if not isinstance(starts, list) or not all(isinstance(start, str) for start in starts):
-        raise InputError(f"{path}: expected a list of texts, with the `init` sentences of each start state")
-    return tuple(starts)
+        return msgspec.json.decode(read_text(path), type=tuple[str, ...]) if path.is_file() else ()
+    except msgspec.DecodeError as error:
+        expected = "a JSON list of texts, with the `init` sentences of each start state"
+        raise InputError(f"{path}: expected {expected} ({error})") from None
 
 
 def _not_found(name: str) -> InputError:
     if name.startswith(published.PREFIX):
         return unknown("published game", name.removeprefix(published.PREFIX), published.manifest().games)
-    if name in published.manifest().games:
-        return InputError(
-            f"{name!r} is not a file or a built-in game: did you mean {published.PREFIX}{name}?"
-        )
-    choices = ", ".join(builtin.names())
     problem = "is a folder, not a game" if Path(name).is_dir() else "is not a file or a built-in game"
+    if name in published.manifest().games:
+        return InputError(f"{name!r} {problem}: did you mean {published.PREFIX}{name}?")
+    choices = ", ".join(builtin.names())
     return InputError(f"{name!r} {problem}: give a GDL file, {published.PREFIX}<name>, or one of {choices}")

@@ -5,12 +5,13 @@ their content, so a copy is recognised under any name and with either kind of li
 """
 
 import hashlib
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+import msgspec
 
 from gdl import Position, RulesError
 from iggp.catalogue.builtin import SHIPPED
@@ -32,13 +33,16 @@ class Repair:
     """Sentences that were lost."""
 
     def dropped(self) -> set[int]:
+        """Return the numbers of the lines to blank, counted from 1."""
         spans = [[int(end) for end in span.split("-")] for span in self.drop.split(",")]
         return {number for span in spans for number in range(span[0], span[-1] + 1)}
 
     def first_line(self) -> int:
+        """Return the number of the first line that is not GDL."""
         return 1 if self.uncomment else min(self.dropped())
 
     def apply(self, text: str) -> str:
+        """Return the repaired rules, given the damaged `text`."""
         dropped = self.dropped()
         lines = ["" if number in dropped else line for number, line in enumerate(text.splitlines(), 1)]
         if self.uncomment:
@@ -47,7 +51,7 @@ class Repair:
 
 
 @dataclass(frozen=True)
-class Manifest:
+class SuiteManifest:
     """The suite at its pinned commit. Paths are relative to the top of its repository."""
 
     repository: str
@@ -60,43 +64,44 @@ class Manifest:
 
 
 @cache
-def manifest() -> Manifest:
-    """The manifest that this package ships."""
-    fields = json.loads((SHIPPED / "data" / "published.json").read_bytes())
-    fields["repairs"] = {path: Repair(**repair) for path, repair in fields["repairs"].items()}
-    return Manifest(**fields)
+def manifest() -> SuiteManifest:
+    """Return the manifest that this package ships."""
+    return msgspec.json.decode((SHIPPED / "data" / "published.json").read_bytes(), type=SuiteManifest)
 
 
 def folder() -> Path:
-    """Where `iggp.fetch` keeps the suite. It is a dataset folder, with the published `.dat` files."""
+    """Return where `iggp.fetch` keeps the suite. It is a dataset folder, with the published `.dat` files."""
     return cache_folder() / "published"
 
 
 def digest(content: bytes) -> str:
-    """Git's hash of a file's content, taken with LF line ends."""
+    """Return git's hash of a file's `content`, taken with LF line ends."""
     content = content.replace(b"\r\n", b"\n")
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
 
 
 def is_fetched(path: str) -> bool:
-    """Whether the cache holds this file of the suite, unchanged."""
+    """Return whether the cache holds the suite's file at `path`, unchanged."""
     file = folder() / path
     return file.is_file() and digest(file.read_bytes()) == manifest().hashes[path]
 
 
 def lacking(name: str) -> list[str]:
-    """The files of a game's rules and types that the cache does not hold unchanged."""
+    """Return the paths of those rules and types of the game `name` that the cache does not hold unchanged."""
     return [path for path in [*manifest().games[name], f"types/{name}.typ"] if not is_fetched(path)]
 
 
 def repaired(text: str) -> str:
-    """The repaired rules if this is one of the damaged games, and otherwise the same text."""
+    """Return the repaired rules if `text` is one of the damaged games, and otherwise the same text."""
     path = _damaged(text)
     return manifest().repairs[path].apply(text) if path else text
 
 
 def refuse_damaged(text: str, origin: str) -> None:
-    """If this is one of the damaged games, raise an error that says where, and how to get it repaired."""
+    """Raise a `RulesError` if `text`, from the file `origin`, is one of the damaged games.
+
+    The error gives the first bad line, and says how to get the game repaired.
+    """
     if path := _damaged(text):
         line = manifest().repairs[path].first_line()
         name = PREFIX + Path(path).stem
@@ -108,7 +113,7 @@ def refuse_damaged(text: str, origin: str) -> None:
 
 
 def start_state(text: str) -> str:
-    """The `init` sentences of a start state's file, without the line that imports the rules."""
+    """Return the `init` sentences in the `text` of a start state's file, without the line that imports the rules."""
     return re.sub(r"(?m)^import \S+", "", text)
 
 

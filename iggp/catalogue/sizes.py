@@ -10,7 +10,7 @@ from iggp.runtime.errors import InputError
 
 
 @dataclass(frozen=True)
-class Layout:
+class SizedPart:
     """The part of a game that depends on its size. Parts are joined with `+`."""
 
     facts: list[list[str]]
@@ -18,8 +18,8 @@ class Layout:
     constants: dict[str, list[str]]
     """The constants of each type."""
 
-    def __add__(self, other: "Layout") -> "Layout":
-        return Layout(self.facts + other.facts, self.constants | other.constants)
+    def __add__(self, other: "SizedPart") -> "SizedPart":
+        return SizedPart(self.facts + other.facts, self.constants | other.constants)
 
 
 class Dimension(NamedTuple):
@@ -32,85 +32,87 @@ class Dimension(NamedTuple):
 
     @property
     def allowed(self) -> range:
+        """The values that it may take."""
         return range(self.least, self.most + 1, self.step)
 
     def __str__(self) -> str:
         return f"{self.least} to {self.most}" if self.step == 1 else " or ".join(map(str, self.allowed))
 
 
-class Sized:
-    """A game's dimensions, and the function from their values to its layout."""
+class Sizing:
+    """A game's dimensions, and the function from their values to its sized part."""
 
-    def __init__(self, layout: Callable[..., Layout], **dimensions: Dimension) -> None:
-        self.layout = layout
+    def __init__(self, build: Callable[..., SizedPart], **dimensions: Dimension) -> None:
+        self.build = build
         self.dimensions = dimensions
 
     def __str__(self) -> str:
         return ", ".join(f"{key}={each.usual} ({each})" for key, each in self.dimensions.items())
 
     def usual(self) -> dict[str, int]:
+        """Return the usual value of each dimension."""
         return {key: dimension.usual for key, dimension in self.dimensions.items()}
 
 
-def _facts(*facts: str) -> Layout:
-    return Layout([list(facts)], {})
+def _facts(*facts: str) -> SizedPart:
+    return SizedPart([list(facts)], {})
 
 
 def _numbered(prefix: str, first: int, last: int) -> list[str]:
     return [f"{prefix}{number}" for number in range(first, last + 1)]
 
 
-def _ordered(kind: str, names: Sequence[str]) -> Layout:
+def _ordered(kind: str, names: Sequence[str]) -> SizedPart:
     """A type whose constants follow each other by `next_<kind>`."""
-    return Layout([[f"(next_{kind} {a} {b})" for a, b in pairwise(names)]], {kind: list(names)})
+    return SizedPart([[f"(next_{kind} {a} {b})" for a, b in pairwise(names)]], {kind: list(names)})
 
 
-def _axis(kind: str, names: Sequence[str]) -> Layout:
+def _axis(kind: str, names: Sequence[str]) -> SizedPart:
     """An ordered type, with a relation that lists it and one for each of its ends."""
     ends = _facts(f"(first_{kind} {names[0]})", f"(last_{kind} {names[-1]})")
     return _facts(*(f"({kind} {name})" for name in names)) + _ordered(kind, names) + ends
 
 
-def _board(columns: int, rows: int) -> Layout:
+def _board(columns: int, rows: int) -> SizedPart:
     return _axis("column", ascii_lowercase[:columns]) + _axis("row", _numbered("", 1, rows))
 
 
-def _square_board(side: int) -> Layout:
+def _square_board(side: int) -> SizedPart:
     return _board(side, side)
 
 
-def _clock(moves: int) -> Layout:
+def _clock(moves: int) -> SizedPart:
     return _ordered("time", _numbered("t", 0, moves)) + _facts(f"(deadline t{moves})")
 
 
-def _line_game(columns: int, rows: int, k: int) -> Layout:
+def _line_game(columns: int, rows: int, k: int) -> SizedPart:
     if k > max(columns, rows):
         raise InputError(f"no line of k={k} fits on {columns} columns by {rows} rows: give a smaller k")
     return _board(columns, rows) + _ordered("length", _numbered("len", 1, k)) + _facts(f"(winning len{k})")
 
 
-def _hanoi(discs: int, spare: int) -> Layout:
+def _hanoi(discs: int, spare: int) -> SizedPart:
     names = _numbered("d", 1, discs)
     start = _facts(*(f"(init (on {disc} left))" for disc in names))
     return start + _ordered("disc", names) + _clock(2**discs - 1 + spare)
 
 
-def _nim(heaps: int, largest: int) -> Layout:
+def _nim(heaps: int, largest: int) -> SizedPart:
     if heaps > largest:
         raise InputError(f"{heaps} heaps of different sizes need largest={heaps} or more")
     names = list(ascii_lowercase[:heaps])
     start = [f"(init (heap {name} {stones}))" for stones, name in enumerate(names, largest - heaps + 1)]
     counts = _ordered("count", _numbered("", 0, largest)).facts
-    return Layout([start, *counts], {"pile": names, "positive": _numbered("", 1, largest)})
+    return SizedPart([start, *counts], {"pile": names, "positive": _numbered("", 1, largest)})
 
 
-def _lowest_bid(cards: int) -> Layout:
+def _lowest_bid(cards: int) -> SizedPart:
     names = _numbered("", 1, cards)
     deck = _facts(*(f"(card {name})" for name in names))
     return deck + _ordered("card", names) + _ordered("count", _numbered("n", 0, cards))
 
 
-def _reversi(side: int) -> Layout:
+def _reversi(side: int) -> SizedPart:
     low, high = side // 2, side // 2 + 1
     left, right = ascii_lowercase[low - 1], ascii_lowercase[high - 1]
     light = _facts(f"(init (disc {left} {low} light))", f"(init (disc {right} {high} light))")
@@ -118,7 +120,7 @@ def _reversi(side: int) -> Layout:
     return light + dark + _square_board(side) + _ordered("count", _numbered("n", 1, side * side))
 
 
-def _sliding_puzzle(columns: int, rows: int, distance: int) -> Layout:
+def _sliding_puzzle(columns: int, rows: int, distance: int) -> SizedPart:
     squares = [f"{column} {row}" for row in range(1, rows + 1) for column in ascii_lowercase[:columns]]
     tiles = [*_numbered("p", 1, len(squares) - 1), "gap"]
     solved = tuple(range(len(squares)))
@@ -129,7 +131,7 @@ def _sliding_puzzle(columns: int, rows: int, distance: int) -> Layout:
         [f"(init (cell {square} {tiles[tile]}))" for square, tile in zip(squares, start, strict=True)],
         [f"(home {square} {tile})" for square, tile in zip(squares, tiles, strict=True)],
     ]
-    return Layout(facts, {"tile": tiles}) + _board(columns, rows) + _clock(3 * distance)
+    return SizedPart(facts, {"tile": tiles}) + _board(columns, rows) + _clock(3 * distance)
 
 
 def _scrambles(
@@ -157,19 +159,20 @@ def _scrambles(
 
 
 SIZED = {
-    "chomp": Sized(_board, columns=Dimension(5, 2, 12), rows=Dimension(4, 2, 12)),
-    "connect_four": Sized(
+    "chomp": Sizing(_board, columns=Dimension(5, 2, 12), rows=Dimension(4, 2, 12)),
+    "connect_four": Sizing(
         _line_game, columns=Dimension(7, 2, 12), rows=Dimension(6, 2, 12), k=Dimension(4, 2, 8)
     ),
-    "hanoi": Sized(_hanoi, discs=Dimension(3, 2, 10), spare=Dimension(23, 0, 200)),
-    "hex": Sized(_square_board, side=Dimension(4, 2, 13)),
-    "lights_out": Sized(_board, columns=Dimension(3, 2, 9), rows=Dimension(3, 2, 9)),
-    "lowest_bid": Sized(_lowest_bid, cards=Dimension(4, 2, 13)),
-    "mnk": Sized(_line_game, columns=Dimension(4, 2, 15), rows=Dimension(4, 2, 15), k=Dimension(4, 2, 8)),
-    "nim": Sized(_nim, heaps=Dimension(3, 1, 10), largest=Dimension(5, 1, 40)),
-    "queens": Sized(_square_board, side=Dimension(8, 4, 16)),
-    "reversi": Sized(_reversi, side=Dimension(4, 4, 8, step=2)),
-    "sliding_puzzle": Sized(
+    "hanoi": Sizing(_hanoi, discs=Dimension(3, 2, 10), spare=Dimension(23, 0, 200)),
+    "hex": Sizing(_square_board, side=Dimension(4, 2, 13)),
+    "lights_out": Sizing(_board, columns=Dimension(3, 2, 9), rows=Dimension(3, 2, 9)),
+    "lowest_bid": Sizing(_lowest_bid, cards=Dimension(4, 2, 13)),
+    "mnk": Sizing(_line_game, columns=Dimension(4, 2, 15), rows=Dimension(4, 2, 15), k=Dimension(4, 2, 8)),
+    "nim": Sizing(_nim, heaps=Dimension(3, 1, 10), largest=Dimension(5, 1, 40)),
+    "queens": Sizing(_square_board, side=Dimension(8, 4, 16)),
+    "reversi": Sizing(_reversi, side=Dimension(4, 4, 8, step=2)),
+    "sliding_puzzle": Sizing(
         _sliding_puzzle, columns=Dimension(3, 2, 5), rows=Dimension(3, 2, 5), distance=Dimension(4, 1, 30)
     ),
 }
+"""Each built-in game that takes a size, by its name."""

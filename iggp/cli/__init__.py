@@ -11,6 +11,8 @@ from gdl import Error
 from iggp.cli import audit, check, dataset, games, learn, mdp, study
 from iggp.cli.ilp import doctor, evaluate, export, score
 
+_BAD_INPUT, _INTERRUPTED = 2, 130  # exit statuses: the second is a shell's for SIGINT
+
 app = typer.Typer(
     help="Turn a game's GDL rules into benchmarks for rule learning and reinforcement learning.",
     add_completion=False,
@@ -18,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
 app.command()(games.games)
 app.command()(games.fetch)
 app.command()(check.check)
@@ -31,6 +34,7 @@ app.command()(export.export)
 app.command()(evaluate.evaluate)
 app.command()(doctor.doctor)
 app.command()(evaluate.report)
+
 app.add_typer(mdp.app, name="mdp")
 app.add_typer(study.app, name="study")
 
@@ -43,11 +47,11 @@ def main() -> None:
         app()
     except (Error, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(_BAD_INPUT)
     except SystemError as error:  # how Ctrl-C comes out of a Numba kernel
         cause: BaseException | None = error
         while isinstance(cause, SystemError):
             cause = cause.__cause__
         if not isinstance(cause, KeyboardInterrupt):
             raise
-        sys.exit(130)
+        sys.exit(_INTERRUPTED)

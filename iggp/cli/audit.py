@@ -9,7 +9,7 @@ import typer
 
 import iggp
 from iggp.cli.console import print_table, progress_bar
-from iggp.cli.study import Jobs
+from iggp.cli.options import Jobs, Json
 
 if TYPE_CHECKING:
     from iggp.dataset.audit.auditing import TaskAudit
@@ -34,7 +34,7 @@ def audit(
     games: Annotated[
         list[str] | None, typer.Option("--game", help="Only this game. May be repeated.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: Json = False,
     jobs: Jobs = None,
 ) -> None:
     """Check a dataset's labels against the rules, and find degenerate tasks, unfired rules and overlap."""
@@ -51,9 +51,9 @@ def audit(
 
 def _findings(task: "TaskAudit") -> Iterator[str]:
     if wrong := task.first_mislabelled:
-        fault = (
-            "is a positive that the rules do not derive" if wrong.label else "is derived, but is no positive"
-        )
+        fault = "is derived, but is no positive"
+        if wrong.label:
+            fault = "is a positive that the rules do not derive"
         yield f"{task.mislabelled:,} mislabelled: in {wrong.split} example {wrong.example}, {wrong.atom} {fault}"
     if task.degenerate:
         yield f"degenerate: {task.degenerate}"

@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
+from iggp.cli.options import Seed
+
 
 def check(
     game: Annotated[str, typer.Argument(help="A GDL file, a built-in game or published/<name>.")],
     playouts: Annotated[int, typer.Option(min=0, help="The most random playouts to make.")] = 1000,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Seed = 0,
 ) -> None:
     """List a game's errors and warnings, then the faults that random play reveals.
 
@@ -19,7 +21,7 @@ def check(
     import iggp
 
     source = iggp.source(game)
-    report = gdl.check(source.text, source.origin, source.starts, playouts, seed)
+    report = gdl.check(source.text, source.origin, starts=source.starts, playouts=playouts, seed=seed)
     for finding in report.findings:
         print(finding)
     counts = Counter(finding.severity for finding in report.findings)

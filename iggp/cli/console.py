@@ -12,20 +12,19 @@ if TYPE_CHECKING:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator["Progress"]:
-    """A bar, and the function that moves it."""
+    """Show a bar with this `label` on standard error, and yield the function that moves it."""
     from rich import console, progress
 
     columns = progress.TextColumn(label, markup=False), progress.BarColumn(), progress.MofNCompleteColumn()
     screen = console.Console(stderr=True)
-    with progress.Progress(
-        *columns, progress.TimeElapsedColumn(), console=screen, redirect_stdout=False
-    ) as bar:
+    clock = progress.TimeElapsedColumn()
+    with progress.Progress(*columns, clock, console=screen, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print aligned columns, never cut short."""
+    """Print a `header` and `rows` in aligned columns, which are never cut short."""
     lines = [list(header), *([printable(str(cell)) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:

@@ -9,6 +9,7 @@ from typer import Argument, BadParameter, Option
 
 import iggp
 from iggp.cli.console import print_table, progress_bar
+from iggp.cli.options import Jobs, Scheduler, Seed
 
 _GAME = "A GDL file, a built-in game, or published/NAME."
 
@@ -25,10 +26,13 @@ def generate(
     max_steps: Annotated[
         int | None, Option(min=1, help="The most moves in one playout.", show_default="play to the end")
     ] = None,
-    seed: Annotated[int, Option(min=0, help="The same seed gives the same bytes.")] = 0,
+    seed: Seed = 0,
     sampler: Annotated[
-        Literal["uniform", "covering"],
-        Option(help="Random play alone, or also a search for states that test every rule."),
+        str,
+        Option(
+            metavar="NAME",
+            help="The default also searches for states that test every rule. uniform only plays.",
+        ),
     ] = "covering",
     split_by: Annotated[
         Literal["state", "example"],
@@ -45,8 +49,8 @@ def generate(
     engine: Annotated[
         Literal["auto", "circuit", "interpreter"], Option(help="What plays the games.")
     ] = "auto",
-    jobs: Annotated[int | None, Option(min=1, help="Games at a time. By default, one for each core.")] = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Make a dataset of goal, legal, next and terminal tasks from games' rules."""
     with progress_bar("Games") as progress:
@@ -116,9 +120,4 @@ def triples(
 
 def types(game: Annotated[str, Argument(metavar="GAME", help=_GAME)]) -> None:
     """Infer a game's types from its rules, and print them as a .typ file."""
-    import gdl
-
-    source = iggp.source(game)
-    print(
-        iggp.format_types(iggp.infer_types(gdl.Rulebook(source.text, source.origin, source.starts))), end=""
-    )
+    print(iggp.format_types(iggp.infer_types(iggp.source(game).rulebook())), end="")

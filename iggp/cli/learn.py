@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+import iggp
+from iggp.cli.options import Seed
+
 
 def learn(
     task: Annotated[Path, typer.Argument(metavar="FILE.dat", help="The training examples.")],
@@ -14,12 +17,10 @@ def learn(
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="The most CPU time for each sub-target.")
     ] = 10,
-    seed: Annotated[int, typer.Option(min=0, help="Seeds the search.")] = 0,
+    seed: Seed = 0,
     noise: Annotated[
         float, typer.Option(metavar="SHARE", help="The share of the positives that are mislabelled.")
     ] = 0.0,
 ) -> None:
     """Learn a task's rules, and print them as Prolog. A warning says if time ran out, or if they do not fit."""
-    from iggp.ilp.learners.builtin import learning
-
-    print(learning.learn(task, types, timeout=timeout, seed=seed, noise=noise), end="")
+    print(iggp.learn(task, types, timeout=timeout, seed=seed, noise=noise), end="")

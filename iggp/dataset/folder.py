@@ -5,14 +5,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from gdl import TARGETS, read_text
+from gdl import TARGETS
 from iggp.catalogue.lookup import Source, dataset_source
 from iggp.dataset.formats.dat import read
-from iggp.dataset.formats.manifest import Record, checksum, file_checksum, read_manifest
+from iggp.dataset.formats.manifest import Record, checksum, read_manifest
 from iggp.dataset.layout import MANIFEST, SPLITS, TaskFile, types_path
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
-from iggp.dataset.typing.typ import parse_types
+from iggp.dataset.typing.typ import read_types
+from iggp.runtime import files
 from iggp.runtime.errors import InputError, unknown
 
 
@@ -21,6 +22,7 @@ class Dataset:
 
     `files` lists the game, target and split of each `data/<split>/<game>_<target>_<split>.dat` that is there.
     Hidden files, such as the `._` twins that macOS puts in archives, are not tasks. A dataset serves as its path.
+    Making one raises an `InputError` if the folder has no task file.
     """
 
     def __init__(self, folder: str | PathLike[str]) -> None:
@@ -33,7 +35,9 @@ class Dataset:
 
     @classmethod
     def containing(cls, path: str | PathLike[str]) -> tuple[Self, TaskFile] | None:
-        """The dataset that a `.dat` file lies in, and its place there. None if it lies in none."""
+        """Return the dataset that the `.dat` file at `path` lies in, with its place there, or None if it is in
+        none.
+        """
         path = Path(path).resolve()
         file = TaskFile.parse(path)
         if file and path.is_file() and path.parts[-3:] == file.path.parts:
@@ -48,6 +52,7 @@ class Dataset:
 
     @property
     def games(self) -> list[str]:
+        """The names of the games that have a task file, in order."""
         return list(dict.fromkeys(file.game for file in self.files))
 
     @property
@@ -61,7 +66,16 @@ class Dataset:
         return read_manifest(self.folder)
 
     def path(self, game: str, target: str, split: str) -> Path:
-        """Where a task file belongs, whether or not it is there."""
+        """Return where a task file belongs, whether or not it is there.
+
+        Args:
+            game: One of `games`.
+            target: `goal`, `legal`, `next` or `terminal`.
+            split: `train`, `validate` or `test`.
+
+        Raises:
+            InputError: If the game, the target or the split is unknown.
+        """
         choices = ("game", game, self.games), ("target", target, list(TARGETS)), ("split", split, SPLITS)
         for kind, name, names in choices:
             if name not in names:
@@ -69,7 +83,12 @@ class Dataset:
         return self.folder / TaskFile(game, target, split).path
 
     def read(self, game: str, target: str, split: str) -> Task:
-        """One task file, which must have as many examples as the manifest says."""
+        """Return the examples of one task file. The arguments are those of `path`.
+
+        Raises:
+            InputError: If a name is unknown, or the file is malformed or has another size than the manifest says.
+            FileNotFoundError: If the dataset lacks this file.
+        """
         task = read(self.path(game, target, split))
         if record := self.manifest.get(game):
             expected = record.examples.get(target, {}).get(split)
@@ -81,21 +100,24 @@ class Dataset:
         return task
 
     def source(self, game: str) -> Source:
-        """A game's rules. Those of the published repository come repaired."""
+        """Return a game's rules, repaired if they are the published suite's. Raises `InputError` if they are
+        missing.
+        """
         return dataset_source(self.folder, game)
 
     def types(self, game: str) -> Signature:
-        """A game's types."""
-        path = self.folder / types_path(game)
-        return parse_types(read_text(path), str(path))
+        """Return a game's types. Raises as `read_types` does."""
+        return read_types(self.folder / types_path(game))
 
     def checksum(self) -> str:
-        """One SHA-256 for the names and the contents of all its task files, as they are now."""
-        return checksum({file.path.as_posix(): file_checksum(self.folder / file.path) for file in self.files})
+        """Return one SHA-256 for the names and the contents of all the task files, as they are now."""
+        return checksum(
+            {file.path.as_posix(): files.checksum(self.folder / file.path) for file in self.files}
+        )
 
 
 def types_beside(path: str | PathLike[str]) -> Signature | None:
-    """The types of a `.dat` file, found through the layout of the dataset that it lies in, if any."""
+    """Return the types of the `.dat` file at `path`, from the dataset that it lies in, or None if there are none."""
     if found := Dataset.containing(path):
         dataset, file = found
         if (dataset.folder / types_path(file.game)).is_file():

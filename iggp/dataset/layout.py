@@ -25,6 +25,7 @@ class TaskFile(NamedTuple):
 
     @classmethod
     def parse(cls, path: Path) -> Self | None:
+        """Return what the name of `path` says, or None if it is not `<game>_<target>_<split>.dat`."""
         match = _NAME.fullmatch(path.name)
         return cls(*match.groups()) if match else None
 
@@ -35,5 +36,5 @@ class TaskFile(NamedTuple):
 
 
 def types_path(game: str) -> Path:
-    """The place of a game's types inside the dataset's folder."""
+    """Return the place of a game's types inside a dataset's folder."""
     return Path("types", f"{game}.typ")

@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 Indices: TypeAlias = NDArray[np.integer[Any]]
 
 
+def check_sample(count: int | None, seed: int) -> None:
+    """Raise an `InputError` unless a sample of negatives can have this `count` and this `seed`."""
+    if not all(isinstance(each, (int, np.integer)) and each >= 0 for each in (count or 0, seed)):
+        raise InputError("the number of negatives and the seed must be whole, and cannot be below 0")
+
+
 class AtomSet(Set[Atom]):
     """An immutable set that iterates in the file's order. Its operators give frozensets."""
 
@@ -63,15 +69,21 @@ class AtomTable:
 
     @classmethod
     def from_sizes(cls, spellings: Sequence[str], sizes: Indices, indices: Indices) -> Self:
+        """Return a table over the atoms `spellings`, whose rows take `sizes` entries of `indices` in turn.
+
+        `sizes` has the shape (examples,), and `indices` (entries,).
+        """
         return cls(spellings, np.concatenate(([0], np.cumsum(sizes))), indices)
 
     @classmethod
     def from_rows(cls, spellings: Sequence[str], rows: Sequence[Sequence[int] | Indices]) -> Self:
+        """Return a table over the atoms `spellings`, given the columns that each example holds."""
         sizes = np.fromiter(map(len, rows), np.int64, len(rows))
         return cls.from_sizes(spellings, sizes, np.concatenate([np.empty(0, np.int32), *rows]))
 
     @cached_property
     def columns(self) -> tuple[Atom, ...]:
+        """The atom of each column."""
         return tuple(map(Atom, self.spellings))
 
     @cached_property
@@ -80,16 +92,17 @@ class AtomTable:
 
     @cached_property
     def column_of(self) -> dict[str, int]:
+        """The column of each atom."""
         return {atom: column for column, atom in enumerate(self.spellings)}
 
     @property
     def sizes(self) -> NDArray[np.int64]:
-        """How many atoms each example holds."""
+        """How many atoms each example holds, in the shape (examples,)."""
         return np.diff(self.offsets)
 
     @property
     def rows(self) -> NDArray[np.int64]:
-        """The example that each entry of `indices` belongs to."""
+        """The example that each entry of `indices` belongs to, in the shape (entries,)."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
     @property
@@ -104,23 +117,25 @@ class AtomTable:
         return AtomSet(self.held(example))
 
     def held(self, example: int) -> dict[Atom, None]:
-        """One example's atoms, as the keys of a dictionary: a set that keeps their order."""
+        """Return one example's atoms as the keys of a dictionary, which is a set that keeps their order."""
         return dict.fromkeys(self._column_array[self.row(example)].tolist())
 
     def row(self, example: int) -> NDArray[np.int32]:
-        """The columns that one example holds."""
+        """Return the columns that one example holds, as a flat array. Raises `IndexError` if there is no such
+        example.
+        """
         example = range(len(self))[example]
         return self.indices[self.offsets[example] : self.offsets[example + 1]]
 
     def take(self, examples: Indices) -> "AtomTable":
-        """The given examples, over the same columns."""
+        """Return a table of the rows whose indices are in the flat array `examples`, over the same columns."""
         sizes = self.sizes[examples]
         shifts = self.offsets[:-1][examples] - (np.cumsum(sizes) - sizes)
         entries = np.arange(sizes.sum()) + np.repeat(shifts, sizes)
         return AtomTable.from_sizes(self.spellings, sizes, self.indices[entries])
 
     def over(self, columns: Iterable[str]) -> "AtomTable":
-        """The same examples over other columns, such as another split's. Atoms not among them are dropped."""
+        """Return the same examples over other `columns`, such as another split's. Atoms not among them are dropped."""
         wanted = list(columns)
         places = np.full(len(self.spellings) + 1, -1, np.int32)  # the last takes the columns that are new
         places[np.fromiter(map(self.column_of.get, wanted, repeat(-1)), np.int64)] = np.arange(len(wanted))
@@ -131,13 +146,13 @@ class AtomTable:
         return AtomTable(wanted, np.searchsorted(kept, self.offsets), indices[kept])
 
     def dense(self) -> NDArray[np.bool_]:
-        """A Boolean matrix of examples by columns."""
+        """Return the table as a Boolean matrix of shape (examples, columns)."""
         matrix = np.zeros((len(self), len(self.spellings)), np.bool_)
         matrix[self.rows, self.indices] = True
         return matrix
 
     def sparse(self) -> "csr_array[np.bool_]":
-        """The same matrix for SciPy."""
+        """Return the table as a SciPy CSR array of shape (examples, columns)."""
         from scipy.sparse import csr_array
 
         parts = np.ones(len(self.indices), np.bool_), self.indices, self.offsets
@@ -146,12 +161,17 @@ class AtomTable:
         return matrix
 
     def absent(self, example: int, count: int | None = None, seed: int = 0) -> Indices:
-        """The columns that an example lacks, in order: all of them, or a uniform sample of at most `count`.
+        """Return the columns that an example lacks, in order, as a flat array.
 
-        A sample depends on the seed and on the example's index, and costs no more than its size.
+        Args:
+            example: The example's index.
+            count: The most to return, as a uniform sample that costs no more than its size. By default, all.
+            seed: What the sample depends on, beside the example's index.
+
+        Raises:
+            InputError: If the count or the seed is not a whole number of at least 0.
         """
-        if min(count or 0, seed) < 0:
-            raise InputError("the number of negatives and the seed cannot be below 0")
+        check_sample(count, seed)
         held = self.row(example)
         total = len(self.spellings) - len(held)
         if count is None or count >= total:
@@ -160,9 +180,8 @@ class AtomTable:
             return lacking.nonzero()[0].astype(np.int32)
         if count == 0:
             return held[:0]
-        ranks = np.sort(
-            np.random.default_rng([seed, example % len(self)]).choice(total, count, replace=False)
-        )
+        random = np.random.default_rng([seed, example % len(self)])
+        ranks = np.sort(random.choice(total, count, replace=False))
         return ranks + np.searchsorted(np.sort(held) - np.arange(len(held)), ranks, side="right")
 
 
@@ -190,6 +209,9 @@ class Negatives(AtomSet):
         return f"<{len(self):,} negatives>"
 
     def sample(self, count: int, seed: int = 0) -> AtomSet:
-        """A uniform sample of `count` of them, or all if there are no more."""
+        """Return a uniform sample of `count` of them, or all if there are no more.
+
+        The same `seed` gives the same sample. Raises `InputError` if either number is below 0.
+        """
         columns = self._table.absent(self._example, count, seed).tolist()
         return AtomSet(dict.fromkeys(Atom(self._table.spellings[column]) for column in columns))

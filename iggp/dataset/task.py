@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gdl import TARGETS, LimitError
 from iggp.dataset.atoms import Atom
 from iggp.dataset.layout import TaskFile
-from iggp.dataset.sets import AtomSet, AtomTable, Indices, Negatives
+from iggp.dataset.sets import AtomSet, AtomTable, Indices, Negatives, check_sample
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,17 +97,27 @@ class Task(Sequence[Triple]):
         return Triple(background, self.positives[index], Negatives(self.positives, index))
 
     def take(self, examples: Sequence[int] | Indices) -> "Task":
-        """A task of the given examples, in that order."""
+        """Return a task of the examples with these indices, in that order. Raises `IndexError` for one that it
+        lacks.
+        """
         chosen = np.arange(len(self))[np.asarray(examples)] if len(examples) else np.empty(0, np.int64)
         return replace(self, backgrounds=self.backgrounds.take(chosen), positives=self.positives.take(chosen))
 
     def negatives(self, count: int | None = None, seed: int = 0) -> AtomTable:
-        """The negatives over the columns `atoms`: all, or a seeded sample of `count` for each example."""
+        """Return the negatives as a table over the columns `atoms`.
+
+        Args:
+            count: How many to sample for each example. By default, all are listed.
+            seed: The seed of the samples.
+
+        Raises:
+            InputError: If the count or the seed is not a whole number of at least 0.
+            LimitError: If there would be more than `MAX_LISTED`.
+        """
+        check_sample(count, seed)
         sizes = len(self.positives.spellings) - self.positives.sizes
         if (total := np.minimum(sizes, sizes if count is None else count).sum()) > MAX_LISTED:
-            raise LimitError(
-                f"{total:,} negatives are more than the {MAX_LISTED:,} that can be listed: sample"
-            )
+            raise LimitError(f"{total:,} negatives are over the {MAX_LISTED:,} that can be listed: sample")
         if count is None:
             lacking = ~self.positives.dense()
             columns = np.broadcast_to(np.arange(lacking.shape[1], dtype=np.int32), lacking.shape)
@@ -123,7 +133,11 @@ class Task(Sequence[Triple]):
         return self.backgrounds.dense(), self.positives.dense()
 
     def to_pandas(self, negatives: int | None = None, seed: int = 0) -> "pd.DataFrame":
-        """A row for each atom of each example, statics aside: `example`, `part`, `predicate` and `atom`."""
+        """Return a data frame with a row for each atom of each example, statics aside.
+
+        Its columns are `example`, `part`, `predicate` and `atom`. `negatives` and `seed` choose a sample of the
+        negatives, and raise errors, as the arguments of `Task.negatives` do.
+        """
         import pandas as pd
 
         tables = self.backgrounds, self.positives, self.negatives(negatives, seed)

@@ -21,9 +21,14 @@ def printable(text: str) -> str:
 
 
 def csv_text(header: Iterable[str], rows: Iterable[Iterable[Any]], floats: str = "") -> str:
-    """A missing value is an empty cell. Text that a spreadsheet would run as a formula gets an apostrophe.
+    """Return a table as CSV, in which a missing value is an empty cell.
 
-    Text is made `printable`. `floats` is a format, such as `.10g`. By default they have all their digits.
+    Text is made `printable`, and gets an apostrophe if a spreadsheet would run it as a formula.
+
+    Args:
+        header: The names of the columns.
+        rows: The values of each row.
+        floats: The format of floats, such as `.10g`. By default they have all their digits.
     """
 
     def cell(value: Any) -> Any:

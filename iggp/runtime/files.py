@@ -1,5 +1,6 @@
 """Files that appear whole or not at all, folders that one run has to itself, and the user's cache folder."""
 
+import codecs
 import hashlib
 import os
 import secrets
@@ -17,7 +18,10 @@ LOCK = ".iggp-lock"
 
 @contextmanager
 def atomic(path: Path) -> Iterator[BinaryIO]:
-    """A file to write to, which takes the place of `path` only if the block ends without an error."""
+    """Yield a binary file to write to, which takes the place of `path` only if the block ends without an error.
+
+    Raises an `InputError` if `path` is a folder or a device.
+    """
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a folder or a device, so a file cannot take its place")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -36,34 +40,46 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
 
 
 def write(path: Path, content: str | bytes) -> None:
-    """Write a whole file atomically. Text is UTF-8, with its line ends as given."""
+    """Write `content` to `path` as `atomic` does. Text is UTF-8, with its line ends as given."""
     with atomic(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
-def checksum(path: Path) -> str:
-    """The SHA-256 of a file."""
-    with path.open("rb") as file:
+def checksum(content: str | bytes | Path) -> str:
+    """Return the SHA-256 of a text in UTF-8, of some bytes, or of the file at a path."""
+    if isinstance(content, str | bytes):
+        return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
+    with content.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def has_content(path: Path, sha: str) -> bool:
+    """Return whether `path` is a file with this SHA-256, once any BOM and CRLF that an editor added are undone."""
+    if not path.is_file() or path.is_symlink():
+        return False
+    if checksum(path) == sha:
+        return True
+    return checksum(path.read_bytes().removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")) == sha
+
+
 def relative(name: str, origin: Path) -> str:
-    """`name`, if it is a path that stays inside a folder. Otherwise raises `InputError`, which names `origin`."""
+    """Return `name` if it is a path that stays inside a folder. Otherwise raise an `InputError` that names
+    `origin`.
+    """
     if {"", ".", ".."} & set(name.replace(os.sep, "/").split("/")) or Path(name).anchor or "\0" in name:
         raise InputError(f"{origin}: {name!r} is not a path inside the folder")
     return name
 
 
 def inside(folder: Path, name: str) -> Path:
-    """The path of `name` in `folder`. Raises `InputError` if `..`, a link or a file is on the way to it."""
+    """Return the path of `name` in `folder`. Raises `InputError` if `..`, a link or a file is on the way to it."""
     path = folder
     for part in Path(relative(name, folder)).parts:
         if path.is_file():
             raise InputError(f"{path} is a file, not a folder")
         if (path := path / part).is_symlink():
-            raise InputError(
-                f"{path} is a symbolic link, and iggp writes through none: choose another folder"
-            )
+            advice = "choose another folder"
+            raise InputError(f"{path} is a symbolic link, and iggp writes through none: {advice}")
     return path
 
 
@@ -85,9 +101,8 @@ def locked(folder: Path, name: str = LOCK) -> Iterator[None]:
     try:
         lock.acquire()
     except filelock.Timeout:
-        raise InputError(
-            f"another run is writing to {folder}: wait for it, or choose another folder"
-        ) from None
+        message = f"another run is writing to {folder}: wait for it, or choose another folder"
+        raise InputError(message) from None
     try:
         yield
     finally:
@@ -100,5 +115,5 @@ def locked(folder: Path, name: str = LOCK) -> Iterator[None]:
 
 
 def cache_folder() -> Path:
-    """`IGGP_CACHE`, or else the platform's cache folder."""
+    """Return the folder that `IGGP_CACHE` names, or else the platform's cache folder."""
     return Path(os.environ.get("IGGP_CACHE") or platformdirs.user_cache_path("iggp"))

@@ -8,7 +8,6 @@ with open_folder(NOTES, "out") as folder:
 """
 
 import codecs
-import hashlib
 import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -20,7 +19,8 @@ from pathlib import Path
 
 from iggp.runtime import files
 from iggp.runtime.errors import InputError
-from iggp.runtime.journal import Journal, has_content
+from iggp.runtime.files import has_content
+from iggp.runtime.journal import Journal
 
 _TOKEN_BYTES = 8
 
@@ -49,24 +49,23 @@ class RunFolder:
         self._journal = journal = Journal(path, layout.command)
         if layout.record and not (path / layout.record).exists():
             if any(not entry.name.startswith(".") for entry in path.glob("*")):
-                raise InputError(
-                    f"{path} holds files that are not from `iggp {layout.command}`: choose an empty folder"
-                )
+                command = f"`iggp {layout.command}`"
+                raise InputError(f"{path} holds files that are not from {command}: choose an empty folder")
         elif not any(has_content(path / name, sha) for name, sha in journal.checksums.items()):
             found = layout.recognise(path)
             journal.checksums = {files.relative(name, path): sha for name, sha in found.items()}
 
     def names(self) -> list[str]:
-        """The files that the command made, and that are still there."""
+        """Return the names of the files that the command made, and that are still there."""
         return sorted(filter(self.owns, self._journal.checksums))
 
     def owns(self, name: str) -> bool:
-        """Whether the command made this file, which may have been edited since."""
+        """Return whether the command made the file `name`, which may have been edited since."""
         path = self.path / name
         return name in self._journal.checksums and path.is_file() and not path.is_symlink()
 
     def finished(self, job: str) -> list[str] | None:
-        """The files that were written for `job`, if all are as it left them. Otherwise None."""
+        """Return the names of the files that were written for `job` if all are as it left them, and otherwise None."""
         made = self._journal.jobs.get(job)
         is_whole = made is not None and all(has_content(self.path / name, sha) for name, sha in made.items())
         return list(made or ()) if is_whole else None
@@ -76,10 +75,8 @@ class RunFolder:
         for name in names:
             path = files.inside(self.path, name)
             if path.exists() and not self.owns(name):
-                raise InputError(
-                    f"{path} is in the way, and was not made by this command: "
-                    "move it, or choose another folder"
-                )
+                advice = "move it, or choose another folder"
+                raise InputError(f"{path} is in the way, and was not made by this command: {advice}")
             if path.exists() and not self._overwrite and not has_content(path, self._journal.checksums[name]):
                 raise InputError(f"{path} has been changed since it was made: move it away, or delete it")
 
@@ -91,20 +88,25 @@ class RunFolder:
         job: str = "",
         checksums: Mapping[str, str] | None = None,
     ) -> None:
-        """Delete the command's own files among `remove`, then write `contents` in their order.
+        """Delete and write some files as one step. A file that already has its content is left alone, and stays its
+        owner's.
 
-        A content is text, bytes, or the path of a draft in `scratch`, which is moved. A file that already has
-        its content is left alone, and stays its owner's. `job` is a name by which `finished` finds these files.
-        `checksums` are those of the contents, if they are known already.
-        If `check` refuses any file, nothing is changed.
+        Args:
+            contents: The content of each name, in the order to write them. It is text, bytes, or the path of a
+                draft in `scratch`, which is moved.
+            remove: Names to delete first, if the command made them.
+            job: A name by which `finished` finds these files.
+            checksums: Those of the contents, if they are known already.
+
+        Raises:
+            InputError: If `check` refuses any file. Nothing is then changed.
         """
-        checksums = checksums or {name: _checksum(content) for name, content in contents.items()}
+        checksums = checksums or {name: files.checksum(content) for name, content in contents.items()}
         due = {name for name, sha in checksums.items() if not has_content(files.inside(self.path, name), sha)}
         stale = [name for name in remove if self.owns(name) and (name in due or name not in contents)]
         self.check(sorted({*due, *stale}))
-        self._journal.add(
-            {name: sha for name, sha in checksums.items() if name in due or self.owns(name)}, job
-        )
+        own = {name: sha for name, sha in checksums.items() if name in due or self.owns(name)}
+        self._journal.add(own, job)
         for name in stale:
             (self.path / name).unlink(missing_ok=True)
             self._prune(self.path / name)
@@ -144,11 +146,15 @@ class RunFolder:
 
 @contextmanager
 def open_folder(layout: Layout, path: str | PathLike[str], overwrite: bool = False) -> Iterator[RunFolder]:
-    """Lock the folder at `path` for one run of a command, and make it if need be.
+    """Lock a folder for one run of a command, and yield it. A run that writes nothing leaves nothing behind.
 
-    With `overwrite`, the command's own files may be replaced even if they were edited.
-    Raises `InputError` if the folder is in use, or cannot be this command's.
-    A run that writes nothing leaves nothing behind.
+    Args:
+        layout: How the command uses its folder.
+        path: The folder, which is made if need be.
+        overwrite: Whether the command's own files may be replaced even if they were edited.
+
+    Raises:
+        InputError: If the folder is in use, or cannot be this command's.
     """
     RunFolder(layout, Path(path), overwrite)  # someone else's folder is refused before it gets a lock file
     with files.locked(Path(path), layout.lock):
@@ -160,21 +166,15 @@ def open_folder(layout: Layout, path: str | PathLike[str], overwrite: bool = Fal
 
 
 def drafts_in(folder: Path) -> dict[str, Path]:
-    """Every file under `folder` by its name, as `RunFolder.write` takes them."""
+    """Return every file under `folder` by its name, as `RunFolder.write` takes them."""
     return {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
 
 
 def checksums_of(folder: Path, paths: Iterable[Path]) -> dict[str, str]:
-    """Those of `paths` that are files, by their names in `folder`, as `Layout.recognise` gives them."""
+    """Return the checksums of those `paths` that are files, by their names in `folder`, for `Layout.recognise`."""
     return {path.relative_to(folder).as_posix(): files.checksum(path) for path in paths if path.is_file()}
 
 
 def starts_with(path: Path, start: bytes) -> bool:
-    """Whether `path` is a file with this beginning, after any BOM."""
+    """Return whether `path` is a file that begins with `start`, after any BOM."""
     return path.is_file() and path.read_bytes().removeprefix(codecs.BOM_UTF8).startswith(start)
-
-
-def _checksum(content: str | bytes | Path) -> str:
-    if isinstance(content, Path):
-        return files.checksum(content)
-    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()

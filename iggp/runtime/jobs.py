@@ -23,6 +23,7 @@ Progress: TypeAlias = Callable[[int, int | None], None]
 """Told how much work is done, and out of how much if that is known."""
 
 _CONNECT_SECONDS = 10
+_WATCH_SECONDS = 0.2  # how long a worker may outlive its parent
 
 
 def run(
@@ -33,11 +34,21 @@ def run(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Iterator[tuple[Job, Result]]:
-    """Yield each job with its result as it finishes.
+    """Apply a function to each job, and yield each job with its result as it finishes.
 
-    By default there is a process for each core. With `scheduler`, the address of a Dask scheduler, the jobs
-    run on its cluster, which starts a job again if its worker is lost.
+    Args:
+        function: A pure function that can be pickled.
+        jobs: Its arguments.
+        workers: How many local processes to use. By default there is one for each core.
+        scheduler: The address of a Dask scheduler, whose cluster then runs the jobs. It starts a job again if its
+            worker is lost.
+        progress: A function that is told how many jobs are done, and out of how many.
+
+    Raises:
+        InputError: If `workers` is below 0, the scheduler does not answer, or the cluster gives up on a job.
     """
+    if workers and workers < 0:
+        raise InputError(f"workers cannot be below 0, as {workers} is")
     workers = min(len(jobs), workers or loky.cpu_count())
     if scheduler:
         finished = _on_cluster(function, jobs, scheduler)
@@ -94,7 +105,7 @@ def _exit_with(parent: int) -> None:
 
     def watch() -> None:
         while os.getppid() == parent:
-            time.sleep(0.2)
+            time.sleep(_WATCH_SECONDS)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

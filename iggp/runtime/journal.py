@@ -5,14 +5,13 @@ list as it starts and ends. The cost is thus linear in the number of files, and 
 the order in which jobs finished.
 """
 
-import codecs
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 
 from iggp.runtime import files
+from iggp.runtime.files import has_content
 from iggp.runtime.records import Checksum, read_record
 
 FORMAT = 1
@@ -26,16 +25,6 @@ class _Header(msgspec.Struct):
 class _Entry(msgspec.Struct, omit_defaults=True):
     files: dict[str, Checksum]
     job: str = ""
-
-
-def has_content(path: Path, checksum: str) -> bool:
-    """Whether `path` is a file with this SHA-256, once any BOM and CRLF that an editor added are undone."""
-    if not path.is_file() or path.is_symlink():
-        return False
-    if files.checksum(path) == checksum:
-        return True
-    plain = path.read_bytes().removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-    return hashlib.sha256(plain).hexdigest() == checksum
 
 
 class Journal:

@@ -15,6 +15,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 MAX_OUTPUT = 256 << 20  # bytes that a command may print
 UNSUPPORTED = "running learners under limits needs Linux or macOS: on Windows, use WSL"
 
@@ -61,9 +63,15 @@ def is_supported() -> bool:
 
 
 def run(command: Sequence[str], limits: Limits, folder: Path, cwd: Path | None = None) -> Ending:
-    """Run a command in `cwd`, or else in `folder`, and return how it ended. Its live output is in `folder`.
+    """Run a command under limits, and return how it ended.
 
     On a system that is not supported, no command starts, and the status is `not_installed`.
+
+    Args:
+        command: The program and its arguments.
+        limits: The most time and memory for it and all that it starts.
+        folder: Where its output goes as it runs, in the files `stdout` and `stderr`.
+        cwd: Its working folder. By default, `folder`.
     """
     if not is_supported():
         return Ending(Status.NOT_INSTALLED, 1, 0.0, "", UNSUPPORTED)
@@ -75,8 +83,10 @@ def run(command: Sequence[str], limits: Limits, folder: Path, cwd: Path | None =
         report = supervisor.stdout.read()
         with contextlib.suppress(OSError):
             os.killpg(supervisor.pid, signal.SIGKILL)  # what is left if the supervisor itself was killed
-    status, code, cpu_seconds = json.loads(report) if report else (Status.CRASHED, supervisor.returncode, 0.0)
-    return Ending(Status(status), code, cpu_seconds, _printed(folder / "stdout"), _printed(folder / "stderr"))
+    ended = Status.CRASHED, supervisor.returncode, 0.0
+    if report:
+        ended = msgspec.json.decode(report, type=tuple[Status, int, float])
+    return Ending(*ended, _printed(folder / "stdout"), _printed(folder / "stderr"))
 
 
 def _printed(path: Path) -> str:

@@ -26,13 +26,20 @@ class _Versioned(msgspec.Struct):
 def read_record(
     path: Path, shape: type[Shape], what: str, newest: int, *, content: bytes | None = None
 ) -> Shape:
-    """Read the record at `path`, or `content` from it, as a `shape`: any type that msgspec can check.
+    """Read and check a record.
 
-    Raises `InputError` if its format is above `newest`, or if it has another shape.
-    `what` names it in that error, as in "the manifest of a dataset".
+    Args:
+        path: Its file.
+        shape: What to return it as: any type that msgspec can check.
+        what: What errors call it, such as "the manifest of a dataset".
+        newest: The highest format that can be read.
+        content: Its bytes, if they are not the whole file or have been read already.
+
+    Raises:
+        InputError: If its format is above `newest`, or it is not JSON of that shape.
     """
-    try:
-        value = json.loads(path.read_bytes() if content is None else content)  # msgspec refuses Infinity
+    try:  # msgspec's own parser refuses Infinity, which stored limits and results can be
+        value = json.loads(path.read_bytes() if content is None else content)
         if (found := msgspec.convert(value, _Versioned).format) > newest:
             raise InputError(
                 f"{path} has format {found}, and this version of iggp reads formats up to {newest}: "
@@ -44,24 +51,23 @@ def read_record(
 
 
 def read_fields(path: Path, shape: type[object], what: str, newest: int) -> dict[str, Any]:
-    """All of a record's fields but its format, once `read_record` has found those that `shape` asks for."""
+    """Return all of a record's fields but its format. The arguments and the errors are those of `read_record`."""
     content = path.read_bytes() if path.is_file() else b""
     read_record(path, shape, what, newest, content=content)
     return {name: value for name, value in json.loads(content).items() if name != "format"}
 
 
 def record_text(version: int, fields: Mapping[str, object]) -> str:
-    """The text of a record with these fields, in the format numbered `version`."""
+    """Return the text of a record with these `fields`, in the format numbered `version`."""
     return json.dumps({"format": version} | dict(fields), indent=2) + "\n"
 
 
 @cache
 def code_version() -> str:
-    """A fingerprint of the installed source of `gdl` and `iggp`, less the parts that only present results."""
+    """Return a fingerprint of the installed source of `gdl` and `iggp`, less the parts that only present results."""
     root, digest = Path(__file__).parents[2], hashlib.sha256()
-    for parts in sorted(
-        p.relative_to(root).parts for top in ("gdl", "iggp") for p in (root / top).rglob("*.py")
-    ):
+    paths = [path for top in ("gdl", "iggp") for path in (root / top).rglob("*.py")]
+    for parts in sorted(path.relative_to(root).parts for path in paths):
         if parts[1] not in _PRESENTATION:
             digest.update(root.joinpath(*parts).read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()[:12]

@@ -22,10 +22,10 @@ import psutil
 
 _NOT_FOUND = (126, 127)  # how shells say that they could not start a program
 _PR_SET_CHILD_SUBREAPER = 36
-_POLL_SECONDS = 0.1
+_FIRST_POLL_SECONDS, _POLL_SECONDS = 0.005, 0.1  # looks start close together, so a short command ends quickly
 
 
-class _Limits(NamedTuple):
+class _Ceilings(NamedTuple):
     """Seconds by the clock, bytes of resident memory, and bytes of output."""
 
     seconds: float
@@ -33,7 +33,7 @@ class _Limits(NamedTuple):
     output: int
 
 
-def _supervise(command: list[str], limits: _Limits, folder: Path, cwd: str) -> tuple[str, int, float]:
+def _supervise(command: list[str], limits: _Ceilings, folder: Path, cwd: str) -> tuple[str, int, float]:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
@@ -55,7 +55,7 @@ def _supervise(command: list[str], limits: _Limits, folder: Path, cwd: str) -> t
     return status, code, usage.ru_utime + usage.ru_stime
 
 
-def _watch(child: subprocess.Popen[bytes], limits: _Limits, outputs: list[int]) -> str:
+def _watch(child: subprocess.Popen[bytes], limits: _Ceilings, outputs: list[int]) -> str:
     """Wait until the command ends or passes a limit."""
     start = time.monotonic()
     while (code := child.poll()) is None:
@@ -66,7 +66,7 @@ def _watch(child: subprocess.Popen[bytes], limits: _Limits, outputs: list[int]) 
             return "out_of_memory"
         if sum(os.fstat(output).st_size for output in outputs) > limits.output:
             return "invalid_output"
-        pause = min(_POLL_SECONDS, 0.005 + elapsed / 4, limits.seconds - elapsed)
+        pause = min(_POLL_SECONDS, _FIRST_POLL_SECONDS + elapsed / 4, limits.seconds - elapsed)
         if select.select([sys.stdin], [], [], pause)[0]:
             sys.exit(1)  # the caller is gone
     return "not_installed" if code in _NOT_FOUND else "crashed" if code else "finished"
@@ -102,6 +102,6 @@ def _kill_descendants() -> None:
 if __name__ == "__main__":
     _command, _limits, _folder, _cwd = json.loads(sys.argv[1])
     try:
-        print(json.dumps(_supervise(_command, _Limits(*_limits), Path(_folder), _cwd)), flush=True)
+        print(json.dumps(_supervise(_command, _Ceilings(*_limits), Path(_folder), _cwd)), flush=True)
     finally:
         os.killpg(os.getpid(), signal.SIGKILL)  # where orphans cannot be adopted, they are still in our group

@@ -34,7 +34,7 @@ def suite_files(monkeypatch):
         "data/test/switch_goal_test.dat": "atoms:\n\n---\n\nstatics:\n\n---\n\n",
     }
     files = {path: text.encode() for path, text in texts.items()}
-    manifest = published.Manifest(
+    manifest = published.SuiteManifest(
         repository="http://127.0.0.1:0",
         commit="abc123",
         games={"maze": [path for path in files if "games/maze" in path], "switch": ["games/switch.pl"]},

@@ -3,6 +3,8 @@ import sys
 import pytest
 
 from iggp.cli import main
+from tests.ilp.conftest import eventually as eventually
+from tests.ilp.conftest import survivors as survivors
 
 
 @pytest.fixture

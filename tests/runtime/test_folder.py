@@ -132,7 +132,7 @@ def test_hidden_files_that_cannot_be_used_are_kept(tmp_path, snapshot, name, tex
 
 KILLED = """
 import os, sys
-from iggp import files
+from iggp.runtime import files
 from iggp.runtime.folder import Layout, open_folder
 
 write = files.write

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdl import Error, GameWarning, Rulebook, Term
+from gdl import Error, GameWarning, Term
 from iggp.dataset.atoms import unflatten
 from iggp.dataset.audit.relabelling import Relabeller, Wrong
 from iggp.dataset.folder import Dataset
@@ -24,7 +24,7 @@ from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
 from iggp.runtime import jobs
-from iggp.runtime.errors import unknown
+from iggp.runtime.errors import checks_options, unknown
 
 _DEGENERACIES: dict[str, Callable[[AtomTable], bool]] = {
     "no positives": lambda labels: not len(labels.indices),
@@ -66,10 +66,13 @@ class TaskAudit:
 
 @dataclass(frozen=True)
 class Audit:
+    """What an audit found, with an entry for each task."""
+
     tasks: list[TaskAudit]
 
     @property
     def totals(self) -> dict[str, int]:
+        """The counts of examples, faults and overlaps, summed over all tasks."""
         tasks, tests = self.tasks, [task.overlap["test"] for task in self.tasks if "test" in task.overlap]
         return {
             "tasks": len(tasks),
@@ -88,11 +91,13 @@ class Audit:
         }
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the totals and each task's findings in values that JSON can hold."""
         overlaps = ({split: each._asdict() for split, each in task.overlap.items()} for task in self.tasks)
         tasks = [asdict(task) | {"overlap": each} for task, each in zip(self.tasks, overlaps, strict=True)]
         return {"totals": self.totals, "tasks": tasks}
 
 
+@checks_options
 def audit(
     dataset: str | PathLike[str],
     games: Sequence[str] = (),
@@ -100,7 +105,20 @@ def audit(
     workers: int | None = None,
     progress: jobs.Progress | None = None,
 ) -> Audit:
-    """Check every task of a dataset, or those of some games."""
+    """Check a dataset's labels against its rules and its atoms against its types, and find what it leaves untested.
+
+    Args:
+        dataset: The dataset, or the path of its folder.
+        games: The games to check. By default, all.
+        workers: How many games to check at a time. By default, one for each core.
+        progress: A function that is told how many games are done, and out of how many.
+
+    Returns:
+        The findings. A check that cannot be made, for lack of rules or types, is listed under `unchecked`.
+
+    Raises:
+        InputError: If the folder is no dataset, a game is not in it, or a task file is malformed.
+    """
     data = Dataset(Path(dataset).absolute())
     for game in set(games).difference(data.games):
         raise unknown("game", game, data.games)
@@ -128,9 +146,8 @@ def _audit_game(data: Dataset, game: str) -> list[TaskAudit]:
 
 
 def _audit_task(data: Dataset, game: str, target: str) -> TaskAudit:
-    splits = {
-        split: data.read(game, target, split) for split in SPLITS if (game, target, split) in data.files
-    }
+    present = [split for split in SPLITS if (game, target, split) in data.files]
+    splits = {split: data.read(game, target, split) for split in present}
     found = TaskAudit(game, target, {split: len(task) for split, task in splits.items()})
     found.unchecked += [f"there is no {split} file" for split in SPLITS if split not in splits]
     if "train" in splits:
@@ -145,6 +162,7 @@ def _audit_task(data: Dataset, game: str, target: str) -> TaskAudit:
 
 
 def _overlaps(splits: dict[str, Task]) -> dict[str, Overlap]:
+    """For each split but train, how many examples repeat a state of train, and how many a whole background."""
     facts = sorted({fact for task in splits.values() for fact in task.backgrounds.spellings})
     of_state = np.array([fact.lower().startswith("true") for fact in facts], np.bool_)
     keys = {}
@@ -160,9 +178,7 @@ def _overlaps(splits: dict[str, Task]) -> dict[str, Overlap]:
 
 def _check_labels(found: TaskAudit, splits: dict[str, Task], data: Dataset) -> None:
     source = data.source(found.game)
-    relabeller = Relabeller(
-        Rulebook(source.text, source.origin, source.starts), found.target, splits.values()
-    )
+    relabeller = Relabeller(source.rulebook(), found.target, splits.values())
     record = data.manifest.get(found.game)
     searched = {(rule["line"], rule["rule"]): rule for rule in (record and record.unfired) or ()}
     found.rules = len(relabeller.sentences)
@@ -175,6 +191,7 @@ def _check_labels(found: TaskAudit, splits: dict[str, Task], data: Dataset) -> N
 
 
 def _check_types(found: TaskAudit, splits: dict[str, Task], data: Dataset) -> None:
+    """Note the atoms that the types do not allow, and how many that they allow are not listed. Case is ignored."""
     types = data.types(found.game).rename(str.lower)
     allowed = set(types.atoms(found.target))
     listed = {atom.lower(): atom for task in splits.values() for atom in task.positives.spellings}

@@ -15,38 +15,43 @@ from numpy.typing import NDArray
 
 from gdl import TARGETS
 from iggp.dataset.atoms import Atom
-from iggp.dataset.formats.lines import Kind, Lines, split_lines
+from iggp.dataset.formats.lines import LineKind, Lines, split_lines
 from iggp.dataset.formats.splits import shared_facts
 from iggp.dataset.sets import AtomTable, Indices
 from iggp.dataset.task import Task
 from iggp.runtime import files
 
-_HEAD = bytes([Kind.ATOMS, Kind.END, Kind.STATICS, Kind.END])
-_EXAMPLE = bytes([Kind.BACKGROUND, Kind.END, Kind.POSITIVES, Kind.END])
+_HEAD = bytes([LineKind.ATOMS, LineKind.END, LineKind.STATICS, LineKind.END])
+_EXAMPLE = bytes([LineKind.BACKGROUND, LineKind.END, LineKind.POSITIVES, LineKind.END])
 _BATCH = 512  # examples that are put into words at a time
 
 
 def read(path: str | PathLike[str]) -> Task:
-    """Read the `.dat` file at `path`, and return its examples as a task.
+    """Read a `.dat` file.
 
-    The task's `facts` are those of all its splits, so that `to_numpy` gives each split the same columns. The
-    other splits are the files whose names differ only in `train`, `validate` or `test`, in the same folder or
-    in a dataset's layout. Their positives play no part.
+    The task's `facts` are those of all its splits, so that `to_numpy` gives each split the same columns. The other
+    splits are the files whose names differ only in `train`, `validate` or `test`, in the same folder or in a
+    dataset's layout. Their positives play no part.
 
-    A truncated or malformed file raises an `InputError` that gives the line.
+    Args:
+        path: The file.
+
+    Returns:
+        Its examples, as a task.
+
+    Raises:
+        InputError: If the file is truncated or malformed. The error gives the line.
     """
-    path = Path(path)
-    task = _read_alone(path)
-    facts = shared_facts(
-        path, task.backgrounds.spellings, lambda other: _read_alone(other).backgrounds.spellings
-    )
+    task = _read_alone(Path(path))
+    own = task.backgrounds.spellings
+    facts = shared_facts(Path(path), own, lambda other: _read_alone(other).backgrounds.spellings)
     return replace(task, backgrounds=task.backgrounds.over(facts))
 
 
 def _read_alone(path: Path) -> Task:
     """One file, over the facts of its own backgrounds."""
     lines = split_lines(path.read_bytes(), str(path))
-    atom_lines = np.flatnonzero(lines.kinds == Kind.ATOM.value)
+    atom_lines = np.flatnonzero(lines.kinds == LineKind.ATOM.value)
     sizes = _section_sizes(lines, atom_lines)
     listed, statics, rest = np.split(lines.codes.take(atom_lines), np.cumsum(sizes[:2]))
     is_positive = np.repeat(np.arange(len(sizes) - 2) % 2 == 1, sizes[2:])
@@ -67,31 +72,38 @@ def _read_alone(path: Path) -> Task:
 
 
 def write(task: Task, path: str | PathLike[str]) -> None:
-    """Write a task in the standard form. The file appears whole or not at all."""
+    """Write a task as a `.dat` file in the standard form. The file appears whole or not at all.
+
+    Args:
+        task: The examples.
+        path: The file, which is replaced if it exists.
+
+    Raises:
+        InputError: If the path is that of a folder or a device.
+    """
     with files.atomic(Path(path)) as file:
         file.writelines(text.encode() for text in _texts(task))
 
 
 def _section_sizes(lines: Lines, atom_lines: Indices) -> Indices:
-    """How many atoms each section holds, once the sections are found to be in order and complete."""
-    others = np.flatnonzero(lines.kinds != Kind.ATOM.value)
-    is_mark = lines.kinds[others] != Kind.BLANK.value
+    """How many atoms each section holds, in the shape (sections,). Raises unless they are in order and complete.
+
+    A mark is a heading or a `---`. Headings are the even marks, and no atom may stand just before one.
+    """
+    others = np.flatnonzero(lines.kinds != LineKind.ATOM.value)
+    is_mark = lines.kinds[others] != LineKind.BLANK.value
     marks = others[is_mark]
     atoms_before = np.concatenate(([0], marks - np.flatnonzero(is_mark), [len(atom_lines)]))
-    expected = np.frombuffer(_HEAD + _EXAMPLE * (len(marks) // 4), np.int8)
-    gaps = np.diff(atoms_before)
+    expected = np.frombuffer(_HEAD + _EXAMPLE * (len(marks) // len(_EXAMPLE)), np.int8)
+    gaps, misplaced = np.diff(atoms_before), np.flatnonzero(lines.kinds[marks] != expected[: len(marks)])
     faults = [(atom_lines[atoms_before[2 * gap]], 2 * gap) for gap in np.flatnonzero(gaps[::2])[:1]]
-    faults += [
-        (marks[mark], mark) for mark in np.flatnonzero(lines.kinds[marks] != expected[: len(marks)])[:1]
-    ]
+    faults += [(marks[mark], mark) for mark in misplaced[:1]]
     if faults:
         line, mark = min(faults)
-        raise lines.error(f"expected '{Kind(expected[mark])}'", line)
-    if len(marks) % 4 or not len(marks):
-        last = np.flatnonzero(lines.kinds != Kind.BLANK).max(initial=0)
-        raise lines.error(
-            f"the file is truncated: expected '{Kind(expected[len(marks)])}' after this line", last
-        )
+        raise lines.error(f"expected '{LineKind(expected[mark])}'", line)
+    if len(marks) % len(_EXAMPLE) or not len(marks):
+        last, due = np.flatnonzero(lines.kinds != LineKind.BLANK).max(initial=0), expected[len(marks)]
+        raise lines.error(f"the file is truncated: expected '{LineKind(due)}' after this line", last)
     return gaps[1::2]
 
 
@@ -100,9 +112,8 @@ def _check_target(lines: Lines, listed: Indices) -> None:
     for line in listed[:1]:
         name = Atom(lines.texts[lines.codes[line]]).name.partition("_")[0]
         if name not in TARGETS and name.lower() in TARGETS:
-            raise lines.error(
-                f"GDL's relations are in lower case here: write {name.lower()}, not {name}", line
-            )
+            message = f"GDL's relations are in lower case here: write {name.lower()}, not {name}"
+            raise lines.error(message, line)
 
 
 def _distinct(codes: Indices) -> Indices:
@@ -132,21 +143,19 @@ def _table(spellings: NDArray[np.object_], sizes: Indices, indices: Indices) -> 
 
 
 def _texts(task: Task) -> Iterator[str]:
-    atoms = task.positives.spellings
-    yield _section(Kind.ATOMS, atoms if task.listing is None else [atoms[column] for column in task.listing])
-    yield _section(Kind.STATICS, task.static_spellings)
-    end = _section("", ())
-    examples = zip(
-        _openings(Kind.BACKGROUND, task.backgrounds), _openings(Kind.POSITIVES, task.positives), strict=True
-    )
-    yield from (f"{background}{end}{positives}{end}" for background, positives in examples)
+    atoms, end = task.positives.spellings, _section("", ())
+    yield _section(LineKind.ATOMS, atoms if task.listing is None else [atoms[at] for at in task.listing])
+    yield _section(LineKind.STATICS, task.static_spellings)
+    backgrounds = _openings(LineKind.BACKGROUND, task.backgrounds)
+    for background, positives in zip(backgrounds, _openings(LineKind.POSITIVES, task.positives), strict=True):
+        yield f"{background}{end}{positives}{end}"
 
 
-def _section(heading: Kind | str, atoms: Iterable[str]) -> str:
-    return "\n\t".join([str(heading), *atoms]) + f"\n\n{Kind.END}\n\n"
+def _section(heading: LineKind | str, atoms: Iterable[str]) -> str:
+    return "\n\t".join([str(heading), *atoms]) + f"\n\n{LineKind.END}\n\n"
 
 
-def _openings(heading: Kind, table: AtomTable) -> Iterator[str]:
+def _openings(heading: LineKind, table: AtomTable) -> Iterator[str]:
     """Each row's section, without its end."""
     words = np.fromiter(chain(table.spellings, [str(heading)]), object, len(table.spellings) + 1)
     for first in range(0, len(table), _BATCH):

@@ -2,22 +2,21 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 
-from iggp.dataset.sets import AtomTable, Indices
+from iggp.dataset.sets import AtomTable, Indices, check_sample
 from iggp.dataset.task import Task, Triple
-from iggp.runtime.errors import InputError, require, unknown
-
-FORMATS = "jsonl", "parquet"
+from iggp.runtime.errors import InputError, checks_options, require, unknown
 
 _GROUP_ATOMS = 2_000_000  # in one row group of a Parquet file
 
-_Row = tuple[int, Indices, Indices, Indices]
-"""An example's index, and its three parts as indices into `_vocabulary`."""
+_TripleRow: TypeAlias = tuple[int, Indices, Indices, Indices]
+"""An example's index, and its three parts as indices into the list of the task's statics, facts and atoms."""
 
 
+@checks_options
 def write_triples(
     task: Task,
     file: BinaryIO,
@@ -28,19 +27,30 @@ def write_triples(
     seed: int = 0,
     statics: bool = True,
 ) -> None:
-    """Write records with the keys `example`, `background`, `positives` and `negatives` to a binary file.
+    """Write a record for each example, with the keys `example`, `background`, `positives` and `negatives`.
 
-    `negatives` is the size of a seeded sample for each example, in place of them all.
+    Args:
+        task: The examples.
+        file: A file that is open for writing bytes.
+        format: `jsonl` or `parquet`.
+        examples: The indices of the examples to write. By default, all.
+        negatives: How many negatives to sample for each example. By default, all are listed.
+        seed: The seed of those samples.
+        statics: Whether every background repeats the statics.
+
+    Raises:
+        InputError: If an option is wrong, an example does not exist, or Parquet's extra is not installed.
     """
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
+    check_sample(negatives, seed)
     for example in examples or ():
         if not -len(task) <= example < len(task):
             raise InputError(f"there is no example {example}: the file has {len(task)}, counted from 0")
     chosen = range(len(task)) if examples is None else [example % len(task) for example in examples]
     fixed = np.arange(len(task.statics) if statics else 0)
     facts, atoms = len(task.statics), len(task.statics) + len(task.backgrounds.spellings)
-    rows: Iterator[_Row] = (
+    rows: Iterator[_TripleRow] = (
         (
             example,
             np.concatenate((fixed, task.backgrounds.row(example) + facts)),
@@ -49,29 +59,21 @@ def write_triples(
         )
         for example in chosen
     )
-    (_write_jsonl if format == "jsonl" else _write_parquet)(_vocabulary(task), rows, file)
+    FORMATS[format]([*task.statics, *task.backgrounds.spellings, *task.positives.spellings], rows, file)
 
 
-def _vocabulary(task: Task) -> list[str]:
-    return [*task.statics, *task.backgrounds.spellings, *task.positives.spellings]
-
-
-def _write_jsonl(vocabulary: list[str], rows: Iterator[_Row], file: BinaryIO) -> None:
-    quoted = np.fromiter(
-        map(json.JSONEncoder(ensure_ascii=False).encode, vocabulary), object, len(vocabulary)
-    )
+def _write_jsonl(vocabulary: list[str], rows: Iterator[_TripleRow], file: BinaryIO) -> None:
+    quoted = np.fromiter(map(json.JSONEncoder(ensure_ascii=False).encode, vocabulary), object)
     for example, *parts in rows:
         lists = (", ".join(quoted[part].tolist()) for part in parts)
         fields = (f'"{key}": [{atoms}]' for key, atoms in zip(Triple._fields, lists, strict=True))
         file.write(f'{{"example": {example}, {", ".join(fields)}}}\n'.encode())
 
 
-def _write_parquet(vocabulary: list[str], rows: Iterator[_Row], file: BinaryIO) -> None:
+def _write_parquet(vocabulary: list[str], rows: Iterator[_TripleRow], file: BinaryIO) -> None:
     arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
     words = arrow.array(vocabulary, arrow.string())
-    schema = arrow.schema(
-        [("example", arrow.int64()), *((key, arrow.list_(words.type)) for key in Triple._fields)]
-    )
+    schema = arrow.schema({"example": arrow.int64()} | dict.fromkeys(Triple._fields, arrow.list_(words.type)))
 
     def lists(part: Sequence[Indices]) -> Any:
         table = AtomTable.from_rows(vocabulary, part)
@@ -83,7 +85,7 @@ def _write_parquet(vocabulary: list[str], rows: Iterator[_Row], file: BinaryIO) 
             writer.write_table(arrow.table([list(examples), *map(lists, parts)], schema=schema))
 
 
-def _groups(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
+def _groups(rows: Iterator[_TripleRow]) -> Iterator[list[_TripleRow]]:
     group, size = [], 0
     for row in rows:
         group.append(row)
@@ -93,3 +95,7 @@ def _groups(rows: Iterator[_Row]) -> Iterator[list[_Row]]:
             group, size = [], 0
     if group:
         yield group
+
+
+FORMATS = {"jsonl": _write_jsonl, "parquet": _write_parquet}
+"""The writer of each format, by its name."""

@@ -1,5 +1,6 @@
 """The lines of a `.dat` file, each distinct one checked and classified once."""
 
+import codecs
 import re
 from dataclasses import dataclass
 from enum import IntEnum
@@ -15,7 +16,9 @@ _KERNEL_BYTES = 100_000  # below this, loading Numba costs far more than it save
 _STANDARD = re.compile(rb"\t(\w+\(\w+(?:, \w+)*\))")
 
 
-class Kind(IntEnum):
+class LineKind(IntEnum):
+    """What a line is. A heading or the end of a section prints as a file spells it."""
+
     ATOM = 0
     BLANK = 1
     END = 2
@@ -25,19 +28,22 @@ class Kind(IntEnum):
     POSITIVES = 6
 
     def __str__(self) -> str:
-        return "---" if self is Kind.END else f"{self.name.lower()}:"
+        return "---" if self is LineKind.END else f"{self.name.lower()}:"
 
 
-_MARKS = {str(kind): kind for kind in Kind if kind >= Kind.END} | {
-    "": Kind.BLANK,
-    "static:": Kind.STATICS,
-    "positive:": Kind.POSITIVES,
+_MARKS = {str(kind): kind for kind in LineKind if kind >= LineKind.END} | {
+    "": LineKind.BLANK,
+    "static:": LineKind.STATICS,
+    "positive:": LineKind.POSITIVES,
 }
 
 
 @dataclass(frozen=True)
 class Lines:
-    """Line `i`, counted from 0, reads `texts[codes[i]]` and is a `kinds[i]`. Equal atoms have equal codes."""
+    """A file's lines. Line `i`, counted from 0, reads `texts[codes[i]]` and is of the kind `kinds[i]`.
+
+    `codes` and `kinds` have the shape (lines,), and `texts` (distinct lines,). Equal atoms have equal codes.
+    """
 
     path: str
     codes: NDArray[np.int32]
@@ -45,12 +51,16 @@ class Lines:
     texts: NDArray[np.object_]
 
     def error(self, message: str, line: int) -> InputError:
+        """Return the error with this message for a `line` that is counted from 0."""
         return InputError(message, Position(self.path, int(line) + 1, 1, self.texts[self.codes[line]]))
 
 
 def split_lines(data: bytes, path: str) -> Lines:
-    """Split a file into lines. One that is not an atom, a heading, `---` or blank is an error."""
-    data = data.removeprefix(b"\xef\xbb\xbf")
+    """Return the lines in `data`, which is the content of the file that errors call `path`.
+
+    Raises an `InputError` for a line that is not an atom, a heading, `---` or blank.
+    """
+    data = data.removeprefix(codecs.BOM_UTF8)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     codes, distinct, standard = _scan(data)

@@ -54,7 +54,7 @@ class _Manifest:
 
 
 def read_manifest(folder: Path) -> dict[str, Record]:
-    """Each game's record. A folder with no manifest, such as the published one, has none.
+    """Return each game's record in a dataset's folder. A folder with no manifest, like the published one, has none.
 
     Raises `InputError` if the manifest is damaged, another tool's, or of a newer format.
     """
@@ -63,15 +63,15 @@ def read_manifest(folder: Path) -> dict[str, Record]:
 
 
 def manifest_text(records: Mapping[str, Record]) -> str:
-    """The content of `manifest.json` for these games."""
+    """Return the content of `manifest.json` for these games' records."""
     return record_text(FORMAT, {"games": {game: asdict(records[game]) for game in sorted(records)}})
 
 
 def file_checksum(path: Path) -> str:
-    """The SHA-256 of a file, as a record holds it."""
+    """Return the SHA-256 of a file, as a record holds it."""
     return files.checksum(path)
 
 
 def checksum(content: object) -> str:
-    """The SHA-256 of anything that JSON can hold."""
+    """Return the SHA-256 of any `content` that JSON can hold."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -6,14 +6,15 @@ from numpy.typing import NDArray
 from gdl.jit import inner, kernel
 
 _TAB, _NEWLINE, _SPACE, _OPEN, _CLOSE, _COMMA, _TILDE = b"\t\n (),~"
-_MIX = np.uint64(0x9E3779B97F4A7C15)
+_MIX = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, for Fibonacci hashing
 
 
 def scan(data: bytes) -> tuple[NDArray[np.int32], bytes, NDArray[np.bool_]]:
-    """Number the distinct lines by first appearance.
+    """Number the distinct lines of `data` in the order of their first appearance.
 
-    Returns each line's number, the distinct lines joined by newlines, and which of them are atoms in standard
-    form. Those have lost their tab.
+    Returns:
+        Each line's number, of shape (lines,); the distinct lines, joined by newlines; and which of those are atoms
+            in standard form, of shape (distinct lines,). Such atoms have lost their tab.
     """
     padded = data + b"\n".ljust(9)  # so that a whole word can be read at any place
     characters = np.frombuffer(padded, np.uint8)
@@ -46,9 +47,8 @@ def _number_lines(
         length = breaks[line + 1] - start
         digest = np.uint64(length)
         for offset in range(0, length, 8):
-            digest = (
-                digest ^ (digest >> np.uint64(32)) ^ _word(words, start + offset, length - offset)
-            ) * _MIX
+            word = _word(words, start + offset, length - offset)
+            digest = (digest ^ (digest >> np.uint64(32)) ^ word) * _MIX
         slot = np.int64(((digest ^ (digest >> np.uint64(32))) * _MIX) >> np.uint64(64 - bits))
         while table[slot]:
             first = firsts[table[slot] - 1]

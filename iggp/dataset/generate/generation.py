@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -23,23 +23,25 @@ from iggp.catalogue.lookup import Source
 from iggp.dataset.audit.auditing import degeneracy
 from iggp.dataset.folder import Dataset
 from iggp.dataset.formats import dat
-from iggp.dataset.formats.manifest import Record, checksum, file_checksum
-from iggp.dataset.generate.covering import cover
+from iggp.dataset.formats.manifest import Record, checksum
 from iggp.dataset.generate.labelling import label
-from iggp.dataset.generate.output import Output, claim
+from iggp.dataset.generate.output import DatasetWriter, claim
 from iggp.dataset.generate.renaming import Renaming, read_key, write_key
-from iggp.dataset.generate.sampling import Settings, sample_uniformly
+from iggp.dataset.generate.samplers import SAMPLERS
+from iggp.dataset.generate.sampling import Dealt, Settings
 from iggp.dataset.layout import TaskFile
+from iggp.dataset.task import Task
 from iggp.dataset.typing.inference import infer_types, static_relations
 from iggp.dataset.typing.signature import Signature
 from iggp.dataset.typing.typ import format_types, parse_types
 from iggp.runtime import files, jobs
-from iggp.runtime.errors import InputError
+from iggp.runtime.errors import InputError, checks_options
 
-_SAMPLERS = {"uniform": sample_uniformly, "covering": cover}
+_Attempted: TypeAlias = tuple[Record | Error, list[str]]
+"""A game's record or its error, and its warnings, all of which can travel between processes."""
 
 
-class _Job(NamedTuple):
+class _GameJob(NamedTuple):
     source: Source
     settings: Settings
     engine: Engine
@@ -52,46 +54,73 @@ class _Job(NamedTuple):
         return {"settings": asdict(self.settings), "inputs": inputs, "version": version("iggp")}
 
 
+@checks_options
 def generate(
     games: str | Path | Source | Iterable[str | Path | Source],
     out: str | Path,
     *,
     types: str | Path | None = None,
+    episodes: int = Settings.episodes,
+    max_steps: int | None = Settings.max_steps,
+    seed: int = Settings.seed,
+    sampler: str = Settings.sampler,
+    split_by: str = Settings.split_by,
+    rename: bool = Settings.rename,
     overwrite: bool = False,
     engine: Engine = "auto",
     workers: int | None = None,
     scheduler: str | None = None,
     progress: jobs.Progress | None = None,
-    **settings: Any,
 ) -> Dataset:
-    """Write each game's twelve task files to the folder `out`, with its rules, its types and a manifest.
+    """Write each game's twelve task files to a folder, with its rules, its types and a manifest.
 
-    The settings are `episodes` (100), `max_steps` (None, for episodes that are played to their end), `seed` (0),
-    `sampler` ("covering", or "uniform") and `split_by` ("state", or "example"). Whatever a game's data cannot show is
-    given as a `GameWarning`, and kept under `gaps` in its record.
-    With `rename`, the games get meaningless names for their symbols, and the key is written beside the folder.
-    Games that are already there are skipped. If some games fail, the others are finished before the error is raised.
+    Games that are already there are skipped. Whatever a game's data cannot show is given as a `GameWarning`, and
+    kept under `gaps` in its record.
+
+    Args:
+        games: One game or several, each as a name, a path or a `Source`.
+        out: The dataset's folder.
+        types: A `.typ` file, for a single game. By default a game has its own types, or else inferred ones.
+        episodes: How many random playouts to make of each game.
+        max_steps: The most moves in one playout. By default each is played to its end.
+        seed: The seed of all choices. The same seed gives the same bytes.
+        sampler: The name of a sampler: `covering` also searches for rare states, and `uniform` only plays.
+        split_by: `state` keeps each state in one split, and `example` splits each target's examples on their own.
+        rename: Whether to give symbols meaningless names. The key is written beside the folder.
+        overwrite: Whether to replace these games' files from a run with other settings.
+        engine: What plays the games: `auto`, `circuit` or `interpreter`.
+        workers: How many games to make at a time. By default, one for each core.
+        scheduler: The address of a Dask scheduler, whose workers share the folder.
+        progress: A function that is told how many games are done, and out of how many.
+
+    Returns:
+        The dataset, with any games that it had before.
+
+    Raises:
+        InputError: If an option is wrong, or the folder cannot be used. Also if some of several games fail, once
+            the others are finished.
+        gdl.Error: If the one game that was given has bad rules, or is past a limit.
     """
     if isinstance(games, Game):
         raise InputError("a loaded game has no types: give its name, its path or an iggp.Source")
-    chosen = Settings(**settings)
+    settings = Settings(episodes, max_steps, seed, sampler, split_by, rename)
     sources = _sources([games] if isinstance(games, str | Path | Source) else list(games), types)
     with claim(Path(out), overwrite) as output:
-        wanted = [_Job(source, chosen, engine, output.drafts) for source in sources]
+        wanted = [_GameJob(source, settings, engine, output.drafts) for source in sources]
         missing = [job for job in wanted if not output.has(job.source.name, job.origin)]
-        key = read_key(out) if chosen.rename else {}
+        key = read_key(out) if rename else {}
         results = jobs.run(_attempt, missing, workers=workers, scheduler=scheduler, progress=progress)
         try:
             failures = _collect(results, output)
         except BrokenExecutor:
-            raise InputError(
-                "a worker was killed, perhaps for lack of memory: run again, with fewer jobs"
-            ) from None
-        for name in (source.name for source in sources if source.name not in failures):
-            for gap in output.records[name].gaps:
-                warnings.warn(f"{name}: {gap}", GameWarning, stacklevel=2)
-        if chosen.rename and (made := [source for source in sources if source.name not in failures]):
-            write_key(out, key | {source.name: Renaming(source, chosen.seed).key for source in made})
+            message = "a worker was killed, perhaps for lack of memory: run again, with fewer jobs"
+            raise InputError(message) from None
+        made = [source for source in sources if source.name not in failures]
+        for source in made:
+            for gap in output.records[source.name].gaps:
+                warnings.warn(f"{source.name}: {gap}", GameWarning, stacklevel=3)
+        if rename and made:
+            write_key(out, key | {source.name: Renaming(source, seed).key for source in made})
     if failures and len(sources) == 1:
         raise failures[sources[0].name]
     if failures:
@@ -101,18 +130,16 @@ def generate(
 
 
 def _sources(games: Sequence[str | Path | Source], types: str | Path | None) -> list[Source]:
+    """Each game's text, once, with the `types` file if one is given. Raises unless they can share a dataset."""
     sources: dict[str, Source] = {}
     for game in games:
         source = game if isinstance(game, Source) else lookup.source(game)
-        if not re.fullmatch(r"[\w-]+", source.name):
-            raise InputError(
-                f"a game's name may hold letters, digits, '_' and '-' only, unlike {source.name!r}"
-            )
-        first = sources.setdefault(source.name.lower(), source)
+        name = source.name
+        if not re.fullmatch(r"[\w-]+", name):
+            raise InputError(f"a game's name may hold letters, digits, '_' and '-' only, unlike {name!r}")
+        first = sources.setdefault(name.lower(), source)
         if lookup.dataset_files(first) != lookup.dataset_files(source):
-            raise InputError(
-                f"{first.origin} and {source.origin} would both be named {source.name} in one dataset"
-            )
+            raise InputError(f"{first.origin} and {source.origin} would both be named {name} in one dataset")
     if not sources:
         raise InputError("name at least one game, or a suite")
     if types is None:
@@ -122,14 +149,12 @@ def _sources(games: Sequence[str | Path | Source], types: str | Path | None) -> 
     return [replace(source, types=read_text(types), types_origin=str(types)) for source in sources.values()]
 
 
-def _collect(
-    results: Iterable[tuple[_Job, tuple[Record | Error, list[str]]]], output: Output
-) -> dict[str, Error]:
+def _collect(results: Iterable[tuple[_GameJob, _Attempted]], output: DatasetWriter) -> dict[str, Error]:
     """Put each finished game in its place, and return the errors of the others."""
     failures = {}
     for job, (result, notes) in results:
         for note in notes:
-            warnings.warn(f"{job.source.name}: {note}", GameWarning, stacklevel=3)
+            warnings.warn(f"{job.source.name}: {note}", GameWarning, stacklevel=4)
         try:
             if isinstance(result, Error):
                 raise result
@@ -139,8 +164,7 @@ def _collect(
     return failures
 
 
-def _attempt(job: _Job) -> tuple[Record | Error, list[str]]:
-    """A game's record or its error, and its warnings, all of which can travel between processes."""
+def _attempt(job: _GameJob) -> _Attempted:
     result: Record | Error
     with warnings.catch_warnings(record=True) as caught, _collector_paused():
         warnings.simplefilter("always", GameWarning)
@@ -165,56 +189,68 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _draft(job: _Job) -> Record:
-    """Write all of one game's files to the draft folder."""
-    name, source = job.source.name, job.source
-    rulebook = Rulebook(source.text, source.origin, source.starts)
+def _draft(job: _GameJob) -> Record:
+    """Sample one game, write all its files to the draft folder, and return its record."""
+    source, settings, rulebook = job.source, job.settings, job.source.rulebook()
     types, types_text = _types(source, rulebook)
     for target in TARGETS:
         types.check(target, static_relations(rulebook))
-    game = Game(rulebook, job.engine)
-    random = np.random.default_rng(job.settings.seed)
-    sample, dealt, unfired, found, reachable = _SAMPLERS[job.settings.sampler](game, job.settings, random)
-    gaps = list(found)
-    if job.settings.rename:
-        renaming = Renaming(source, job.settings.seed)
-        source, sample = renaming.source, renaming.sample(sample)
-        unfired = unfired and [each | {"rule": renaming.text(each["rule"])} for each in unfired]
-        with warnings.catch_warnings(action="ignore", category=GameWarning):  # it has given them once
-            game = source.load(job.engine)
+    game = Game(rulebook, engine=job.engine)
+    dealt = SAMPLERS[settings.sampler](game, settings, np.random.default_rng(settings.seed))
+    if settings.rename:
+        source, game, dealt = _renamed(job, dealt)
         types, types_text = _types(source, game.rulebook)
-    paths = []
-    for target, task in label(game, types, sample):
-        parts = {split: task.take(chosen) for split, chosen in dealt[target].items()}
-        for split, part in parts.items():
-            paths.append(TaskFile(name, target, split).path.as_posix())
-            dat.write(part, job.drafts / paths[-1])
-        if (
-            len(parts["train"])
-            and len(parts["test"])
-            and (fault := degeneracy(parts["train"], parts["test"]))
-        ):
-            gaps.append(f"{target} is degenerate ({fault}), so its score says little about a learner")
+    paths, degenerate = _write_tasks(job, label(game, types, dealt.sample), dealt)
     for path, text in lookup.dataset_files(replace(source, types=types_text)).items():
         paths.append(path)
         files.write(job.drafts / path, text)
-    examples = {target: {split: len(chosen) for split, chosen in dealt[target].items()} for target in TARGETS}
+    examples = {
+        target: {split: len(own) for split, own in dealt.splits[target].items()} for target in TARGETS
+    }
     states = sum(examples["goal"].values())
-    if empty := [
-        f"{target} {split}" for target in TARGETS for split, size in examples[target].items() if not size
-    ]:
-        few = f"the game has only {reachable:,}" if reachable else f"play reached only {states:,}"
-        gaps.append(f"{few} states, which leaves no example for {', '.join(empty)}")
-    checksums = {path: file_checksum(job.drafts / path) for path in paths}
     return Record(
         engine=game.engine,
         states=states,
         examples=examples,
-        checksums=checksums,
-        unfired=unfired,
-        gaps=gaps,
+        checksums={path: files.checksum(job.drafts / path) for path in paths},
+        unfired=dealt.unfired,
+        gaps=[*dealt.gaps, *degenerate, *_empty_splits(examples, states, dealt.reachable)],
         **job.origin,
     )
+
+
+def _renamed(job: _GameJob, dealt: Dealt) -> tuple[Source, Game, Dealt]:
+    """The game and its examples under meaningless names."""
+    renaming = Renaming(job.source, job.settings.seed)
+    sample = renaming.sample(dealt.sample)
+    unfired = dealt.unfired and [each | {"rule": renaming.text(each["rule"])} for each in dealt.unfired]
+    with warnings.catch_warnings(action="ignore", category=GameWarning):  # the game has given them once
+        game = renaming.source.load(job.engine)
+    return renaming.source, game, dealt._replace(sample=sample, unfired=unfired)
+
+
+def _write_tasks(
+    job: _GameJob, tasks: Iterable[tuple[str, Task]], dealt: Dealt
+) -> tuple[list[str], list[str]]:
+    """Write the splits of each target's task. Return their paths, and a gap for each task that is degenerate."""
+    paths, gaps = [], []
+    for target, task in tasks:
+        parts = {split: task.take(chosen) for split, chosen in dealt.splits[target].items()}
+        for split, part in parts.items():
+            paths.append(TaskFile(job.source.name, target, split).path.as_posix())
+            dat.write(part, job.drafts / paths[-1])
+        if parts["train"] and parts["test"] and (fault := degeneracy(parts["train"], parts["test"])):
+            gaps.append(f"{target} is degenerate ({fault}), so its score says little about a learner")
+    return paths, gaps
+
+
+def _empty_splits(examples: dict[str, dict[str, int]], states: int, reachable: int | None) -> list[str]:
+    """The gap that names the splits with no example, if there are any."""
+    empty = [
+        f"{target} {split}" for target in TARGETS for split, size in examples[target].items() if not size
+    ]
+    few = f"the game has only {reachable:,}" if reachable else f"play reached only {states:,}"
+    return [f"{few} states, which leaves no example for {', '.join(empty)}"] if empty else []
 
 
 def _types(source: Source, rulebook: Rulebook) -> tuple[Signature, str]:

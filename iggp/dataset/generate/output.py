@@ -13,13 +13,13 @@ from iggp.catalogue.lookup import Source, dataset_files
 from iggp.dataset.formats.manifest import Record, manifest_text, read_manifest
 from iggp.dataset.layout import MANIFEST, SPLITS, TaskFile
 from iggp.runtime.errors import InputError
+from iggp.runtime.files import has_content
 from iggp.runtime.folder import Layout, RunFolder, checksums_of, open_folder
-from iggp.runtime.journal import has_content
 
 _UNSAVED_SHARE = 1 / 32  # of the games, whose records may wait: so writing the manifest takes linear time
 
 
-class Output:
+class DatasetWriter:
     """A dataset folder that this run alone may write to. Get one from `claim`."""
 
     def __init__(self, folder: RunFolder, overwrite: bool) -> None:
@@ -34,27 +34,24 @@ class Output:
         return self._folder.scratch
 
     def has(self, game: str, origin: dict[str, object]) -> bool:
-        """Whether a game is already there, whole, as this run would make it.
+        """Return whether a game is already there, whole, as this run would make it.
 
         `origin` holds the values that its record must have. Raises `InputError` if anything else is in its way.
         """
         if (other := self._spellings.get(game.lower(), game)) != game:
             raise InputError(f"{self.folder} holds {other}, whose files some systems confuse with {game}'s")
         record = self.records.get(game)
-        differences = {key for key, value in origin.items() if record and getattr(record, key) != value}
+        changed = {key for key, value in origin.items() if record and getattr(record, key) != value}
         present = list(filter(self._folder.owns, _task_paths(game)))
-        if record and present and differences - {"version"} and not self.overwrite:
+        if record and present and changed - {"version"} and not self.overwrite:
             settings = ", ".join(f"{key} {value}" for key, value in record.settings.items())
             how = (
-                f"with other settings ({settings})"
-                if "settings" in differences
-                else "from other rules or types"
+                f"with other settings ({settings})" if "settings" in changed else "from other rules or types"
             )
-            raise InputError(
-                f"{self.folder / present[0]} was made {how}: choose another folder, or pass --overwrite"
-            )
+            advice = "choose another folder, or pass --overwrite"
+            raise InputError(f"{self.folder / present[0]} was made {how}: {advice}")
         self._folder.check([*_task_paths(game), *filter(self._folder.owns, _source_paths(game))])
-        if not record or (differences and (self.overwrite or differences != {"version"})):
+        if not record or (changed and (self.overwrite or changed != {"version"})):
             return False
         return all(has_content(self.folder / path, sha) for path, sha in record.checksums.items())
 
@@ -76,10 +73,14 @@ class Output:
 
 
 @contextmanager
-def claim(folder: Path, overwrite: bool) -> Iterator[Output]:
-    """Lock a dataset's folder for one run. Raises `InputError` if it is in use, or has a foreign manifest."""
+def claim(folder: Path, overwrite: bool) -> Iterator[DatasetWriter]:
+    """Lock a dataset's folder for one run, and yield its writer. With `overwrite`, games of other runs may be
+    replaced.
+
+    Raises `InputError` if the folder is in use, or has another tool's manifest.
+    """
     with open_folder(_LAYOUT, folder, overwrite) as run_folder:
-        output = Output(run_folder, overwrite)
+        output = DatasetWriter(run_folder, overwrite)
         try:
             yield output
         finally:
@@ -88,9 +89,8 @@ def claim(folder: Path, overwrite: bool) -> Iterator[Output]:
 
 def _recognise(folder: Path) -> dict[str, str]:
     """The manifest, and the files that it lists."""
-    listed = {
-        path: sha for record in read_manifest(folder).values() for path, sha in record.checksums.items()
-    }
+    records = read_manifest(folder).values()
+    listed = {path: sha for record in records for path, sha in record.checksums.items()}
     return listed | checksums_of(folder, [folder / MANIFEST])
 
 

@@ -45,12 +45,12 @@ class Renaming:
         self.key: dict[str, str] = {}
         """The old name of each new one."""
         text, starts = self.text(original.text), tuple(map(self.text, original.starts))
-        types = original.types and format_types(
-            self._types(parse_types(original.types, original.types_origin))
-        )
+        given = parse_types(original.types, original.types_origin) if original.types else None
+        types = format_types(self._types(given)) if given else original.types
         self.source = replace(original, text=text, starts=starts, types=types)
 
     def name(self, old: str) -> str:
+        """Return the new name for an `old` one, in whatever letter case. It is made up on the first call."""
         lower = old.lower()
         if lower in _KEPT or _NUMERAL.fullmatch(old):
             return lower
@@ -63,10 +63,11 @@ class Renaming:
         return self._names[lower]
 
     def text(self, kif: str) -> str:
+        """Return a text in KIF with new names, and without its comments."""
         return _NAME.sub(lambda match: self.name(match[0]), _COMMENT.sub("", kif))
 
     def sample(self, sample: Sample) -> Sample:
-        """The same states and moves, in the same order."""
+        """Return the same states and moves under their new names, in the same order."""
 
         @cache
         def term(old: Term) -> Term:
@@ -87,13 +88,13 @@ class Renaming:
 
 
 def key_path(dataset: str | Path) -> Path:
-    """Where a dataset's key is kept: beside its folder, so that handing over the folder gives nothing away."""
+    """Return where a dataset's key is kept: beside its folder, so that handing over the folder gives nothing away."""
     folder = Path(dataset).resolve()
     return folder.parent / f"{folder.name}.key.json"
 
 
 def read_key(dataset: str | Path) -> dict[str, dict[str, str]]:
-    """For each renamed game of a dataset, the old name of each new one.
+    """Return, for each renamed game of a dataset, the old name of each new one.
 
     Raises `InputError` if the key's place is taken by anything but a key, which its made-up names give away.
     """
@@ -114,6 +115,5 @@ def write_key(dataset: str | Path, key: dict[str, dict[str, str]]) -> None:
 
 
 def _word(text: str) -> str:
-    return "".join(
-        _LETTERS[byte % len(_LETTERS)] for byte in hashlib.sha256(text.encode()).digest()[:_LENGTH]
-    )
+    digest = hashlib.sha256(text.encode()).digest()
+    return "".join(_LETTERS[byte % len(_LETTERS)] for byte in digest[:_LENGTH])

@@ -5,57 +5,52 @@ product. Those of static relations take the sets of the arguments that variables
 overlap, what they share is a subtype of both.
 """
 
+import math
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import accumulate, count
 
-from gdl import (
-    DOES,
-    GOAL,
-    INIT,
-    LEGAL,
-    NEXT,
-    ROLE,
-    TARGETS,
-    TERMINAL,
-    TRUE,
-    GameWarning,
-    Rule,
-    Rulebook,
-    Slot,
-    Symbol,
-    slots,
-)
+import gdl
+from gdl import DOES, GOAL, LEGAL, TARGETS, TRUE, GameWarning, Rule, Rulebook, Symbol
 from iggp.dataset.typing.signature import BOOL, MAX_ATOMS, Declaration, Signature
-from iggp.dataset.typing.values import Typing, Values, slot_values, slots_of
+from iggp.dataset.typing.values import Argument, Typing, Values, argument_values, arguments
 
 BASE: Symbol = ("base", 1)
+INPUT: Symbol = ("input", 2)
 
-_KEYWORDS = TRUE, NEXT, LEGAL, DOES, GOAL, TERMINAL
-_AGENT: Slot = (True, *LEGAL, 0)
-_ACTION: Slot = (True, *LEGAL, 1)
-_NAMED: dict[Slot, str] = {
+_KEYWORDS = TRUE, gdl.NEXT, LEGAL, DOES, GOAL, gdl.TERMINAL
+_AGENT, _ACTION = arguments(LEGAL)
+_NAMED = {
     _AGENT: "agent",
-    (True, *TRUE, 0): "prop",
+    arguments(TRUE)[0]: "prop",
     _ACTION: "action",
-    (True, *DOES, 1): "any_action",
-    (True, *GOAL, 1): "score",
+    arguments(DOES)[-1]: "any_action",
+    arguments(GOAL)[-1]: "score",
 }
 _SLACK = 4  # a set may grow by one value in this many, or by one
 
 
 def static_relations(rulebook: Rulebook) -> set[Symbol]:
-    """The relations whose atoms `statics:` lists."""
-    return rulebook.static - {BASE, INIT, *TARGETS.values()}
+    """Return the relations of a rulebook whose atoms `statics:` lists."""
+    return rulebook.static - {BASE, gdl.INIT, *TARGETS.values()}
 
 
 def infer_types(rulebook: Rulebook) -> Signature:
-    """Types that cover what play can produce, but for the deeper terms of a recursive functor."""
+    """Infer a game's types from its rules, without playing it.
+
+    A `GameWarning` says if some kinds of move are too many to list, and are left out of the type of `legal`.
+
+    Args:
+        rulebook: The game's rules, such as `game.rulebook`.
+
+    Returns:
+        Types that cover all that play can produce, but for the deeper terms of a recursive functor.
+    """
     relations = [*_KEYWORDS, *sorted(static_relations(rulebook))]
     reads_base = any(BASE in rule.relations() for rule in rulebook.rules)
     rules = [rule for rule in rulebook.rules if reads_base or rule.head.symbol != BASE] + rulebook.choices
-    tight = slot_values(rules, relations)
+    tight = argument_values(rules, relations)
     groups = _linked_groups(rules, tight)
     for typing in _widen(tight, groups), tight:
         signature = _signature(relations, _fit_statics(typing, groups), tight)
@@ -86,29 +81,27 @@ def _listable_moves(signature: Signature, typing: Typing, game: str) -> Values:
     return kept
 
 
-def _is_static(slot: Slot) -> bool:
-    return slot[0] and slot[1:3] not in _KEYWORDS
+def _is_static(slot: Argument) -> bool:
+    return slot.of_relation and slot.owner not in _KEYWORDS
 
 
-def _linked_groups(rules: Iterable[Rule], typing: Typing) -> list[list[Slot]]:
-    """The typed slots, in groups between which no variable ever carries a value."""
-    parents: dict[Slot, Slot] = {(True, "input", 2, index): (True, *LEGAL, index) for index in range(2)}
-
-    def root(slot: Slot) -> Slot:
-        while slot in parents:
-            parents[slot] = parents.get(parents[slot], parents[slot])
-            slot = parents[slot]
-        return slot
-
+def _linked_groups(rules: Iterable[Rule], typing: Typing) -> list[list[Argument]]:
+    """The typed arguments, in groups between which no variable ever carries a value."""
+    pairs = list(zip(arguments(INPUT), arguments(LEGAL), strict=True))
     for rule in rules:
-        first: dict[str, Slot] = {}
+        first: dict[str, Argument] = {}
         for atom in [rule.head, *(literal.atom for literal in rule.body if not literal.is_comparison)]:
-            for slot, term in slots(atom):
-                if term.is_variable and (other := root(first.setdefault(term, slot))) != root(slot):
-                    parents[root(slot)] = other
-    groups = defaultdict(list)
+            found = [(Argument(*slot), term) for slot, term in gdl.slots(atom) if term.is_variable]
+            pairs += [(slot, first.setdefault(variable, slot)) for slot, variable in found]
+    links = defaultdict(set)
+    for one, other in pairs:
+        links[one].add(other)
+        links[other].add(one)
+    groups, leaders = defaultdict(list), dict[Argument, Argument]()
     for slot in typing:
-        groups[root(slot)].append(slot)
+        if slot not in leaders:
+            leaders |= dict.fromkeys(gdl.reachable(links, [slot]), slot)
+        groups[leaders[slot]].append(slot)
     return list(groups.values())
 
 
@@ -116,22 +109,22 @@ def _by_size(sets: Iterable[Values]) -> list[Values]:
     return sorted(set(sets), key=lambda values: (len(values), sorted(values)))
 
 
-def _widen(typing: Typing, groups: list[list[Slot]]) -> Typing:
+def _widen(typing: Typing, groups: list[list[Argument]]) -> Typing:
     """Let each functor's argument share the type of a linked one that has only a few more constants.
 
     A pawn that never leaves the last row still moves between rows. Sets that the game itself names stay as they are.
     """
-    named = {values for slot, values in typing.items() if slot in _NAMED or (slot[0] and slot[2] == 1)}
+    named = {typing[slot] for slot in typing if slot in _NAMED or (slot.of_relation and slot.arity == 1)}
     widened = dict(typing)
     for group in groups:
-        sets = [typing[slot] for slot in group if not _is_static(slot) or slot[2] == 1]
+        sets = [typing[slot] for slot in group if not _is_static(slot) or slot.arity == 1]
         kept: list[Values] = []
         chosen = {}
         for values in reversed(_by_size([*sets, frozenset().union(*sets)])):
             wider = [other for other in kept if values not in named and _is_slightly_wider(other, values)]
             chosen[values] = wider[-1] if wider else values
             kept += [] if wider else [values]
-        widened |= {slot: chosen[typing[slot]] for slot in group if not slot[0]}
+        widened |= {slot: chosen[typing[slot]] for slot in group if not slot.of_relation}
     return widened
 
 
@@ -140,14 +133,14 @@ def _is_slightly_wider(wider: Values, values: Values) -> bool:
     return values < wider and len(extra) <= max(1, len(values) // _SLACK) and not any(n for _, n in extra)
 
 
-def _fit_statics(typing: Typing, groups: list[list[Slot]]) -> Typing:
+def _fit_statics(typing: Typing, groups: list[list[Argument]]) -> Typing:
     """Give each static relation's argument the smallest linked type that holds it, or else their union."""
     fitted = dict(typing)
     for group in groups:
         choices = _by_size(typing[slot] for slot in group if not _is_static(slot))
         choices.append(frozenset().union(*(typing[slot] for slot in group)))
         for slot in filter(_is_static, group):
-            if slot[1:3] != ROLE:
+            if slot.owner != gdl.ROLE:
                 fitted[slot] = next(values for values in choices if typing[slot] <= values)
     return fitted
 
@@ -161,7 +154,7 @@ def _signature(relations: list[Symbol], typing: Typing, tight: Typing) -> Signat
     names = _names(typing, tight, homes.values())
 
     def declare(symbol: Symbol, result: str) -> Declaration:
-        args = tuple(names[typing[slot]] for slot in slots_of(symbol, result == BOOL))
+        args = tuple(names[typing[slot]] for slot in arguments(symbol, of_relation=result == BOOL))
         return Declaration(symbol[0], args, result)
 
     functors = sorted(homes, key=lambda symbol: (symbol[1] > 0, names[homes[symbol]], *_natural(symbol)))
@@ -175,10 +168,15 @@ def _signature(relations: list[Symbol], typing: Typing, tight: Typing) -> Signat
     return Signature(tuple(declarations), tuple(subtypes))
 
 
-def _natural(symbol: Symbol) -> tuple[int, int, str]:
+def _natural(symbol: Symbol) -> tuple[int, float, str]:
     """Numerals in their numerical order, other names in the alphabet's."""
     name, arity = symbol
-    return arity, len(name) if name.isdecimal() else 1 << 30, name
+    return arity, len(name) if name.isdecimal() else math.inf, name
+
+
+def _naming_rank(slot: Argument) -> tuple[bool, bool]:
+    """One-place relations give the best names, then one-place functors, other functors and other relations."""
+    return (True, slot.of_relation) if slot.arity > 1 else (False, not slot.of_relation)
 
 
 def _names(typing: Typing, tight: Typing, overlaps: Iterable[Values]) -> dict[Values, str]:
@@ -197,11 +195,8 @@ def _names(typing: Typing, tight: Typing, overlaps: Iterable[Values]) -> dict[Va
 
     for slot, name in _NAMED.items():
         give(typing[slot], name)
-    for slot in sorted(
-        typing, key=lambda slot: (typing[slot] != tight[slot], slot[2] > 1, slot[0] == (slot[2] > 1))
-    ):
-        _, name, arity, index = slot
-        give(typing[slot], name if arity == 1 else f"{name}_arg{index + 1}")
+    for slot in sorted(typing, key=lambda slot: (typing[slot] != tight[slot], *_naming_rank(slot))):
+        give(typing[slot], slot.name if slot.arity == 1 else f"{slot.name}_arg{slot.place + 1}")
     used = _by_size(names)
     for values in _by_size(overlaps):
         give(values, f"{names[next(other for other in used if values <= other)]}_part")

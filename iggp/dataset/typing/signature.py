@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gdl import DOES, KEYWORDS, TARGETS, TRUE, LimitError, Symbol
+from iggp.dataset.atoms import flat_symbol
 from iggp.runtime.errors import InputError, unknown
 
 BOOL = "bool"
@@ -31,10 +32,11 @@ class Declaration(NamedTuple):
 
     @property
     def symbol(self) -> Symbol:
+        """Its name and arity."""
         return self.name, len(self.args)
 
 
-class _Size(NamedTuple):
+class _Extent(NamedTuple):
     terms: int
     longest: int  # the most names in any one of them
 
@@ -49,8 +51,8 @@ class Signature:
     def __post_init__(self) -> None:
         """GDL's own relations are in lower case, here as in the data, however a file wrote them."""
         declarations = tuple(
-            each._replace(name=name)
-            if each.result == BOOL and (name := each.name.lower()) in KEYWORDS
+            each._replace(name=each.name.lower())
+            if each.result == BOOL and each.name.lower() in KEYWORDS
             else each
             for each in self.declarations
         )
@@ -58,6 +60,7 @@ class Signature:
 
     @cached_property
     def relations(self) -> Mapping[Symbol, Declaration]:
+        """The declarations of the relations, by name and arity."""
         return {each.symbol: each for each in self.declarations if each.result == BOOL}
 
     @cached_property
@@ -73,7 +76,7 @@ class Signature:
         return tuple(name for name in names if name != BOOL)
 
     def below(self, type_name: str) -> list[str]:
-        """A type's subtypes, direct or not, each after its own, and lastly the type itself."""
+        """Return a type's subtypes, direct or not, each after its own subtypes, and lastly the type itself."""
         found, seen = [], {type_name}
         path = [(type_name, iter(self._children[type_name]))]
         while path:
@@ -86,35 +89,46 @@ class Signature:
         return found
 
     def members(self, type_name: str) -> list[Declaration]:
-        """The constants and functors that make a type's terms: its subtypes', then its own by name."""
+        """Return the constants and functors that make a type's terms: its subtypes' first, then its own by name."""
         return [member for name in self.below(type_name) for member in self._own[name]]
 
     def terms(self, type_name: str) -> list[str]:
-        """A type's ground terms, spelled as in `.dat` files."""
+        """Return the ground terms of the type `type_name`, spelled as in `.dat` files.
+
+        Raises a `LimitError` if they are too many or too deep, and an `InputError` if the type is recursive.
+        """
         _check(self._type_size(type_name, ()), f"the type {type_name}")
         return self._terms(type_name)
 
     def count(self, target: str) -> int:
-        """How many ground atoms a target has, without listing them."""
+        """Return how many ground atoms a target has, without listing them.
+
+        Raises an `InputError` for an unknown target or a recursive type, and a `LimitError` if types nest too
+        deeply.
+        """
         relation = self._target(target)
         return self.instances(relation) if relation else 0
 
     def instances(self, declaration: Declaration) -> int:
-        """How many ground terms or atoms one symbol makes."""
+        """Return how many ground terms or atoms one declaration makes."""
         return self._size(declaration, ()).terms
 
     def check(self, target: str, statics: Collection[Symbol] = ()) -> None:
-        """Check that a dataset can hold a target's examples, for a game with these static relations.
+        """Check that a dataset can hold a target's examples.
 
-        Raises a `LimitError` if its atoms are too many to list, and an `InputError` if a static relation is
-        spelled like its atoms, the facts of states or the moves, once those are flat.
+        Args:
+            target: `goal`, `legal`, `next` or `terminal`.
+            statics: The game's static relations.
+
+        Raises:
+            LimitError: If the target's atoms are too many to list.
+            InputError: If a static relation is spelled like a flat predicate of the target, of states or of moves.
         """
         if relation := self._target(target):
             _check(self._size(relation, ()), f"'atoms:' of {target}")
         taken = {(name.lower(), arity) for name, arity in statics}
         for relation in filter(None, map(self.relations.get, (TRUE, DOES, TARGETS[target]))):
-            for functor in self.members(relation.args[-1]) if relation.args else ():
-                name, arity = f"{relation.name}_{functor.name}", len(relation.args) - 1 + len(functor.args)
+            for (name, arity), functor in self._joined(relation):
                 if functor.args and (name.lower(), arity) in taken:
                     raise InputError(
                         f"the static relation {name}/{arity} and '{relation.name}' of {functor.name} would both "
@@ -122,7 +136,7 @@ class Signature:
                     )
 
     def atoms(self, target: str) -> list[str]:
-        """A target's ground atoms, flat, with the first argument varying fastest."""
+        """Return a target's flat ground atoms, with the first argument varying fastest. Raises as `check` does."""
         self.check(target)
         relation = self._target(target)
         if not relation or not self.count(target):
@@ -132,30 +146,32 @@ class Signature:
         *leading, last = relation.args
         atoms = []
         for member in self._inhabited(last):
-            name = f"{target}_{member.name}" if member.args else target
+            name = flat_symbol(relation.symbol, member.symbol)[0] if member.args else target
             choices = [self._terms(each) for each in (*leading, *member.args)]
             atoms += _applications(name, choices if member.args else [*choices, [member.name]])
         return atoms
 
     def argument_types(self, symbol: Symbol) -> tuple[str, ...] | None:
-        """The types of a flat predicate's arguments, such as those of ("legal_mark", 3), if it has any."""
+        """Return the argument types of a flat predicate, such as `("legal_mark", 3)`, or None if it is not
+        declared.
+        """
         return self._flat.get(symbol)
 
     def rename(self, spelling: Callable[[str], str]) -> "Signature":
-        """The same signature with other names for its symbols."""
+        """Return the same signature with each symbol's name replaced by what `spelling` gives for it."""
         renamed = tuple(each._replace(name=spelling(each.name)) for each in self.declarations)
         return Signature(renamed, self.subtypes)
 
+    def _joined(self, relation: Declaration) -> list[tuple[Symbol, Declaration]]:
+        """Each constant or functor that can be a relation's last argument, after the flat predicate of the two."""
+        members = self.members(relation.args[-1]) if relation.args else []
+        return [(flat_symbol(relation.symbol, member.symbol), member) for member in members]
+
     @cached_property
     def _flat(self) -> dict[Symbol, tuple[str, ...]]:
-        joined = [
-            (f"{relation.name}_{functor.name}", relation.args[:-1] + functor.args)
-            for relation in self.relations.values()
-            if relation.args
-            for functor in self.members(relation.args[-1])
-        ]
-        plain = [(relation.name, relation.args) for relation in self.relations.values()]
-        return {(name, len(args)): args for name, args in joined + plain}
+        relations = self.relations.values()
+        joined = {flat: each.args[:-1] + last.args for each in relations for flat, last in self._joined(each)}
+        return joined | {each.symbol: each.args for each in relations}
 
     @cached_property
     def _children(self) -> dict[str, list[str]]:
@@ -172,7 +188,7 @@ class Signature:
         return own
 
     @cached_property
-    def _sizes(self) -> dict[str, _Size]:
+    def _sizes(self) -> dict[str, _Extent]:
         return {}
 
     def _target(self, target: str) -> Declaration | None:
@@ -180,12 +196,13 @@ class Signature:
             raise unknown("target", target, TARGETS)
         return self.relations.get(TARGETS[target])
 
-    def _size(self, declaration: Declaration, inside: tuple[str, ...]) -> _Size:
+    def _size(self, declaration: Declaration, inside: tuple[str, ...]) -> _Extent:
         sizes = [self._type_size(name, inside) for name in declaration.args]
         terms = min(math.prod(size.terms for size in sizes), _COUNTLESS)
-        return _Size(terms, 1 + sum(size.longest for size in sizes) if terms else 0)
+        return _Extent(terms, 1 + sum(size.longest for size in sizes) if terms else 0)
 
-    def _type_size(self, name: str, inside: tuple[str, ...]) -> _Size:
+    def _type_size(self, name: str, inside: tuple[str, ...]) -> _Extent:
+        """A type's size, where `inside` lists the types whose terms it is being counted within."""
         if name in inside:
             cycle = " in ".join((name, *reversed(inside[inside.index(name) :])))
             raise InputError(f"the type {name} is recursive ({cycle}), so its terms cannot be listed")
@@ -194,7 +211,7 @@ class Signature:
         if name not in self._sizes:
             sizes = [self._size(member, (*inside, name)) for member in self.members(name)]
             longest = max((size.longest for size in sizes), default=0)
-            self._sizes[name] = _Size(sum(size.terms for size in sizes), longest)
+            self._sizes[name] = _Extent(sum(size.terms for size in sizes), longest)
         return self._sizes[name]
 
     def _inhabited(self, type_name: str) -> list[Declaration]:
@@ -216,11 +233,10 @@ def _applications(name: str, choices: Iterable[list[str]]) -> list[str]:
     return [f"{start}{term})" for term in last for start in starts]
 
 
-def _check(size: _Size, what: str) -> None:
+def _check(size: _Extent, what: str) -> None:
     if size.terms > MAX_ATOMS:
         count = f"{size.terms:,}" if size.terms < _COUNTLESS else "over 10^30"
-        raise LimitError(
-            f"{what} would hold {count} entries, and the limit is {MAX_ATOMS:,}: give narrower types"
-        )
+        limit = f"the limit is {MAX_ATOMS:,}: give narrower types"
+        raise LimitError(f"{what} would hold {count} entries, and {limit}")
     if size.longest > MAX_ATOM_NAMES:
         raise LimitError(f"{what} would hold an entry of more than {MAX_ATOM_NAMES:,} names")

@@ -8,34 +8,82 @@ mark :> content.
 
 import json
 import re
+from functools import cache
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from gdl import MAX_CHARACTERS, TARGETS, LimitError, Position, read_text
+import lark
+
+from gdl import MAX_CHARACTERS, LimitError, Position, read_text
+from iggp.dataset.atoms import KEYWORDS
 from iggp.dataset.typing.signature import BOOL, Declaration, Signature
 from iggp.runtime.errors import InputError
 
-_MARK = r"::|:>|->|,|\.(?![^\s%;])"
-_BARE = rf'(?!")(?:(?!{_MARK})[^\s%;()])+'
+_END = r"\.(?![^\s%;])"
+_BARE = rf'(?!")(?:(?!::|:>|->|,|{_END})[^\s%;()])+'
 _QUOTED = r'"(?:[^\s"\\(),]|\\["\\])+"'
-_TOKEN = re.compile(rf"\s+|[%;].*|(?P<mark>{_MARK})|(?P<name>{_QUOTED}|{_BARE})|(?P<stray>.)|(?P<end>\Z)")
+_GRAMMAR = rf"""
+    start: (declaration | subtype)*
+    declaration: names _HAS_TYPE NAME ("->" NAME)* _END
+    subtype: NAME _IS_SUBTYPE NAME _END
+    names: NAME ("," NAME)*
+    NAME: /{_QUOTED}|{_BARE}/
+    _HAS_TYPE: "::"
+    _IS_SUBTYPE: ":>"
+    _END: /{_END}/
+    %ignore /\s+|[%;].*/
+"""
+_EXPECTED = {
+    "NAME": "a name",
+    "_END": "'.' at the end of the statement",
+    "_IS_SUBTYPE": "',', '::' or ':>'",
+    "_HAS_TYPE": "',' or '::'",
+}
+"""What an error asks for, by the first of these tokens that could have come next."""
 
 
 def read_types(path: str | PathLike[str]) -> Signature:
-    """Read a `.typ` file."""
+    """Read the `.typ` file at `path`, and return its signature.
+
+    Raises:
+        InputError: If the file is malformed. The error gives the line and the column.
+        LimitError: If the file is too long.
+        OSError: If it cannot be read.
+    """
     return parse_types(read_text(Path(path)), str(path))
 
 
 def parse_types(text: str, name: str = "<types>") -> Signature:
-    """Parse the text of a `.typ` file. Names match whatever their case; a symbol's last declaration wins."""
+    """Return the signature in the text of a `.typ` file, which errors call `name`. Raises as `read_types` does.
+
+    Names match whatever their letter case, and a symbol's last declaration wins.
+    """
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"{name} is longer than the limit of {MAX_CHARACTERS:,} characters")
-    return _Parser(text, name).signature()
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip()
+    symbols, types = {keyword: keyword for keyword, _ in KEYWORDS}, {BOOL: BOOL}
+    declarations: dict[tuple[str, int, bool], Declaration] = {}
+    subtypes: dict[tuple[str, str], None] = {}
+    for statement in _parse(text, name).children:
+        if statement.data == "subtype":
+            subtype, supertype = (_spelling(token, types) for token in statement.children)
+            subtypes[subtype, supertype] = None
+            continue
+        names, *type_names = statement.children
+        *args, result = (_spelling(token, types) for token in type_names)
+        for symbol in (_spelling(token, symbols) for token in names.children):
+            key = symbol, len(args), result == BOOL
+            declarations.pop(key, None)
+            declarations[key] = Declaration(symbol, tuple(args), result)
+    if not declarations:
+        raise _error("expected a declaration, such as 'white, black :: agent.'", text, name, len(text))
+    return Signature(tuple(declarations.values()), tuple(subtypes))
 
 
 def format_types(signature: Signature) -> str:
-    """The text of a `.typ` file that reads back as this signature."""
+    """Return the text of a `.typ` file that reads back as `signature`."""
     lines = []
     for types, group in groupby(signature.declarations, lambda each: (*each.args, each.result)):
         names = ", ".join(_quote(each.name) for each in group)
@@ -48,67 +96,32 @@ def _quote(name: str) -> str:
     return name if re.fullmatch(_BARE, name) else json.dumps(name, ensure_ascii=False)
 
 
-class _Parser:
-    def __init__(self, text: str, path: str) -> None:
-        self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip()
-        self.path = path
-        self.tokens = (token for token in _TOKEN.finditer(self.text) if token.lastgroup)
-        self.token = next(self.tokens)
-        self.symbol_spellings = {name: name for name in (*TARGETS, "true", "does")}
-        self.type_spellings = {BOOL: BOOL}
+def _spelling(token: str, spellings: dict[str, str]) -> str:
+    """A token's name without its quotes, in the letter case that `spellings` first saw it in."""
+    name = str(json.loads(token) if token[0] == '"' else token)
+    return spellings.setdefault(name.lower(), name)
 
-    def signature(self) -> Signature:
-        declarations: dict[tuple[str, int, bool], Declaration] = {}
-        subtypes: dict[tuple[str, str], None] = {}
-        while self.token.lastgroup != "end":
-            names = self.names(",")
-            if len(names) == 1 and self.accept(":>"):
-                subtypes[self.type_name(names[0]), self.type_name(self.name())] = None
-            else:
-                self.expect("::", "',', '::' or ':>'" if len(names) == 1 else "',' or '::'")
-                *args, result = map(self.type_name, self.names("->"))
-                for name in names:
-                    name = self.symbol_spellings.setdefault(name.lower(), name)
-                    key = name, len(args), result == BOOL
-                    declarations.pop(key, None)
-                    declarations[key] = Declaration(name, tuple(args), result)
-            self.expect(".", "'.' at the end of the statement")
-        if not declarations:
-            raise self.error("expected a declaration, such as 'white, black :: agent.'")
-        return Signature(tuple(declarations.values()), tuple(subtypes))
 
-    def type_name(self, name: str) -> str:
-        return self.type_spellings.setdefault(name.lower(), name)
+@cache
+def _parser() -> lark.Lark:
+    """The parser, which is built on first use, so that commands that read no types do not wait for it."""
+    return lark.Lark(_GRAMMAR, parser="lalr")
 
-    def names(self, separator: str) -> list[str]:
-        names = [self.name()]
-        while self.accept(separator):
-            names.append(self.name())
-        return names
 
-    def name(self) -> str:
-        text = self.token[0]
-        if self.token.lastgroup != "name":
-            raise self.error("expected a name")
-        if "\ufffd" in text or not text.isprintable():
-            raise self.error("this is not printable UTF-8 text")
-        self.token = next(self.tokens)
-        return str(json.loads(text)) if text[0] == '"' else text
+def _parse(text: str, path: str) -> Any:
+    """The parse tree of a text, or an `InputError` at its first fault."""
+    parser: Any = _parser().parse_interactive(text)
+    try:
+        for token in parser.iter_parse():
+            if "\ufffd" in token or not token.isprintable():
+                raise _error("this is not printable UTF-8 text", text, path, token.start_pos)
+        return parser.feed_eof(lark.Token("", "", len(text)))
+    except lark.UnexpectedInput as error:
+        expected = next(words for name, words in _EXPECTED.items() if name in parser.choices())
+        raise _error(f"expected {expected}", text, path, error.pos_in_stream or 0) from None
 
-    def accept(self, mark: str) -> bool:
-        found = self.token["mark"] == mark
-        if found:
-            self.token = next(self.tokens)
-        return found
 
-    def expect(self, mark: str, wanted: str) -> None:
-        if not self.accept(mark):
-            raise self.error(f"expected {wanted}")
-
-    def error(self, message: str) -> InputError:
-        at = self.token.start()
-        start = self.text.rfind("\n", 0, at) + 1
-        line = self.text[start:].partition("\n")[0]
-        return InputError(
-            message, Position(self.path, self.text.count("\n", 0, at) + 1, at - start + 1, line)
-        )
+def _error(message: str, text: str, path: str, at: int) -> InputError:
+    start = text.rfind("\n", 0, at) + 1
+    line = text[start:].partition("\n")[0]
+    return InputError(message, Position(path, text.count("\n", 0, at) + 1, at - start + 1, line))

@@ -1,28 +1,52 @@
 """The constants and functors that each argument of a game can hold, as finite sets: where inferred types start."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeAlias
 
-from gdl import DOES, GOAL, LEGAL, NEXT, ROLE, TRUE, Literal, Rule, Slot, Symbol, Term, flow
+from gdl import DOES, GOAL, LEGAL, NEXT, ROLE, TRUE, Literal, Rule, Symbol, Term, flow, reachable
+
+
+class Argument(NamedTuple):
+    """One argument of a relation or a functor. It equals the `gdl.Slot` for the same place."""
+
+    of_relation: bool
+    name: str
+    arity: int
+    place: int
+
+    @property
+    def owner(self) -> Symbol:
+        """The name and arity of the relation or functor."""
+        return self.name, self.arity
+
 
 Values: TypeAlias = frozenset[Symbol]
-Typing: TypeAlias = dict[Slot, Values]
+Typing: TypeAlias = dict[Argument, Values]
 
 
-def slots_of(symbol: Symbol, is_relation: bool) -> list[Slot]:
-    return [(is_relation, *symbol, index) for index in range(symbol[1])]
+def arguments(symbol: Symbol, *, of_relation: bool = True) -> list[Argument]:
+    """Return the arguments of the relation `symbol` or, without `of_relation`, of that functor."""
+    return [Argument(of_relation, *symbol, place) for place in range(symbol[1])]
 
 
-def slot_values(rules: Sequence[Rule], relations: Iterable[Symbol]) -> Typing:
-    """The values of these relations' slots, and of the slots of every functor inside them."""
-    domains = flow(_with_selections(rules))
-    domains[True, *NEXT, 0] = domains.get((True, *TRUE, 0), set())
-    roles = domains.get((True, *ROLE, 0)) or domains.get((True, *LEGAL, 0), set())
+def argument_values(rules: Sequence[Rule], relations: Iterable[Symbol]) -> Typing:
+    """Return the values that `rules` can give the arguments of `relations`, and of every functor inside them."""
+    domains = {Argument(*slot): values for slot, values in flow(_with_selections(rules)).items()}
+    first = {relation: arguments(relation)[0] for relation in (NEXT, TRUE, ROLE, LEGAL, DOES, GOAL)}
+    domains[first[NEXT]] = domains.get(first[TRUE], set())
+    roles = domains.get(first[ROLE]) or domains.get(first[LEGAL], set())
     for relation, source in (LEGAL, LEGAL), (DOES, LEGAL), (GOAL, GOAL):
         named = [rule.head.args[0] for rule in rules if rule.head.symbol == source]
-        domains[True, *relation, 0] = roles | {term.symbol for term in named if not term.is_variable}
-    return _cut_recursion(_reachable(relations, domains))
+        domains[first[relation]] = roles | {term.symbol for term in named if not term.is_variable}
+    typing: Typing = {}
+    waiting = [argument for relation in relations for argument in arguments(relation)]
+    for argument in waiting:  # breadth first, since types are named in this order
+        if argument not in typing:
+            typing[argument] = frozenset(domains.get(argument, ()))
+            for functor in sorted(typing[argument]):
+                waiting += arguments(functor, of_relation=False)
+    return _cut_recursion(typing)
 
 
 def _with_selections(rules: Sequence[Rule]) -> list[Rule]:
@@ -53,28 +77,11 @@ def _with_selections(rules: Sequence[Rule]) -> list[Rule]:
     ]
 
 
-def _reachable(relations: Iterable[Symbol], domains: Mapping[Slot, set[Symbol]]) -> Typing:
-    typing: Typing = {}
-    waiting = [slot for relation in relations for slot in slots_of(relation, True)]
-    for slot in waiting:
-        if slot not in typing:
-            typing[slot] = frozenset(domains.get(slot, ()))
-            waiting += [inner for functor in sorted(typing[slot]) for inner in slots_of(functor, False)]
-    return typing
-
-
 def _cut_recursion(typing: Typing) -> Typing:
     """Take out of each functor's arguments the functors that can hold it in turn, so that types are finite."""
+    inner = [argument for argument in typing if not argument.of_relation]
     holders: dict[Symbol, set[Symbol]] = defaultdict(set)
-    for slot, values in typing.items():
-        for value in () if slot[0] else values:
-            holders[value].add(slot[1:3])
-
-    def around(functor: Symbol) -> set[Symbol]:
-        found, fresh = set[Symbol](), holders[functor]
-        while fresh:
-            found |= fresh
-            fresh = set().union(*(holders[each] for each in fresh)) - found
-        return found
-
-    return {slot: values if slot[0] else values - around(slot[1:3]) for slot, values in typing.items()}
+    for argument in inner:
+        for value in typing[argument]:
+            holders[value].add(argument.owner)
+    return typing | {each: typing[each] - reachable(holders, holders[each.owner]) for each in inner}

@@ -97,11 +97,13 @@ def test_the_noise_setting_keeps_wrong_labels_out_of_the_rules(crosses):
 
 
 @pytest.mark.parametrize(
-    "limits", [{"timeout": 1}, {"timeout": 30}, {"task_timeout": 30, "timeout": math.inf}]
+    ("limits", "finds_the_rule"),
+    [({"timeout": 1}, False), ({"timeout": 30}, True), ({"task_timeout": 30, "timeout": math.inf}, True)],
 )
-def test_it_stops_at_the_limit_with_a_program(monkeypatch, limits):
-    rng = np.random.default_rng(0)
-    train, _ = splits([f"true_on({n})" for n in range(20)], ["terminal()"], lambda _: rng.random() < 0.5)
+def test_it_stops_at_the_limit_with_what_it_has_found(monkeypatch, limits, finds_the_rule):
+    """One short rule explains most of the positives, and nothing explains the others."""
+    rng, facts = np.random.default_rng(0), [f"true_on({n})" for n in range(20)]
+    train, _ = splits(facts, ["terminal()"], lambda state: facts[0] in state or rng.random() < 0.2)
     learning.load_kernels()
     clock = count()
     monkeypatch.setattr(learning.time, "process_time", lambda: next(clock))
@@ -109,7 +111,7 @@ def test_it_stops_at_the_limit_with_a_program(monkeypatch, limits):
         program = iggp.learn(train, **limits)
     assert next(clock) < 60
     score = iggp.score(program, train)
-    assert score.balanced_accuracy >= 0.5
+    assert (score.balanced_accuracy > 0.75) == finds_the_rule, program.text
     assert f"with {score.fn + score.fp} training errors" in str(caught[0].message)
 
 
@@ -154,6 +156,8 @@ def test_a_target_that_never_varies_is_learned(always):
         ({"timeout": math.nan}, "above 0"),
         ({"noise": 0.5}, "from 0 to 0.45"),
         ({"seed": -1}, "below 0"),
+        ({"seed": 1.5}, "seed must be int"),
+        ({"seconds": 1}, "unknown option 'seconds'"),
     ],
 )
 def test_bad_options_are_refused(crosses, options, message):

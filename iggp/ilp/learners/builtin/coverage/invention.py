@@ -16,7 +16,7 @@ from iggp.dataset.atoms import keyword_of
 from iggp.ilp.learners.builtin.coverage.bits import ALL
 from iggp.ilp.learners.builtin.coverage.clauses import ANY, EQUAL, Body, BodyLiteral, variables
 from iggp.ilp.learners.builtin.coverage.database import HELPER_PRICE, Database, Relation
-from iggp.ilp.learners.builtin.coverage.matching import Bindings, join, plan_of
+from iggp.ilp.learners.builtin.coverage.matching import BindingTable, join, plan_of
 
 _MOST_ROWS = 500_000  # while a helper is derived
 _MOST_COMPARED = 2000  # facts of a relation that new helpers are checked not to repeat
@@ -55,7 +55,7 @@ def derive(database: Database, name: str, arity: int, bodies: Sequence[Body]) ->
     masks = np.array([ALL]) if static else database.examples
     groups, tables = np.arange(len(masks)), []
     for body in bodies:
-        table = Bindings(np.zeros((0, len(masks)), np.uint32), groups.astype(np.uint32), masks, groups)
+        table = BindingTable(np.zeros((0, len(masks)), np.uint32), groups.astype(np.uint32), masks, groups)
         count = -min(min(literal.args) for literal in body)
         for step in plan_of(body, 0):
             table, cut = join(database.index, step[None], table, count, _MOST_ROWS)

@@ -21,7 +21,7 @@ RELATION, POSITIVE, BINDS, ARGS = range(4)
 _NEXT, _END = range(2)  # the rows of a table of the facts that are left to try
 
 
-class Bindings(NamedTuple):
+class BindingTable(NamedTuple):
     """Rows of values for the variables. Each holds in some examples of one word, and stems from one group."""
 
     values: Numbers  # (variables, rows)
@@ -135,7 +135,9 @@ def _backtrack(index: TrieIndex, plan: Ints, word: int, binding: Numbers, masks:
 
 
 @kernel
-def join(index: TrieIndex, plan: Ints, table: Bindings, variables: int, limit: int) -> tuple[Bindings, int]:
+def join(
+    index: TrieIndex, plan: Ints, table: BindingTable, variables: int, limit: int
+) -> tuple[BindingTable, int]:
     """Extend the rows of `table` in each way that makes the one literal of `plan` true.
 
     Returns:
@@ -166,4 +168,4 @@ def join(index: TrieIndex, plan: Ints, table: Bindings, variables: int, limit: i
             break
     sources = sources[:count]
     columns = np.ascontiguousarray(values[:count].T)
-    return Bindings(columns, table.words[sources], masks[:count], table.groups[sources]), cut
+    return BindingTable(columns, table.words[sources], masks[:count], table.groups[sources]), cut

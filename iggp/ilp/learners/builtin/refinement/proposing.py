@@ -18,7 +18,7 @@ from iggp.ilp.learners.builtin.coverage.bits import Bits, Floats, Ints, size
 from iggp.ilp.learners.builtin.coverage.cases import Cases
 from iggp.ilp.learners.builtin.coverage.clauses import ANY, Body, BodyLiteral
 from iggp.ilp.learners.builtin.coverage.index import MAX_ARITY
-from iggp.ilp.learners.builtin.coverage.matching import MAX_VARIABLES, Bindings, join, ordered, plan_of
+from iggp.ilp.learners.builtin.coverage.matching import MAX_VARIABLES, BindingTable, join, ordered, plan_of
 from iggp.ilp.learners.builtin.refinement import shortlists
 from iggp.ilp.learners.builtin.refinement.bias import LiteralBias
 from iggp.ilp.learners.builtin.refinement.scanning import TESTS, scan
@@ -86,7 +86,7 @@ class _Probe(NamedTuple):
     """A chain of openers with the sample's bindings after it. The other fields are as in `ScanRequest`."""
 
     openers: Body
-    table: Bindings
+    table: BindingTable
     total: int
     first_needed: int = 0
     second_needed: int = 0
@@ -138,7 +138,9 @@ class Proposer:
         groups, masks = np.concatenate([good, bad])[order], np.concatenate([good_bits, bad_bits])[order]
         self.shifts = (order >= len(good)) * NEGATIVE
         self.totals = [0, *np.cumsum(np.bitwise_count(masks) << self.shifts).tolist()]
-        table = Bindings(cases.heads.take(groups, axis=1), cases.words[groups], masks, np.arange(len(groups)))
+        table = BindingTable(
+            cases.heads.take(groups, axis=1), cases.words[groups], masks, np.arange(len(groups))
+        )
         return _Probe((), table, self.totals[-1])
 
     def _joined(self, probe: _Probe, plan: Ints, variables: int, limit: int) -> _Probe | None:

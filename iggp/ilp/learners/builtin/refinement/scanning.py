@@ -9,7 +9,7 @@ from iggp.ilp.learners.builtin.coverage.bits import ALL, NONE, Bits, Floats, Int
 from iggp.ilp.learners.builtin.coverage.clauses import ANY, EQUAL
 from iggp.ilp.learners.builtin.coverage.database import LITERAL_PRICE
 from iggp.ilp.learners.builtin.coverage.index import MAX_ARITY, TrieIndex
-from iggp.ilp.learners.builtin.coverage.matching import Bindings
+from iggp.ilp.learners.builtin.coverage.matching import BindingTable
 from iggp.ilp.learners.builtin.refinement import shortlists
 from iggp.ilp.learners.builtin.refinement.bias import Prices
 from iggp.ilp.learners.builtin.refinement.shortlists import ARGS, LOW, NEGATIVE, ScanRequest
@@ -27,7 +27,7 @@ _NO_MORE = 1 << 32
 
 
 class CountingRows(NamedTuple):
-    """Bindings, prepared for counting cases. Each array has the shape (rows,)."""
+    """A table of bindings, prepared for counting cases. Each array has the shape (rows,)."""
 
     words: Numbers
     masks: Bits
@@ -68,7 +68,7 @@ class TriePath(NamedTuple):
 def scan(
     index: TrieIndex,
     prices: Prices,
-    table: Bindings,
+    table: BindingTable,
     shifts: Ints,
     sorts: Ints,
     request: ScanRequest,
@@ -103,7 +103,7 @@ def scan(
 
 
 @kernel
-def _prepare(table: Bindings, shifts: Ints) -> CountingRows:
+def _prepare(table: BindingTable, shifts: Ints) -> CountingRows:
     count = len(table.words)
     carries, gate, counted, seen = np.zeros(count, np.uint64), count, 0, NONE
     for row in range(count):

@@ -8,15 +8,15 @@ from iggp.ilp.learners.builtin.coverage.clauses import (
     ANY,
     EQUAL,
     Body,
-    Clause,
     BodyLiteral,
+    Clause,
     components,
     is_valid,
     tidy,
 )
 from iggp.ilp.learners.builtin.coverage.matching import MAX_VARIABLES
-from iggp.ilp.learners.builtin.search.problem import Candidate, CoverProblem
 from iggp.ilp.learners.builtin.refinement.proposing import SearchEffort
+from iggp.ilp.learners.builtin.search.problem import Candidate, CoverProblem
 
 _LEAST_PROFIT = 1e-6  # anything less is rounding, and edits could go round in a circle
 

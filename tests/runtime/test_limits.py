@@ -72,7 +72,7 @@ def test_cpu_time_includes_children(tmp_path):
 @linux
 def test_nothing_outlives_a_caller_that_is_killed(tmp_path, survivors, eventually):
     call = f"run(['sh', '-c', {FAMILY + '; sleep 300'!r}], Limits(300, 1 << 30), Path('.'))"
-    script = f"from iggp.ilp.limits import Limits, Path, run; {call}"
+    script = f"from iggp.runtime.limits import Limits, Path, run; {call}"
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as caller:
         assert eventually((tmp_path / "ready").exists)
         assert len(survivors(tmp_path / "pids")) == 3

@@ -25,11 +25,20 @@ def test_the_last_declaration_of_a_name_and_arity_wins():
 
 
 @pytest.mark.parametrize(
-    ("text", "line", "column"),
-    [("a :: b\nc :: d.", 2, 1), ("a :: b.\na b :: c.", 2, 3), ("a :: .", 1, 6), ("a :: b", 1, 7), ("", 1, 1)],
+    ("text", "line", "column", "cause"),
+    [
+        ("a :: b\nc :: d.", 2, 1, "'.' at the end"),
+        ("a :: b.\na b :: c.", 2, 3, "',', '::' or ':>'"),
+        ("a, b :> c.", 1, 6, "expected ',' or '::'"),
+        ("a :: .", 1, 6, "a name"),
+        ("a :: (b).", 1, 6, "a name"),
+        ("a :: b", 1, 7, "'.' at the end"),
+        ("a :: b\0.", 1, 6, "not printable"),
+        ("", 1, 1, "a declaration"),
+    ],
 )
-def test_errors_have_positions(text, line, column):
-    with pytest.raises(iggp.InputError) as error:
+def test_errors_have_positions_and_causes(text, line, column, cause):
+    with pytest.raises(iggp.InputError, match=cause) as error:
         parse_types(text)
     assert (error.value.line, error.value.column) == (line, column)
 

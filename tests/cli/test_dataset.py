@@ -5,6 +5,9 @@ import pytest
 
 import iggp
 from iggp.cli import main
+from tests.dataset.conftest import counter as counter
+from tests.dataset.conftest import dat_file as dat_file
+from tests.dataset.conftest import dat_text as dat_text
 
 
 @pytest.fixture
@@ -27,6 +30,11 @@ def test_printed_types_serve_generate(run, counter, tmp_path):
         iggp.Dataset(tmp_path / "given").checksum()
         == iggp.generate(counter, tmp_path / "inferred").checksum()
     )
+
+
+def test_an_unknown_sampler_is_refused_with_the_known_ones(run, counter, tmp_path):
+    status, _, message = run("generate", counter, "--sampler", "best", "--out", tmp_path / "out")
+    assert (status, "uniform, covering" in message) == (2, True)
 
 
 def test_triples(run, dat_file, tmp_path):

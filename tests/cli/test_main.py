@@ -1,8 +1,15 @@
+import subprocess
+import sys
 import warnings
 
 import pytest
 
 from iggp import cli
+
+
+def test_the_commands_are_listed_without_importing_their_work():
+    script = "import sys, iggp.cli; print(*{'lark', 'numba', 'numpy', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
 
 
 @pytest.mark.parametrize(("cause", "outcome"), [(KeyboardInterrupt(), SystemExit), (KeyError(), SystemError)])

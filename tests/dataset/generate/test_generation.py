@@ -134,6 +134,10 @@ def test_one_game_fails_and_the_others_finish(counter, tmp_path):
     [
         ([], {}, "at least one game"),
         (["nim"], {"episodes": 0}, "at least 1"),
+        (["nim"], {"episode": 5}, "unknown option 'episode'"),
+        (["nim"], {"rename": "no"}, "rename must be bool"),
+        (["nim"], {"workers": -1}, "below 0"),
+        (["nim"], {"engine": "fast"}, "fast"),
         (["nim"], {"split_by": "game"}, "state, example"),
         (["nim", "hanoi"], {"types": "x.typ"}, "one game"),
         (["nim", iggp.Source("Nim", "")], {}, "both be named"),
