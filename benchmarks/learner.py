@@ -95,7 +95,7 @@ def _generated(path, data):
     """Make a game's tasks, unless it has more atoms than twice the largest published task."""
     try:
         source = iggp.source(path)
-        types = iggp.infer_types(gdl.Rulebook(source.text, source.origin))
+        types = iggp.infer_types(source.rulebook())
         if max(map(types.count, gdl.TARGETS)) > MOST_ATOMS:
             raise gdl.LimitError("too many atoms")
         iggp.generate(source, data, episodes=50, engine="circuit", workers=1)

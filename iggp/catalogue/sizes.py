@@ -175,4 +175,4 @@ SIZED = {
         _sliding_puzzle, columns=Dimension(3, 2, 5), rows=Dimension(3, 2, 5), distance=Dimension(4, 1, 30)
     ),
 }
-"""Each built-in game that takes a size, by its name."""
+"""Each built-in game that takes a size, by its name. A dimension gives its usual, least and greatest value."""

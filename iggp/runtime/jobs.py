@@ -7,9 +7,9 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, as_completed
-from contextlib import closing
+from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
 
 import loky
@@ -50,44 +50,35 @@ def run(
     if workers and workers < 0:
         raise InputError(f"workers cannot be below 0, as {workers} is")
     workers = min(len(jobs), workers or loky.cpu_count())
-    if scheduler:
-        finished = _on_cluster(function, jobs, scheduler)
-    elif workers > 1:
-        finished = _in_processes(function, jobs, workers)
-    else:
-        finished = ((job, function(job)) for job in jobs)
-    if progress:
-        progress(0, len(jobs))
-    with closing(finished):
-        for done, pair in enumerate(finished, 1):
-            if progress:
-                progress(done, len(jobs))
-            yield pair
+    report = progress or (lambda done, total: None)
+    report(0, len(jobs))
+    if not scheduler and workers <= 1:
+        for done, job in enumerate(jobs, 1):
+            result = function(job)
+            report(done, len(jobs))
+            yield job, result
+        return
+    with _cluster(scheduler) if scheduler else _processes(workers) as executor:
+        pending = {executor.submit(function, job): job for job in jobs}
+        for done, future in enumerate(as_completed(pending), 1):
+            report(done, len(jobs))
+            yield pending.pop(future), future.result()
 
 
-def _completed(
-    executor: Executor, function: Callable[[Job], Result], jobs: Sequence[Job]
-) -> Iterator[tuple[Job, Result]]:
-    pending = {executor.submit(function, job): job for job in jobs}
-    for future in as_completed(pending):
-        yield pending.pop(future), future.result()
-
-
-def _in_processes(
-    function: Callable[[Job], Result], jobs: Sequence[Job], workers: int
-) -> Generator[tuple[Job, Result]]:
+@contextmanager
+def _processes(workers: int) -> Iterator[Executor]:
+    """Local workers, which are killed if the block does not run to its end."""
     executor = loky.ProcessPoolExecutor(workers, initializer=_exit_with, initargs=(os.getpid(),))
     interrupted = True
     try:
-        yield from _completed(executor, function, jobs)
+        yield executor
         interrupted = False
     finally:
         executor.shutdown(kill_workers=interrupted)
 
 
-def _on_cluster(
-    function: Callable[[Job], Result], jobs: Sequence[Job], scheduler: str
-) -> Generator[tuple[Job, Result]]:
+@contextmanager
+def _cluster(scheduler: str) -> Iterator[Executor]:
     dask = require("distributed", "cluster")
     try:
         client = dask.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -95,7 +86,7 @@ def _on_cluster(
         raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from error
     with client:
         try:
-            yield from _completed(client.get_executor(pure=False), function, jobs)
+            yield client.get_executor(pure=False)
         except (dask.KilledWorker, CancelledError) as error:
             raise InputError(f"the cluster at {scheduler} gave up on a job: {error}") from error
 

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.jit import inner, kernel
+from gdl.jit import Ints, inner, kernel
 
 _TAB, _NEWLINE, _SPACE, _OPEN, _CLOSE, _COMMA, _TILDE = b"\t\n (),~"
 _MIX = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, for Fibonacci hashing
 
 
-def scan(data: bytes) -> tuple[NDArray[np.int32], bytes, NDArray[np.bool_]]:
+def scan(data: bytes) -> tuple[Ints, bytes, NDArray[np.bool_]]:
     """Number the distinct lines of `data` in the order of their first appearance.
 
     Returns:
@@ -33,9 +33,7 @@ def _word(words: NDArray[np.uint64], start: int, length: int) -> np.uint64:
 
 
 @kernel
-def _number_lines(
-    words: NDArray[np.uint64], breaks: NDArray[np.int64]
-) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+def _number_lines(words: NDArray[np.uint64], breaks: NDArray[np.int64]) -> tuple[Ints, Ints]:
     """Each line's number, and the first line to have each number, through an open hash table."""
     lines = len(breaks) - 1
     bits = int(np.log2(lines)) + 2

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeAlias
 
 from iggp.dataset.layout import SPLITS
 from iggp.runtime.errors import InputError
@@ -16,13 +16,8 @@ from iggp.runtime.errors import InputError
 _SPLIT_IN_NAME = re.compile(rf"(?<![^\W_])({'|'.join(SPLITS)})(?=\.dat$)")
 
 
-class _FileVersion(NamedTuple):
-    """A file, with the details that change when it is written again."""
-
-    path: Path
-    inode: int
-    size: int
-    modified: int
+_FileVersion: TypeAlias = tuple[Path, int, int, int]
+"""A file with its inode, size and time of change, which differ once it is written again."""
 
 
 _latest: dict[frozenset[_FileVersion], frozenset[str]] = {}
@@ -40,7 +35,7 @@ def shared_facts(path: Path, own: Collection[str], facts_of: Callable[[Path], It
     known = _latest.get(versions)
     if known is None:
         known = frozenset(own)
-        for other in {version.path for version in versions} - {path}:
+        for other in {file for file, *_ in versions} - {path}:
             with suppress(InputError, OSError):
                 known = known.union(facts_of(other))
         if len(versions) > 1:
@@ -59,4 +54,4 @@ def _versions(path: Path) -> Iterable[_FileVersion]:
             with suppress(OSError):
                 if file.is_file():
                     status = file.stat()
-                    yield _FileVersion(file, status.st_ino, status.st_size, status.st_mtime_ns)
+                    yield file, status.st_ino, status.st_size, status.st_mtime_ns

@@ -29,7 +29,7 @@ from iggp.dataset.generate.output import DatasetWriter, claim
 from iggp.dataset.generate.renaming import Renaming, read_key, write_key
 from iggp.dataset.generate.samplers import SAMPLERS
 from iggp.dataset.generate.sampling import Dealt, Settings
-from iggp.dataset.layout import TaskFile
+from iggp.dataset.layout import SPLITS, TaskFile
 from iggp.dataset.task import Task
 from iggp.dataset.typing.inference import infer_types, static_relations
 from iggp.dataset.typing.signature import Signature
@@ -204,9 +204,8 @@ def _draft(job: _GameJob) -> Record:
     for path, text in lookup.dataset_files(replace(source, types=types_text)).items():
         paths.append(path)
         files.write(job.drafts / path, text)
-    examples = {
-        target: {split: len(own) for split, own in dealt.splits[target].items()} for target in TARGETS
-    }
+    splits = dealt.splits
+    examples = {target: {split: len(own) for split, own in splits[target].items()} for target in TARGETS}
     states = sum(examples["goal"].values())
     return Record(
         engine=game.engine,
@@ -246,9 +245,7 @@ def _write_tasks(
 
 def _empty_splits(examples: dict[str, dict[str, int]], states: int, reachable: int | None) -> list[str]:
     """The gap that names the splits with no example, if there are any."""
-    empty = [
-        f"{target} {split}" for target in TARGETS for split, size in examples[target].items() if not size
-    ]
+    empty = [f"{target} {split}" for target in TARGETS for split in SPLITS if not examples[target][split]]
     few = f"the game has only {reachable:,}" if reachable else f"play reached only {states:,}"
     return [f"{few} states, which leaves no example for {', '.join(empty)}"] if empty else []
 

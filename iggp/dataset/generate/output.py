@@ -45,9 +45,9 @@ class DatasetWriter:
         present = list(filter(self._folder.owns, _task_paths(game)))
         if record and present and changed - {"version"} and not self.overwrite:
             settings = ", ".join(f"{key} {value}" for key, value in record.settings.items())
-            how = (
-                f"with other settings ({settings})" if "settings" in changed else "from other rules or types"
-            )
+            how = "from other rules or types"
+            if "settings" in changed:
+                how = f"with other settings ({settings})"
             advice = "choose another folder, or pass --overwrite"
             raise InputError(f"{self.folder / present[0]} was made {how}: {advice}")
         self._folder.check([*_task_paths(game), *filter(self._folder.owns, _source_paths(game))])

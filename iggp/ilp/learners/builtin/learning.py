@@ -143,9 +143,8 @@ def _learn(vocabulary: Vocabulary, options: SearchOptions, turns: float = math.i
     end = time.process_time() + min(options.task_timeout, options.timeout * len(vocabulary.sub_targets))
     rng = np.random.default_rng(options.seed)
     database = Database(vocabulary, rng)
-    strategies = [
-        Strategy(Cases(database, each, rng), options.noise, *rng.spawn(1)) for each in database.heads
-    ]
+    all_cases = (Cases(database, symbol, rng) for symbol in database.heads)
+    strategies = [Strategy(cases, options.noise, *rng.spawn(1)) for cases in all_cases]
     left = {strategy: options.timeout for strategy in strategies if not strategy.is_finished}
     turn = 0
     while left and turn < turns and time.process_time() < end:

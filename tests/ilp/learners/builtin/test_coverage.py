@@ -17,7 +17,6 @@ from iggp.ilp.learners.builtin.coverage.cases import Cases
 from iggp.ilp.learners.builtin.coverage.clauses import ANY, BodyLiteral, Clause, components, is_valid, tidy
 from iggp.ilp.learners.builtin.coverage.database import Database
 from iggp.ilp.learners.builtin.coverage.invention import invent
-from iggp.ilp.learners.builtin.coverage.matching import BindingTable
 from iggp.ilp.learners.builtin.printing import program_text
 from iggp.ilp.learners.builtin.refinement import shortlists
 from iggp.ilp.learners.builtin.refinement.bias import LiteralBias
@@ -75,7 +74,7 @@ def test_a_scan_counts_as_the_matcher_does():
     cases = random_cases()
     bias, groups = LiteralBias(cases, len(cases.database.relations)), np.tile(np.arange(len(cases.all)), 2)
     masks = np.concatenate([cases.positives, cases.negatives])
-    table = BindingTable(cases.heads.take(groups, axis=1), cases.words[groups], masks, np.arange(len(groups)))
+    table = cases.table(groups, masks)
     shifts = np.repeat([0, shortlists.NEGATIVE], len(cases.all))
     total = size(cases.positives) + (size(cases.negatives) << shortlists.NEGATIVE)
     request = shortlists.ScanRequest(total, 2.3, 0.0, 1.0, 0.0, 1e-9, 0.0, 1.3, 0, 0)

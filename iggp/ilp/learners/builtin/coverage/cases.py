@@ -9,12 +9,13 @@ from iggp.ilp.learners.builtin.coverage.bits import Bits, Ints, thinned
 from iggp.ilp.learners.builtin.coverage.clauses import Body, Clause, components, tidy
 from iggp.ilp.learners.builtin.coverage.database import HELPER_PRICE, Database, Relation
 from iggp.ilp.learners.builtin.coverage.index import MAX_ARITY
-from iggp.ilp.learners.builtin.coverage.matching import MAX_VARIABLES, ordered, plan_of, prove
+from iggp.ilp.learners.builtin.coverage.matching import MAX_VARIABLES, BindingTable, ordered, plan_of, prove
 
 MAX_SPARE_GROUPS = 60_000
 """The most groups for atoms that are never positive. Past this, each has only some of the examples."""
 
 _CACHED_WORDS = 8_000_000  # of the covers of single literals: 64 MB
+_CACHED_PLANS = 4096
 _SAMPLED_WORDS = 4  # the fewest that a sample is drawn from
 _MOST_ARGUMENTS = MAX_VARIABLES - MAX_ARITY  # so that a literal can always bring in its own variables
 
@@ -46,7 +47,9 @@ class Cases:
         self.positives = np.concatenate([bits.T.ravel(), np.zeros(len(spare_atoms), np.uint64)])
         self.negatives = self.all & ~self.positives
         self._everywhere = lru_cache(max(4, _CACHED_WORDS // len(words)))(lambda b: self._prove(b, self.all))
-        self._plan = lru_cache(4096)(lambda body: plan_of(ordered(body, self.arity, database), self.arity))
+        self._plan = lru_cache(_CACHED_PLANS)(
+            lambda body: plan_of(ordered(body, self.arity, database), self.arity)
+        )
 
     def cover(self, clause: Clause, within: Bits) -> Bits:
         """Return the cases among `within` where a clause holds. Both have the shape (groups,)."""
@@ -70,6 +73,11 @@ class Cases:
         groups = groups[chosen[self.words[groups]]]
         bits = thinned(cases[groups], count, rng)
         return groups[bits != 0], bits[bits != 0]
+
+    def table(self, groups: Ints, masks: Bits) -> BindingTable:
+        """Return the head's bindings for the cases `masks` of some `groups`. Both have the shape (rows,)."""
+        heads = self.heads.take(groups, axis=1)
+        return BindingTable(heads, self.words[groups], masks, np.arange(len(groups)))
 
     def _prove(self, body: Body, within: Bits) -> Bits:
         return prove(self.database.index, self._plan(body), self.heads, self.words, within)

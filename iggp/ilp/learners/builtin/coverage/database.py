@@ -78,9 +78,7 @@ class Database:
         """The arguments of each sub-target's atoms, of shape (atoms, arity)."""
         given = [*self._varying(), *self._statics()]
         if len(self.numbers) > MAX_CONSTANTS + 1:
-            raise LimitError(
-                f"the task has more than the {MAX_CONSTANTS:,} constants that the learner can take"
-            )
+            raise LimitError(f"the task has over the {MAX_CONSTANTS:,} constants that the learner can take")
         constants = np.arange(1, max(len(self.numbers), 2), dtype=np.uint32)
         self._constants = len(constants) + 1
         self.relations: list[Relation] = []

@@ -38,9 +38,8 @@ def invent(database: Database) -> None:
     states = [number for number, each in varying if keyword_of(each.name) == TRUE]
     _add(database, (helper for state in states for helper in _counts(database, state)))
     if database.vocabulary.target in (GOAL, TERMINAL):
-        views = [
-            view for state in states for mapping, _ in given for view in _views(database, state, mapping)
-        ]
+        pairs = product(states, (number for number, _ in given))
+        views = [view for state, mapping in pairs for view in _views(database, state, mapping)]
         boards = states + _add(database, views[:_MOST_VIEWS])
         orders = successors + _add(database, _declared_orders(database, boards, successors))
         _add(database, (line for board in boards for line in _lines(database, board, orders)))

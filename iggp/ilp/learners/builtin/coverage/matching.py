@@ -65,9 +65,8 @@ def _leaf(index: TrieIndex, plan: Ints, step: int, binding: Numbers) -> int:
     for place in range(index.arity[plan[step, RELATION]]):
         arg, level = plan[step, ARGS + place], first + place
         constant = ANY if plan[step, BINDS] >> place & 1 else arg if arg >= 0 else binding[~arg]
-        node = index.children[
-            index.children_at[level] + node * index.width[level] + index.codes[level, constant]
-        ]
+        edges_at = index.children_at[level] + node * index.width[level]
+        node = index.children[edges_at + index.codes[level, constant]]
     return node
 
 

@@ -138,10 +138,7 @@ class Proposer:
         groups, masks = np.concatenate([good, bad])[order], np.concatenate([good_bits, bad_bits])[order]
         self.shifts = (order >= len(good)) * NEGATIVE
         self.totals = [0, *np.cumsum(np.bitwise_count(masks) << self.shifts).tolist()]
-        table = BindingTable(
-            cases.heads.take(groups, axis=1), cases.words[groups], masks, np.arange(len(groups))
-        )
-        return _Probe((), table, self.totals[-1])
+        return _Probe((), cases.table(groups, masks), self.totals[-1])
 
     def _joined(self, probe: _Probe, plan: Ints, variables: int, limit: int) -> _Probe | None:
         """The probe after one more literal, unless too few of the cases then fit in a table."""
@@ -177,12 +174,10 @@ class Proposer:
 
     def _visit(self, probe: _Probe, price: float, openers: int) -> list[tuple[float, Entry]]:
         """Scan a probe: note its tests, and queue its openers. These are returned with their prices."""
-        bias, request = self.effort.bias, self._request(probe)
+        bias, index, request = self.effort.bias, self.database.index, self._request(probe)
         self.effort.scans -= 1
         sorts = bias.sorts((*self.body, *probe.openers))
-        tests, found = scan(
-            self.database.index, bias.prices, probe.table, self.shifts, sorts, request, openers
-        )
+        tests, found = scan(index, bias.prices, probe.table, self.shifts, sorts, request, openers)
         for row in _best_first(tests):
             self._note(probe, row)
         priced = self._priced(found)

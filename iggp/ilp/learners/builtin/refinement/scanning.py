@@ -93,9 +93,8 @@ def scan(
     nodes = np.ones((MAX_ARITY + 1, len(table.words)), np.uint32)
     for relation in range(len(prices.relations)):
         arity = index.arity[relation]
-        path = TriePath(
-            relation, np.zeros(arity, np.int64), np.zeros(arity, np.int64), np.zeros(arity), nodes
-        )
+        args, choices = np.zeros(arity, np.int64), np.zeros(arity, np.int64)
+        path = TriePath(relation, args, choices, np.zeros(arity), nodes)
         if relation != EQUAL and not request.first_needed:
             _offer_blank(job, path)
         _walk(job, path)
@@ -226,19 +225,16 @@ def _arg_price(prices: Prices, relation: int, args: Ints, depth: int, sort: int,
     arg, shuffle = args[depth], prices.shuffles[relation]
     price = _GAP_SHUFFLES * shuffle if arg != ANY and depth and args[depth - 1] == ANY else 0.0
     if arg > 0:
-        constants = prices.constants_at[sort + 1] - prices.constants_at[sort]
-        price += (
-            _BASE_CONSTANT_PRICE + _CONSTANT_SHUFFLES * shuffle + _CONSTANT_BIT_PRICE * np.log2(constants)
-        )
+        bits = np.log2(prices.constants_at[sort + 1] - prices.constants_at[sort])
+        price += _BASE_CONSTANT_PRICE + _CONSTANT_SHUFFLES * shuffle + _CONSTANT_BIT_PRICE * bits
     elif arg < 0 and (relation != EQUAL or depth):
         others, in_order = False, False
         for place in range(depth):
             others |= args[place] < 0
             in_order |= args[place] < 0 and args[place] - arg == depth - place
             price += np.inf if args[place] == arg else 0.0
-        price += (
-            _VARIABLE_PRICE + prices.links[sorts[~arg], sort] + (shuffle if others and not in_order else 0.0)
-        )
+        order_price = shuffle if others and not in_order else 0.0
+        price += _VARIABLE_PRICE + prices.links[sorts[~arg], sort] + order_price
     return price
 
 
