@@ -50,10 +50,6 @@ class Labels:
     move_ids: Ints
     """Action a of state s plays `moves[move_ids[s, a]]`. The shape is (S, A)."""
 
-    def select(self, states: Ints) -> "Labels":
-        """Return the labels of an MDP whose state i is `states[i]` of this one."""
-        return replace(self, bits=self.bits[states], move_ids=self.move_ids[states])
-
     def features(self, states: ArrayLike) -> Bools:
         """Return whether each fact holds in each of `states`, with the shape of `states` and then (facts,)."""
         return np.unpackbits(self.bits[np.asarray(states)], axis=-1, count=len(self.facts)).view(np.bool_)
@@ -156,6 +152,13 @@ class MDP:
         if wrong := changes.keys() - names:
             raise unknown("part of an MDP", min(wrong), names)
         return MDP(**{name: getattr(self, name) for name in names} | changes)
+
+    def descriptions(self, states: Ints) -> dict[str, Any]:
+        """Return the arguments of `replace` that give state i the moves, facts and screen of `states[i]`."""
+        labels, screens = self.labels, self.screens
+        labels = labels and replace(labels, bits=labels.bits[states], move_ids=labels.move_ids[states])
+        screens = screens and Screens(screens.images, screens.mapping[states])
+        return {"legal_counts": self.legal_counts[states], "labels": labels, "screens": screens}
 
     @property
     def deterministic(self) -> bool:

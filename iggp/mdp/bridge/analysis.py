@@ -21,7 +21,7 @@ from iggp.mdp.arrays import Floats
 from iggp.mdp.bridge import gap_bounds, lookahead
 from iggp.mdp.bridge.gorp_bounds import failure_probability, rollouts
 from iggp.mdp.bridge.occupancy import Occupancy, least_occupancy
-from iggp.mdp.bridge.q_tables import QTable, q_tables
+from iggp.mdp.bridge.q_tables import QTable, all_tables
 from iggp.mdp.npz import load
 from iggp.mdp.solving.sticky import count_sticky_states, with_sticky_actions
 from iggp.mdp.solving.unrolled import iterate_values, optimal_probability, unroll
@@ -88,7 +88,7 @@ class Analysis:
     @cached_property
     def greedy_returns(self) -> list[float]:
         """The return of the worst greedy policy with a lookahead of 1 to 5 steps."""
-        return [lookahead.worst_greedy_return(*q) for q in islice(q_tables(self._unrolled, self._q1), 5)]
+        return [lookahead.worst_greedy_return(*q) for q in islice(all_tables(self._unrolled, self._q1), 5)]
 
     @cached_property
     def approximate_k_min(self) -> int | None:

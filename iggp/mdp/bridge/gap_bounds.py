@@ -7,16 +7,9 @@ import numpy as np
 
 from gdl.jit import kernel
 from iggp.mdp.arrays import Bools, Floats
+from iggp.mdp.bridge import q_tables
 from iggp.mdp.bridge.pruning import candidate_tables
-from iggp.mdp.bridge.q_tables import (
-    QTable,
-    advance,
-    best_and_best_bad,
-    fill_row,
-    greedy_is_optimal,
-    q_tables,
-    ties,
-)
+from iggp.mdp.bridge.q_tables import QTable, best_and_bad, fill_row, ties
 from iggp.mdp.solving.unrolled import Unrolled, Values, q_value
 
 
@@ -35,10 +28,10 @@ def stochastic_horizon(mdp: Unrolled, values: Values) -> float:
     Q^1 is the exploration policy's, from `values`, and returns are scaled to the range from 0 to 1.
     """
     best, spread = math.inf, values.optimal[0] - values.worst[0]
-    for k, table in enumerate(q_tables(mdp, QTable(mdp, values.exploration)), 1):
+    for k, table in enumerate(q_tables.all_tables(mdp, QTable(mdp, values.exploration)), 1):
         if k >= best or k > mdp.horizon:
             break
-        if k == mdp.horizon or greedy_is_optimal(table, values.good):
+        if k == mdp.horizon or q_tables.greedy_is_optimal(table, values.good):
             ratio = max(1.0, spread / _smallest_gap(*table))
             best = min(best, k + 2 * log_actions(mdp, ratio))
     return best
@@ -56,7 +49,7 @@ def simple_horizon(mdp: Unrolled, values: Values) -> tuple[float, list[Rollouts]
     for k, table in candidate_tables(mdp, QTable(mdp, values.exploration), values.good, wide=True):
         if k >= best:
             break
-        advance(no_rewards, first_variances, variances, reached, k)
+        q_tables.advance(no_rewards, first_variances, variances, reached, k)
         reached = k
         factor = 16 * math.log(2 * mdp.horizon * mdp.successors.shape[1] ** k)
         m, gap, variance = _hardest_node(mdp, table.values, values.good, variances, factor)
@@ -107,7 +100,7 @@ def _hardest_node(
     for node in range(len(good)):
         if not visited[node]:
             continue
-        best, best_bad = best_and_best_bad(mdp, values, good, node, row)
+        best, best_bad = best_and_bad(mdp, values, good, node, row)
         if ties(best_bad, best):
             return np.inf, 0.0, 0.0
         gap = best - best_bad

@@ -19,52 +19,43 @@ def least_lookahead(mdp: Unrolled, first: QTable, good: Bools) -> int:
 
 
 def planning_window(mdp: Unrolled, transitions: Ints, first_rewards: Floats, good: Bools) -> int:
-    """`least_lookahead` when Q^1 is `first_rewards`, with shape (S, A). `transitions` has shape (S, A, K).
+    """Return `least_lookahead` when Q^1 is `first_rewards`, of shape (S, A). `transitions` has shape (S, A, K).
 
     Q^k is then the same at every step that is more than k from the horizon, and optimal at the others. So it is
     kept by state and not by node, and a long horizon costs no more for each k than a short one.
     """
-    q, values = first_rewards.copy(), np.zeros(len(transitions) + 1)
+    by_state = mdp._replace(states=np.arange(len(transitions), dtype=np.int32), successors=transitions)
+    table = QTable(by_state._replace(rewards=first_rewards), np.zeros(len(transitions) + 1))
     marks, stack = np.zeros(len(good) + 1, np.int32), np.empty(len(good), np.int32)
     for k in range(1, mdp.horizon):
-        if _stationary_greedy_is_optimal(mdp, q, k, good, marks, stack):
+        if _is_optimal_by_state(mdp, table, k, good, marks, stack):
             return k
-        _back_up_states(mdp, transitions, q, values)
+        table = QTable(by_state, _maxima(*table))
     return mdp.horizon
 
 
 @kernel
-def _back_up_states(mdp: Unrolled, transitions: Ints, q: Floats, values: Floats) -> None:
-    """Turn Q^k, by state and action, into Q^(k+1). `values` is room for its maxima, with a last 0 for `END`."""
-    states, actions, branches = transitions.shape
-    for state in range(states):
-        best = -np.inf
-        for action in range(actions):
-            best = max(best, q[state, action])
-        values[state] = best
-    for state in range(states):
-        for action in range(actions):
-            total = 0.0
-            for branch in range(branches):
-                chance = mdp.probabilities[state, action, branch] if branches > 1 else 1.0
-                total += chance * values[transitions[state, action, branch]]
-            q[state, action] = mdp.rewards[state, action] + total
+def _maxima(mdp: Unrolled, values: Floats) -> Floats:
+    """Return the largest value in each row of a Q-table, and a last 0 for `END`."""
+    maxima, row = np.zeros(len(values)), np.empty(mdp.successors.shape[1])
+    for state in range(len(mdp.states)):
+        maxima[state] = fill_row(mdp, values, state, row)
+    return maxima
 
 
 @kernel
-def _stationary_greedy_is_optimal(
-    mdp: Unrolled, q: Floats, k: int, good: Bools, marks: Ints, stack: Ints
-) -> bool:
-    """As `greedy_is_optimal`, up to the last k steps. It goes depth first, and marks the nodes that it meets k."""
-    stop = mdp.layers[min(mdp.horizon - k, len(mdp.layers) - 1)]
+def _is_optimal_by_state(mdp: Unrolled, q: QTable, k: int, good: Bools, marks: Ints, stack: Ints) -> bool:
+    """Do as `greedy_is_optimal` does, up to the last k steps, for a table `q` that is kept by state.
+
+    The search goes depth first, and marks the nodes that it meets with k, so `marks` need not be cleared.
+    """
+    stop, row = mdp.layers[min(mdp.horizon - k, len(mdp.layers) - 1)], np.empty(good.shape[1])
     stack[0], waiting = 0, 1
     while waiting:
-        waiting -= 1
-        node, best = stack[waiting], -np.inf
-        for action in range(q.shape[1]):
-            best = max(best, q[mdp.states[node], action])
-        for action in range(q.shape[1]):
-            if ties(q[mdp.states[node], action], best):
+        node, waiting = stack[waiting - 1], waiting - 1
+        best = fill_row(q.mdp, q.values, mdp.states[node], row)
+        for action in range(len(row)):
+            if ties(row[action], best):
                 if not good[node, action]:
                     return False
                 for branch in range(mdp.successors.shape[2]):

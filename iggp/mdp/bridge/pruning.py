@@ -14,7 +14,7 @@ import numpy as np
 
 from gdl.jit import kernel
 from iggp.mdp.arrays import Bools, Floats, Ints
-from iggp.mdp.bridge.q_tables import QTable, advance, back_up, best_and_best_bad, failing_path, ties
+from iggp.mdp.bridge.q_tables import QTable, advance, back_up, best_and_bad, failing_path, ties
 from iggp.mdp.solving.solvers import TIE
 from iggp.mdp.solving.unrolled import Unrolled
 from iggp.mdp.table import END
@@ -134,5 +134,5 @@ def _refute_from(
     values, row = first.copy(), np.empty(good.shape[1])
     for backups in range(step):
         for node in range(mdp.layers[step - backups - 1], mdp.layers[step - backups]):
-            values[node], best_bad = best_and_best_bad(mdp, values, good, node, row)
+            values[node], best_bad = best_and_bad(mdp, values, good, node, row)
             refuted[backups] |= certain[node] and ties(best_bad, values[node])

@@ -24,7 +24,7 @@ class QTable(NamedTuple):
     values: Floats
 
 
-def q_tables(mdp: Unrolled, first: QTable) -> Iterator[QTable]:
+def all_tables(mdp: Unrolled, first: QTable) -> Iterator[QTable]:
     """Yield Q^1, which is `first`, then Q^2 and so on without end. Asking for a table overwrites the one before."""
     yield first
     values = first.values.copy()
@@ -57,9 +57,7 @@ def fill_row(mdp: Unrolled, values: Floats, node: int, row: Floats) -> float:
 
 
 @inner
-def best_and_best_bad(
-    mdp: Unrolled, values: Floats, good: Bools, node: int, row: Floats
-) -> tuple[float, float]:
+def best_and_bad(mdp: Unrolled, values: Floats, good: Bools, node: int, row: Floats) -> tuple[float, float]:
     """Put the Q-values of `node` in `row`. Return the largest, and the largest of an action that is not `good`."""
     best, best_bad = fill_row(mdp, values, node, row), -np.inf
     for action in range(len(row)):
@@ -100,14 +98,12 @@ def failing_path(mdp: Unrolled, values: Floats, good: Bools, wide: bool) -> Ints
     The path takes greedy actions, or if `wide`, any that beat all the bad ones. It is empty if there is none, and
     then every greedy policy on the table is optimal.
     """
-    row, parents = (
-        np.empty(good.shape[1]),
-        np.zeros(len(values), np.int32),
-    )  # counted from 1, so 0 is "not met"
+    row = np.empty(good.shape[1])
+    parents = np.zeros(len(values), np.int32)  # counted from 1, so that 0 marks a node not yet met
     parents[0] = 1
     for node in range(len(good)):
         if parents[node]:
-            best, best_bad = best_and_best_bad(mdp, values, good, node, row)
+            best, best_bad = best_and_bad(mdp, values, good, node, row)
             if ties(best_bad, best):
                 path = [node]
                 while path[-1]:

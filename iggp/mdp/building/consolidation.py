@@ -12,7 +12,7 @@ from scipy import sparse
 
 from gdl.jit import inner, kernel
 from iggp.mdp.arrays import Floats, Ints
-from iggp.mdp.table import END, MDP, Screens
+from iggp.mdp.table import END, MDP
 
 _GRAIN = 2.0**36  # sums of probabilities are compared to this many parts
 _MIXER = 0x2545F4914F6CDD1D  # the multiplier of xorshift*, for hashing rows
@@ -41,9 +41,7 @@ def consolidate(mdp: MDP, *, observations: bool = True) -> MDP:
         transitions=np.append(classes, np.int32(END))[mdp.transitions[kept]],
         rewards=mdp.rewards[kept],
         probabilities=None if mdp.probabilities is None else mdp.probabilities[kept],
-        legal_counts=mdp.legal_counts[kept],
-        labels=mdp.labels and mdp.labels.select(kept),
-        screens=Screens(mdp.screens.images, mdp.screens.mapping[kept]) if mdp.screens else None,
+        **mdp.descriptions(kept),
     )
 
 

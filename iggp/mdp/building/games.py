@@ -117,9 +117,8 @@ class View:
         arrivals, self.probabilities = _tabulate(dynamics, self.states, self.legal_counts)
         self.arrivals: Ints = arrivals
         """Each outcome's index in the graph, whether or not the game goes on there: (S, A) or (S, A, K)."""
-        self.labels = _labels(
-            graph, self.role, self.states, dynamics.move_ids(self.states, arrivals.shape[1])
-        )
+        moves = dynamics.move_ids(self.states, arrivals.shape[1])
+        self.labels = _labels(graph, self.role, self.states, moves)
 
     @memory.refusing("the game's MDP")
     def mdp(self, goals: ArrayLike | None = None, *, shaped: bool = False) -> MDP:

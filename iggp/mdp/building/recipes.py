@@ -70,16 +70,8 @@ class Recipe:
 
     def _from_game(self, name: str, progress: Progress | None) -> MDP:
         source = lookup.source(name)
-        mdp = games.build(
-            source.load(),
-            self.role,
-            self.opponent,
-            seed=self.seed,
-            start=self.start,
-            shaped=self.shaped,
-            max_states=self.max_states,
-            progress=progress,
-        )
+        chosen = {option: getattr(self, option) for option in _FOR_GAMES}
+        mdp = games.build(source.load(), **chosen, max_states=self.max_states, progress=progress)
         if not (self.horizon or mdp.horizon):
             raise InputError(f"play in {source.name} can go round a cycle: give --horizon")
         about = mdp.source._replace(base_mdp_name=source.name if self.shaped else "")

@@ -110,9 +110,8 @@ class Batch:
                 job = _Work(name, source, task, sticky, effort, self.out is not None)
                 label = task if sticky is None else f"{task}_sticky"
                 records[job] = WorkRecord(description, label, fingerprint, job.settings, {})
-        with (
-            opened(Path(self.out), records.values(), self.overwrite) if self.out else nullcontext() as folder
-        ):
+        store = opened(Path(self.out), records.values(), self.overwrite) if self.out else nullcontext()
+        with store as folder:
             finished = {job: old for job in records if folder and (old := folder.finished(records[job]))}
             waiting = [job for job in records if job not in finished]
             records |= finished
@@ -187,7 +186,7 @@ def _names(paths: Sequence[str | Path]) -> dict[str, Path]:
 
 def _fingerprint(mdp: MDP, policy: Any) -> str:
     digest = hashlib.sha256(f"{mdp.transitions.shape} {mdp.horizon}".encode())
-    if mdp.source.role is not None:  # two seats can have the same tables, but not the same row
+    if mdp.source.role is not None:  # two roles can have the same tables, but not the same row
         digest.update(json.dumps(mdp.source).encode())
     for table in mdp.transitions, mdp.rewards, mdp.probabilities, mdp.legal_counts, policy:
         if table is not None:

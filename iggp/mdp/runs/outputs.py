@@ -60,9 +60,8 @@ def of_analysis(analysis: Analysis, *, with_files: bool = True) -> WorkOutput:
 
     Without `with_files`, the slow document of the bounds for each k is left out.
     """
-    row = {
-        name: getattr(analysis, name) for name in (*_RETURNS, "k_min", "epw")
-    } | analysis.occupancy._asdict()
+    row = {name: getattr(analysis, name) for name in (*_RETURNS, "k_min", "epw")}
+    row |= analysis.occupancy._asdict()
     files = {"_analyzed.json": analyzed(analysis)}
     if analysis.mdp.deterministic:
         if with_files:

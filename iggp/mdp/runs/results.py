@@ -152,9 +152,8 @@ def _job(record: WorkRecord) -> str:
 
 
 def _read(path: Path) -> WorkRecord:
-    record = WorkRecord(
-        *msgspec.structs.astuple(read_record(path, _STORED, "a record of `iggp mdp`", FORMAT))
-    )
+    stored = read_record(path, _STORED, "a record of `iggp mdp`", FORMAT)
+    record = WorkRecord(**msgspec.structs.asdict(stored))
     if "mdp_name" not in record.description or _place(record) != f"records/{path.name}":
         raise InputError(f"{path} is not the record of the MDP and the work that it is named for")
     return record

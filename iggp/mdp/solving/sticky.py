@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gdl import LimitError
 from iggp.mdp.arrays import Ints
 from iggp.mdp.solving.unrolled import Unrolled
-from iggp.mdp.table import END, MAX_OUTCOMES, MDP, Screens
+from iggp.mdp.table import END, MAX_OUTCOMES, MDP
 from iggp.runtime.errors import InputError
 
 
@@ -50,14 +50,8 @@ def with_sticky_actions(mdp: MDP, probability: float = 0.25) -> MDP:
     weights = both(chances)
     weights[:, :, : targets.shape[2]] *= 1 - sticks
     weights[:, :, targets.shape[2] :] *= sticks
-    return mdp.replace(
-        transitions=both(successors),
-        rewards=both(rewards),
-        probabilities=weights,
-        legal_counts=mdp.legal_counts[states],
-        labels=mdp.labels and mdp.labels.select(states),
-        screens=mdp.screens and Screens(mdp.screens.images, mdp.screens.mapping[states]),
-    )
+    tables = {"transitions": both(successors), "rewards": both(rewards), "probabilities": weights}
+    return mdp.replace(**tables, **mdp.descriptions(states))
 
 
 def check_stickiness(probability: float) -> None:

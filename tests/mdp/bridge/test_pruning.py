@@ -15,7 +15,7 @@ def tightrope(horizon):
 
 
 def every_table(mdp, first, good, wide):
-    return zip(range(1, mdp.horizon), q_tables.q_tables(mdp, first), strict=False)
+    return zip(range(1, mdp.horizon), q_tables.all_tables(mdp, first), strict=False)
 
 
 def figures(mdp):
@@ -54,6 +54,6 @@ def test_the_sweeps_do_not_grow_with_the_horizon(monkeypatch):
 @pytest.mark.parametrize("seed", range(24))
 def test_skipping_refuted_lookaheads_keeps_a_stochastic_k_min(seed):
     analysis = StickyAnalysis(cyclic(seed, 45))
-    tables = zip(range(1, 45), q_tables.q_tables(analysis._unrolled, analysis._q1), strict=False)
+    tables = zip(range(1, 45), q_tables.all_tables(analysis._unrolled, analysis._q1), strict=False)
     passing = (k for k, table in tables if q_tables.greedy_is_optimal(table, analysis._values.good))
     assert analysis.k_min == next(passing, 45)

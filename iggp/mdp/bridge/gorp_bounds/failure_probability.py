@@ -13,14 +13,8 @@ from gdl import GameWarning, LimitError
 from gdl.jit import inner, kernel
 from iggp.mdp.arrays import Bools, Floats, Ints
 from iggp.mdp.bridge import returns
-from iggp.mdp.bridge.gorp_bounds.concentration import (
-    COUNT,
-    SLICES,
-    bennett,
-    bernstein,
-    berry_esseen,
-    binomial,
-)
+from iggp.mdp.bridge.gorp_bounds import concentration
+from iggp.mdp.bridge.gorp_bounds.concentration import COUNT, SLICES
 from iggp.mdp.solving.unrolled import Unrolled, Values, iterate_values
 from iggp.mdp.table import END
 
@@ -246,13 +240,13 @@ def _apply(
     """Fill in the bounds of one method, if it applies, and say whether it does. The cheapest come first."""
     few = scaled.values.good.shape[1] ** k <= _FEW_SEQUENCES
     if method == _BENNETT:
-        bennett(kinds, m, bounds)
+        concentration.bennett(kinds, m, bounds)
     elif method == _BINOMIAL and scaled.binary and k == 1 and m <= _MOST_TRIALS:
-        binomial(kinds, int(m), bounds)
+        concentration.binomial(kinds, int(m), bounds)
     elif method == _BERNSTEIN and few:
-        bernstein(kinds, m, bounds, scratch)
+        concentration.bernstein(kinds, m, bounds, scratch)
     elif method == _BERRY_ESSEEN and few:
-        berry_esseen(kinds, m, bounds, scratch)
+        concentration.berry_esseen(kinds, m, bounds, scratch)
     else:
         return False
     return True
