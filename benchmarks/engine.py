@@ -43,7 +43,9 @@ def rate(work: Callable[[], float], seconds: float = 1) -> float:
 
 
 def playout_rate(game: gdl.Game, count: int, max_steps: int, seconds: float = 1) -> float:
-    return rate(lambda: game.playouts(count, random.getrandbits(32), max_steps).lengths.sum(), seconds)
+    return rate(
+        lambda: game.playouts(count, seed=random.getrandbits(32), max_steps=max_steps).lengths.sum(), seconds
+    )
 
 
 def step_through(game: gdl.Game) -> int:
@@ -100,7 +102,7 @@ def public_games() -> None:
     table.writerow(["game", "rules", "engine", "gates", "load_seconds", "moves_per_second"])
     for path in sorted(reference().glob("playouts/*/rules.kif")):
         game, load = timed(partial(gdl.load, path))
-        gates = len(game.machine.circuit.gates) if game.machine else 0
+        gates = len(game.reasoner.propnet().circuit.gates) if game.engine == "circuit" else 0
         count = 1 if not gates else 512 if gates > 100_000 else 4096
         moves = playout_rate(game, count, 100, seconds=0.1)
         table.writerow(

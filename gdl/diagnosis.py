@@ -15,20 +15,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdl.engines import goals
-from gdl.errors import Error, GameWarning, LimitError, PlayError, Position, RulesError
+from gdl.errors import Error, GameWarning, LimitError, PlayError, Position, RulesError, check_counts
 from gdl.game import Game
 from gdl.ground.stratification import check_stratified
 from gdl.language import checks
 from gdl.language.parser import Reader
 from gdl.language.rulebook import Rulebook
 from gdl.language.terms import Term
-from gdl.play.playouts import random_walk
 from gdl.state import State
 
 MAX_STEPS = 5_000
 """A playout that is longer than this is taken never to end."""
 
-_BUDGET = 50_000  # states to visit on a small circuit. The interpreter, or a large circuit, visits fewer.
+_MAX_STATES, _MAX_GATES = 50_000, 2**30  # to visit, and to evaluate in visiting them
 _SHOWN = 100  # moves that a finding prints
 
 
@@ -57,6 +56,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Report:
+    """What `check` found: the errors and warnings in the order of the text, and then the faults of play."""
+
     findings: tuple[Finding, ...]
     engine: str | None = None
     """What played the game. None if it has errors."""
@@ -66,15 +67,30 @@ class Report:
 def check(
     text: str, name: str = "<text>", starts: Iterable[str] = (), playouts: int = 1000, seed: int = 0
 ) -> Report:
-    """Check the rules, and if they have no error, make up to `playouts` random playouts."""
+    """Check a game's rules, and if they have no error, look for faults in random playouts.
+
+    Args:
+        text: The rules.
+        name: What stands for the text in messages.
+        starts: A text of `init` facts for each start state, as for `loads`.
+        playouts: The most playouts to make. A long or slow game gets fewer.
+        seed: What decides their moves.
+
+    Returns:
+        A report of every error and warning, and of the shortest case found of each kind of fault.
+
+    Raises:
+        LimitError: If the text is too long to read.
+        PlayError: If `playouts` or `seed` is not a whole number from 0 up.
+    """
+    check_counts({"the number of playouts": playouts, "the seed": seed})
     rulebook = Rulebook(text, name, starts, strict=False)
     oddities = [*rulebook.warnings, *checks.mixed_case(Reader().read(text, name))]
     errors: list[Error] = [*rulebook.errors]
     try:
         if errors:
-            check_stratified(
-                [rule for rule in rulebook.rules if not rule.unsafe_variables()], rulebook.choices
-            )
+            safe = [rule for rule in rulebook.rules if not rule.unsafe_variables()]
+            check_stratified(safe, rulebook.choices)
         else:
             with warnings.catch_warnings(action="ignore", category=GameWarning):
                 game = Game(rulebook)
@@ -93,7 +109,7 @@ def check(
 def _play(game: Game, playouts: int, seed: int) -> tuple[list[Finding], int]:
     """The shortest case found of each kind of fault, and how many playouts were made."""
     random = np.random.default_rng(seed)
-    budget = min(_BUDGET, 2**30 // (1 + len(game.machine.circuit.gates))) if game.machine else _BUDGET // 200
+    budget = min(_MAX_STATES, _MAX_GATES // game.reasoner.step_cost)
     shortest: dict[str, Finding] = {}
     played = 0
     while played < playouts and budget > 0:
@@ -113,25 +129,22 @@ def _faults(
     """The kind, message and state of each fault in one playout. `moves` holds those made so far."""
     seen: dict[State, int] = {}
     try:
-        for state, joint in random_walk(game, state, random, MAX_STEPS):  # noqa: B020
+        for state, joint in game.reasoner.random_walk(state, random, MAX_STEPS):  # noqa: B020
             if seen.setdefault(state, len(moves)) < len(moves):
-                yield (
-                    "cycle",
-                    f"play can go on for ever: this is the state after {seen[state]} moves again",
-                    state,
-                )
+                message = f"play can go on for ever: this is the state after {seen[state]} moves again"
+                yield "cycle", message, state
             if joint:
                 moves.append(joint)
     except LimitError as error:
         yield "limit", f"play cannot go on: {error}", state
         return
-    legal, terminal, _ = view = game.view(state)
+    legal, terminal, _ = evaluation = game.reasoner.evaluate(state)
     if not terminal and all(legal.values()):
         yield "endless", f"play never ends, or not within {MAX_STEPS:,} moves", state
     for role in game.roles:
         if not terminal and not legal[role]:
             yield f"stuck {role}", f"{role} has no legal move, but the state is not terminal", state
-        if terminal and (fault := _goal_fault(view.goal_atoms(role))):
+        if terminal and (fault := _goal_fault(evaluation.goal_atoms(role))):
             yield f"goal {role} {fault.split()[0]}", f"{role} has {fault} in a terminal state", state
 
 

@@ -6,6 +6,8 @@ nim.gdl:1:8: expected ')'
          ^
 """
 
+from collections.abc import Mapping
+from numbers import Integral
 from typing import NamedTuple
 
 _EXCERPT = 80  # characters shown on either side of a caret
@@ -23,7 +25,7 @@ class Position(NamedTuple):
         return f"{self.path}:{self.line}:{self.column}"
 
     def describe(self, message: str) -> str:
-        """The message after this position, then the line with a caret under the column."""
+        """Return a message after this position, and then the line with a caret under the column."""
         if not self.text.strip():
             return f"{self}: {message}"
         start = max(0, self.column - 1 - _EXCERPT)
@@ -32,7 +34,12 @@ class Position(NamedTuple):
 
 
 class Error(Exception):
-    """Bad input. Everything that `gdl` and `iggp` raise on purpose derives from this."""
+    """Bad input. Everything that `gdl` and `iggp` raise on purpose derives from this.
+
+    Args:
+        message: What is wrong.
+        position: Where it is wrong, if the error is about a text.
+    """
 
     def __init__(self, message: str, position: Position | None = None) -> None:
         super().__init__(message, position)
@@ -43,15 +50,17 @@ class Error(Exception):
         return self.position.describe(self.message) if self.position else self.message
 
     def place(self) -> tuple[bool, Position | None]:
-        """A key that sorts errors by position, and those with none last."""
+        """Return a key that sorts errors by position, and those with none last."""
         return self.position is None, self.position
 
     @property
     def line(self) -> int | None:
+        """The line of the fault, counted from 1, or None if the error is not about a text."""
         return self.position.line if self.position else None
 
     @property
     def column(self) -> int | None:
+        """The column of the fault, counted from 1, or None if the error is not about a text."""
         return self.position.column if self.position else None
 
 
@@ -69,3 +78,10 @@ class LimitError(Error):
 
 class GameWarning(UserWarning):
     """The work goes on, but something in it is probably not what its author meant."""
+
+
+def check_counts(options: Mapping[str, object]) -> None:
+    """Raise a `PlayError` unless each option, given by the words that name it, is a whole number from 0 up."""
+    for name, value in options.items():
+        if not isinstance(value, Integral) or int(value) < 0:
+            raise PlayError(f"{name} must be a whole number that is not negative, unlike {value!r}")

@@ -9,49 +9,75 @@ from os import PathLike
 from typing import Any
 
 from gdl.engines import goals
-from gdl.engines.circuit.machine import RELATIONS, Machine
-from gdl.engines.circuit.stepper import Stepper
-from gdl.engines.interpreter import Interpreter
+from gdl.engines.circuit.propnet import RELATIONS, Propnet
+from gdl.engines.circuit.reasoner import CircuitReasoner
+from gdl.engines.interpreter import Interpreter, Solver, given
+from gdl.engines.reasoner import Reasoner
 from gdl.errors import Error, GameWarning, LimitError, PlayError, RulesError
 from gdl.ground.grounding import ground
 from gdl.ground.stratification import check_stratified
 from gdl.language import checks, parser
 from gdl.language.rulebook import Rulebook
-from gdl.language.rules import INIT, LEGAL, ROLE, TARGETS
-from gdl.language.terms import Term, in_order
+from gdl.language.rules import INIT, LEGAL, NEXT, ROLE, STATE_TARGETS, TARGETS
+from gdl.language.terms import Symbol, Term, cached_atom
 from gdl.play.graph import Graph, Progress, explore
 from gdl.play.playouts import Playouts, playouts
-from gdl.state import Joint, State, View
+from gdl.state import Joint, State
 
 Engine = typing.Literal["auto", "circuit", "interpreter"]
 
 _LISTED = 12  # legal moves that an error shows
 
 
-def load(path: str | PathLike[str], engine: Engine = "auto") -> "Game":
-    """The game in a GDL file."""
+def load(path: str | PathLike[str], *, engine: Engine = "auto") -> "Game":
+    """Return the game in a GDL file.
+
+    Args:
+        path: The file.
+        engine: "circuit", "interpreter", or "auto" for the circuit unless the game is too large for it.
+
+    Raises:
+        RulesError: If the text is not a game.
+        LimitError: If it passes a limit, or is too large for the circuit and that was asked for.
+        OSError: If the file cannot be read.
+    """
     return Game(Rulebook(parser.read_text(path), str(path)), engine)
 
 
-def loads(text: str, name: str = "<text>", engine: Engine = "auto", starts: Iterable[str] = ()) -> "Game":
-    """Return the game in a GDL text. `name` stands for the text in messages, and a fault raises a `RulesError`.
+def loads(text: str, *, name: str = "<text>", engine: Engine = "auto", starts: Iterable[str] = ()) -> "Game":
+    """Return the game in a GDL text.
 
-    Each of `starts` is a text of `init` facts that makes one start state. Its facts replace the rules' own `init`
-    facts of the same name. Any others that the rules have are added to it, with a warning.
+    Args:
+        text: The rules.
+        name: What stands for the text in messages.
+        engine: "circuit", "interpreter", or "auto" for the circuit unless the game is too large for it.
+        starts: A text of `init` facts for each start state. Its facts replace the rules' own `init` facts of the
+            same name. Any others that the rules have are added to it, with a warning.
+
+    Raises:
+        RulesError: If the text is not a game.
+        LimitError: If it passes a limit, or is too large for the circuit and that was asked for.
     """
     return Game(Rulebook(text, name, starts), engine)
 
 
-def _start_state(given: Sequence[Term], initial: Iterable[Term]) -> State:
+def _start_state(facts: Sequence[Term], initial: Iterable[Term]) -> State:
     """The given facts, with those of the rules' `initial` ones whose names they do not use."""
-    replaced = {fact.symbol for fact in given}
-    return State.of([*given, *(fact for fact in initial if fact.symbol not in replaced)])
+    replaced = {fact.symbol for fact in facts}
+    return State.of([*facts, *(fact for fact in initial if fact.symbol not in replaced)])
 
 
 class Game:
     """Rules that can be played. Wherever a term is asked for, its KIF text will do, in any letter case.
 
-    With the engine "auto", a game is ground into a circuit if it is small enough, and interpreted if not.
+    Args:
+        rulebook: The rules.
+        engine: "circuit", "interpreter", or "auto" for the circuit unless the game is too large for it.
+
+    Raises:
+        RulesError: If the rules have no meaning as a game.
+        LimitError: If they pass a limit, or are too large for the circuit and that was asked for.
+        Error: If there is no such engine.
     """
 
     def __init__(self, rulebook: Rulebook, engine: Engine = "auto") -> None:
@@ -63,28 +89,24 @@ class Game:
             warnings.warn(str(warning), GameWarning, stacklevel=3)
         self.rulebook = rulebook
         self.rules = rulebook.rules
-        self._interpreter = Interpreter(rulebook)
+        self._solver = Solver(self.rules, rulebook.name)
         self._parsed = lru_cache(2**16)(self._parse)
-        self._atom = lru_cache(2**16)(lambda name, *args: Term(name, args))
         with suppress(LimitError):  # then it is the interpreter that finds out, state by state
             check_stratified(self.rules, self.rulebook.choices)
 
-        fixed = self._interpreter.derive((INIT, ROLE))
+        fixed = self._solver.derive((INIT, ROLE))
         facts = [atom.args[0] for atom in fixed if atom.symbol == INIT]
-        self.starts = tuple(_start_state(given, facts) for given in rulebook.starts or [()])
+        self.starts = tuple(_start_state(start, facts) for start in rulebook.starts or [()])
         """All the start states."""
         for warning in checks.added_to_starts(rulebook.starts, self.starts, rulebook.name):
             warnings.warn(str(warning), GameWarning, stacklevel=3)
         self.initial = self.starts[0]
         self.roles = self._roles([atom.args[0] for atom in fixed if atom.symbol == ROLE])
         """In the order in which the rules declare them."""
-        self.machine = None if engine == "interpreter" else self._machine(engine)
-        """The circuit, for work on batches of states. None if the game is interpreted."""
-        self._stepper = self.machine and Stepper(self.machine)
-
-    @property
-    def engine(self) -> Engine:
-        return "circuit" if self.machine else "interpreter"
+        self.reasoner = self._reasoner(engine)
+        """The engine, set up for this game. It has the operations on batches of states."""
+        self.engine = self.reasoner.engine
+        """The name of the engine that the game runs on: "circuit" or "interpreter"."""
 
     @cached_property
     def statics(self) -> tuple[Term, ...]:
@@ -92,39 +114,57 @@ class Game:
 
         A relation that is too large to list is left out, with a warning.
         """
-        if unlisted := self._interpreter.too_large(self.rulebook.static):
+        if unlisted := self._solver.too_large(self.rulebook.static):
             warnings.warn(
                 f"the statics leave out {', '.join(f'{name}/{arity}' for name, arity in unlisted)}, as too large "
                 "to list: labels still follow the whole rules, but a learner must do without",
                 GameWarning,
                 stacklevel=3,
             )
-        return self._interpreter.derive(tuple(sorted(self.rulebook.static.difference(unlisted))))
+        return self._solver.derive(tuple(sorted(self.rulebook.static.difference(unlisted))))
 
     def term(self, text: str) -> Term:
-        """The ground term that some KIF spells, in the game's own letter case."""
+        """Return the ground term that some KIF text spells, in the game's own letter case.
+
+        Raises:
+            RulesError: If the text is not one term.
+            PlayError: If it has a variable, or is not a string.
+        """
         if not isinstance(text, str):
             raise PlayError(f"expected a term or its KIF text, not {text!r}")
         return self._parsed(text)
 
     def state(self, facts: Iterable[str] | str) -> State:
-        """The state with these facts, whether or not play can reach it. One text may hold them all."""
+        """Return the state with some facts, whether or not play can reach it.
+
+        Args:
+            facts: The facts, or one text that holds them all.
+
+        Raises:
+            RulesError: If a text is not KIF.
+            PlayError: If a fact has a variable.
+        """
         if isinstance(facts, str):
             facts = [sentence.term for sentence in parser.parse(facts, "<state>")]
         return State.of(map(self._parsed, facts))
 
     def legal(self, state: State) -> dict[Term, tuple[Term, ...]]:
-        """Each role's legal moves, sorted."""
-        return self.view(state).legal.copy()
+        """Return each role's legal moves in a state, sorted."""
+        return self.reasoner.evaluate(state).legal.copy()
 
     def is_terminal(self, state: State) -> bool:
-        return self.view(state).terminal
+        """Return whether the game is over in a state."""
+        return self.reasoner.evaluate(state).terminal
 
     def goals(self, state: State) -> dict[Term, int]:
-        """The goal value of each role that has one. Several for one role are an error."""
+        """Return the goal value of each role that has one in a state.
+
+        Raises:
+            PlayError: If a role has several values, or one that is not a whole number.
+        """
         found = {}
         for role in self.roles:
-            atoms = self.view(state).goal_atoms(role)
+            atoms = self.reasoner.evaluate(state).goal_atoms(role)
             if len(atoms) > 1:
                 values = ", ".join(atom.args[1] for atom in atoms)
                 raise PlayError(f"{role} has several goal values ({values}) in the state {state}")
@@ -133,59 +173,81 @@ class Game:
         return found
 
     def next(self, state: State, moves: Joint) -> State:
-        """The state after each role makes its move, which must be legal."""
-        legal = self.view(state).legal
-        if self._stepper and state.code is not None and len(moves) == len(legal):
-            after = self._stepper.step(state.code, moves, must_be_legal=True)
-            if after is not None:
-                after.owner = self
-                return after
+        """Return the state that follows a joint move.
+
+        Args:
+            state: The state in which the roles move.
+            moves: A move for each role.
+
+        Raises:
+            PlayError: If a role is unknown or has no move, or if a move is not legal.
+        """
+        if (after := self.reasoner.legal_successor(state, moves)) is not None:
+            return after
         joint = self._joint(moves)
-        for role, options in legal.items():
-            if joint.get(role) not in options:
-                fault = (
-                    f"{joint[role]} is not legal for {role}" if role in joint else f"{role} is given no move"
-                )
+        for role, options in self.legal(state).items():
+            if (move := joint.get(role)) not in options:
+                fault = f"{move} is not legal for {role}" if move else f"{role} is given no move"
                 listed = " ".join(options[:_LISTED] + ("...",) * (len(options) > _LISTED))
                 raise PlayError(f"{fault}; its legal moves are: {listed or 'none'}")
-        return self._successor(state, joint)
+        return self.reasoner.successor(state, joint)
 
     def derive(self, target: str, state: State, moves: Joint | None = None) -> tuple[Term, ...]:
-        """All the true atoms of `goal`, `legal`, `next` or `terminal`, sorted. Moves may be illegal or missing."""
+        """Return all the true atoms of a target, sorted.
+
+        Args:
+            target: "goal", "legal", "next" or "terminal".
+            state: Any state.
+            moves: For "next", the moves of any of the roles. They need not be legal.
+
+        Raises:
+            Error: If the target or a role is unknown.
+        """
         if target not in TARGETS:
             raise Error(f"unknown target {target!r}: choose from {', '.join(TARGETS)}")
-        if target == "next":
-            return tuple(
-                [self._atom(target, fact) for fact in self._successor(state, self._joint(moves or {}))]
-            )
-        legal, terminal, others = self.view(state)
-        if target == "terminal":
-            return (self._atom(target),) * terminal
-        atoms = [atom for atom in others if atom.name == target]
-        if target == "legal":
-            atoms += [self._atom(target, role, move) for role, options in legal.items() for move in options]
-        return in_order(atoms)
+        if target in STATE_TARGETS:
+            return self.reasoner.evaluate(state).atoms(target)
+        joint = self._joint(moves or {})
+        if target == NEXT[0]:
+            return tuple([cached_atom(target, fact) for fact in self.reasoner.successor(state, joint)])
+        return self._solver.derive((TARGETS[target],), given(state, joint.items()))
 
-    def view(self, state: State) -> View:
-        """All that the rules say of a state before anybody moves. It is computed once, and must not be changed."""
-        if state.owner is not self:
-            state.owner = state.code = None
-            if not (self._stepper and self._stepper.look(state)):
-                state.view = self._interpreter.view(state, self.roles)
-            state.owner = self
-        return state.view
+    def possible_atoms(self, relation: Symbol) -> list[Term]:
+        """Return the ground atoms of `true`, `does` or a target that play can make true, and perhaps more.
 
-    def playouts(self, count: int, seed: int = 0, max_steps: int = 1000) -> Playouts:
-        """Play uniformly random games, from each start state in turn."""
-        return playouts(self, count, seed, max_steps)
+        Raises:
+            LimitError: If the game runs on the interpreter, which does not ground it.
+        """
+        return self.reasoner.propnet().atoms(relation)
+
+    def playouts(self, count: int, *, seed: int = 0, max_steps: int = 1000) -> Playouts:
+        """Play uniformly random games, from each start state in turn.
+
+        Args:
+            count: How many games to play.
+            seed: What decides the moves. The two engines draw different ones from it.
+            max_steps: The most joint moves in one game.
+
+        Returns:
+            Each game's length and goal values, and whether it reached a terminal state.
+
+        Raises:
+            PlayError: If an argument is not a whole number from 0 up, or a goal value does not fit in 16 bits.
+        """
+        return playouts(self.reasoner, count, seed, max_steps)
 
     def graph(self, max_states: int | None = None, progress: Progress | None = None) -> Graph:
-        """Every state that play can reach, and every joint move between them.
+        """Return every state that play can reach, and every joint move between them.
 
-        It is refused past `max_states`, or before it outgrows the free memory. `progress` is told how many
-        states are done, and how many have been found.
+        Args:
+            max_states: The most states to allow. The default is 20,000,000, or 20,000 on the interpreter.
+            progress: Is called now and then with how many states are done, and how many have been found.
+
+        Raises:
+            LimitError: If the graph has too many states or joint moves, or would outgrow the free memory.
+            PlayError: If `max_states` is not a whole number from 0 up, or a goal value does not fit in 16 bits.
         """
-        return explore(self, max_states, progress)
+        return explore(self.reasoner, max_states, progress)
 
     def __repr__(self) -> str:
         return f"<Game {self.rulebook.name}: roles {' '.join(self.roles)}, on the {self.engine}>"
@@ -193,17 +255,21 @@ class Game:
     def __reduce__(self) -> tuple[Any, ...]:
         return Game, (self.rulebook, self.engine)
 
-    def _machine(self, engine: Engine) -> Machine | None:
+    def _reasoner(self, engine: Engine) -> Reasoner:
+        """Set up the engine that was asked for. With "auto" it is the circuit, unless the game is too large."""
+        interpreter = Interpreter(self._solver, self.roles, self.starts)
+        if engine == "interpreter":
+            return interpreter
         try:
-            return Machine(ground(self.rules, self.rulebook.choices, RELATIONS, is_game=True), self.roles)
+            program = ground(self.rules, self.rulebook.choices, RELATIONS, is_game=True)
+            return CircuitReasoner(Propnet(program, self.roles), interpreter)
         except LimitError as error:
             message = f"{self.rulebook.name} is too large for the circuit engine: {error}"
             if engine == "circuit":
                 raise LimitError(message) from None
-            warnings.warn(
-                f"{message}. It runs on the interpreter, which is far slower.", GameWarning, stacklevel=4
-            )
-            return None
+            message += ". It runs on the interpreter, which is far slower."
+            warnings.warn(message, GameWarning, stacklevel=4)
+            return interpreter
 
     def _roles(self, declared: list[Term]) -> tuple[Term, ...]:
         """The roles in the order of the text. If none is declared, they are those that `legal` names."""
@@ -213,7 +279,8 @@ class Game:
         if declared:
             return tuple(dict.fromkeys([role for role in ground_names if role in declared] + declared))
         if len(ground_names) < len(named):
-            ground_names += self._interpreter.movers(self.starts)
+            atoms = (atom for start in self.starts for atom in self._solver.derive((LEGAL,), given(start)))
+            ground_names += [atom.args[0] for atom in atoms]
         if not ground_names:
             raise RulesError(f"{self.rulebook.name} has no role: declare one with (role NAME)")
         return tuple(dict.fromkeys(ground_names))
@@ -232,12 +299,3 @@ class Game:
         if len(joint) < len(moves):
             raise PlayError("a role is given two moves")
         return joint
-
-    def _successor(self, state: State, joint: dict[Term, Term]) -> State:
-        if self._stepper:
-            self.view(state)
-            after = None if state.code is None else self._stepper.step(state.code, joint, must_be_legal=False)
-            if after is not None:
-                after.owner = self
-                return after
-        return self._interpreter.successor(state, joint)

@@ -30,7 +30,7 @@ _CGROUPS = {  # by the controller's name in /proc/self/cgroup, which version 2 l
 
 
 def free_bytes() -> int:
-    """The least of the machine's free memory and, on Linux, the room under each cgroup and resource limit."""
+    """Return the least of the machine's free memory and, on Linux, the room under each cgroup and resource limit."""
     rooms = [psutil.virtual_memory().available]
     if sys.platform == "linux":
         rooms += [*cgroup_rooms(Path("/")), *_rlimit_rooms()]
@@ -38,16 +38,14 @@ def free_bytes() -> int:
 
 
 def cgroup_rooms(root: Path) -> Iterator[int]:
-    """The bytes left in each cgroup that holds this process and has a limit. `root` holds `proc` and `sys`."""
+    """Yield the bytes left in each cgroup that holds this process and has a limit. `root` holds `proc` and `sys`."""
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text(errors="surrogateescape").splitlines():
             _, controllers, name = line.split(":", 2)
             group = PurePosixPath(name.lstrip("/"))
             for files in filter(None, map(_CGROUPS.get, controllers.split(","))):
                 for ancestor in group, *group.parents:
-                    with suppress(
-                        OSError, ValueError
-                    ):  # it is hidden from a container, or its limit is "max"
+                    with suppress(OSError, ValueError):  # a container hides it, or its limit is "max"
                         yield _cgroup_room(root / files.mount / ancestor, files)
 
 

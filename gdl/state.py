@@ -1,41 +1,33 @@
-"""A state, and what the rules say of it before anybody moves."""
+"""A state of a game, as a plain immutable value."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
-from gdl.language.rules import GOAL
 from gdl.language.terms import Term, in_order
 
 Joint: TypeAlias = Mapping[Term, str] | Mapping[str, str]
-"""A move for each role."""
-
-
-class View(NamedTuple):
-    legal: dict[Term, tuple[Term, ...]]
-    """Each role's moves, sorted."""
-    terminal: bool
-    others: tuple[Term, ...]
-    """The `goal` atoms, and any `legal` atoms about something that is not a role, sorted."""
-
-    def goal_atoms(self, role: Term) -> list[Term]:
-        return [atom for atom in self.others if atom.symbol == GOAL and atom.args[0] == role]
+"""A joint move: a move for each role."""
 
 
 class State(Set[Term]):
     """An immutable set of facts, which it yields in sorted order. Make one with `Game.state`."""
 
-    __slots__ = ("code", "facts", "owner", "view")
+    __slots__ = ("__weakref__", "facts")
 
-    view: View
+    facts: tuple[Term, ...]
+    """The facts, sorted and with none twice."""
 
     def __init__(self, facts: tuple[Term, ...]) -> None:
-        self.facts = facts
-        self.owner: object = None
-        """The engine that last evaluated this state. It left `view` here, and its own form of the facts in `code`."""
-        self.code: Any = None
+        _set_facts(self, facts)
+
+    def __setattr__(self, name: str, value: object = None) -> None:
+        raise AttributeError("a state cannot be changed")
+
+    __delattr__ = __setattr__
 
     @classmethod
     def of(cls, facts: Iterable[Term]) -> "State":
+        """Return the state that holds these facts, which may come in any order and may repeat."""
         return cls(in_order(set(facts)))
 
     @classmethod
@@ -65,3 +57,6 @@ class State(Set[Term]):
 
     def __repr__(self) -> str:
         return f"<State {self}>"
+
+
+_set_facts = vars(State)["facts"].__set__  # far quicker than `object.__setattr__`

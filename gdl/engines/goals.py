@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +16,28 @@ SEVERAL_GOALS = NO_GOAL + 1
 _UNFIT = NO_GOAL + 2
 
 
+class Endings(NamedTuple):
+    """The arrays in which an engine writes how some playouts ended."""
+
+    lengths: NDArray[np.int32]
+    """How many joint moves each made, of shape (playouts,)."""
+    goals: NDArray[np.int16]
+    """The values in its last state, of shape (playouts, roles). They start as `NO_GOAL`."""
+    finished: NDArray[np.bool_]
+    """Whether that state is terminal, of shape (playouts,)."""
+
+
 def goal_value(goal: Term) -> int:
-    """The number in a `goal` atom."""
+    """Return the number in a `goal` atom, or raise a `PlayError` if it is not a whole number."""
     if not re.fullmatch(r"[-+]?[0-9]{1,18}", goal.args[1]):
         raise PlayError(f"the value in {goal} is not a whole number")
     return int(goal.args[1])
 
 
 def table(atoms: Sequence[Term], roles: Sequence[Term]) -> NDArray[np.int32]:
-    """A row `index of the atom, index of its role, value` for each atom that is a role's goal."""
+    """Return a row `index of the atom, index of its role, value` for each atom that is a role's goal: shape (goals,
+    3).
+    """
     rows = []
     for index, atom in enumerate(atoms):
         if atom.symbol == GOAL and atom.args[0] in roles:
@@ -33,27 +47,36 @@ def table(atoms: Sequence[Term], roles: Sequence[Term]) -> NDArray[np.int32]:
 
 
 def of_states(holds: NDArray[np.bool_], goals: NDArray[np.int32], roles: int) -> NDArray[np.int16]:
-    """Each role's value in each state, given which atoms hold there and their `table`."""
+    """Return each role's value, or `NO_GOAL` or `SEVERAL_GOALS`, in each state, of shape (states, roles).
+
+    Args:
+        holds: Which of some atoms hold in each state, of shape (states, atoms).
+        goals: The `table` of those atoms.
+        roles: How many roles there are.
+
+    Raises:
+        PlayError: If a value that holds is not a whole number that fits in 16 bits.
+    """
     values = np.full((len(holds), roles), NO_GOAL, np.int16)
     for index, role, number in goals:
         states = np.flatnonzero(holds[:, index])
         values[states, role] = np.where(values[states, role] == NO_GOAL, number, SEVERAL_GOALS)
-    return checked(values)
+    return _checked(values)
 
 
-def checked(values: NDArray[np.int16]) -> NDArray[np.int16]:
+def _checked(values: NDArray[np.int16]) -> NDArray[np.int16]:
     if (values == _UNFIT).any():
         raise PlayError(f"play reaches a goal value that is not a whole number within ±{-_UNFIT - 1:,}")
     return values
 
 
 def of_state(atoms: Sequence[Term], roles: Sequence[Term]) -> NDArray[np.int16]:
-    """Each role's value in the state where these atoms hold."""
+    """Return each role's value, of shape (roles,), in the state where these atoms hold, as `of_states` does."""
     return of_states(np.ones((1, len(atoms)), np.bool_), table(atoms, roles), len(roles)).ravel()
 
 
 def as_floats(values: NDArray[np.int16]) -> NDArray[np.float64]:
-    """The values, with NaN where a role has none or several."""
-    floats = checked(values).astype(np.float64)
+    """Return an array of goal values as floats of the same shape, with NaN where a role has none or several."""
+    floats = _checked(values).astype(np.float64)
     floats[values <= SEVERAL_GOALS] = np.nan
     return floats

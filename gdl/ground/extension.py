@@ -31,17 +31,25 @@ class Extension:
         return extended
 
     def literals(self, atoms: Iterable[int | None]) -> Ints:
-        """Atoms in the form in which they can stand in a body. None is an atom that cannot hold."""
+        """Return atoms in the form in which they can stand in a body, of shape (atoms,). None is one that cannot
+        hold.
+        """
         special = {None: self.never, ALWAYS: self.always}
         return np.array([special.get(atom, atom) for atom in atoms], np.int32)
 
     def any_of(self, bodies: ArrayLike) -> int:
-        """A new atom with a rule for each row of literals."""
+        """Return a new atom that has a rule for each row of `bodies`, of shape (rules, literals)."""
         literals = np.pad(np.asarray(bodies, np.int32), [(0, 0), (0, 1)]).ravel()
         return int(self._add(np.array([len(literals)]), literals)[0])
 
     def rules_of(self, atoms: Ints, most: int, random: np.random.Generator) -> Ints:
-        """A new atom for each rule of these atoms of the first program, or for `most` of the rules at random."""
+        """Return a new atom for each rule of some atoms, which holds when that rule's body does.
+
+        Args:
+            atoms: Atoms of the first program, of shape (atoms,).
+            most: The most rules to take.
+            random: What chooses among the rules, if they are more.
+        """
         starts, literals = self._program.bodies
         stops = np.flatnonzero(literals == 0) + 1
         chosen = np.flatnonzero(np.isin(np.searchsorted(starts, stops - 1, side="right") - 1, atoms))
@@ -52,7 +60,7 @@ class Extension:
         return self._add(sizes, literals[places])
 
     def include(self, other: GroundProgram, shared: Iterable[Symbol]) -> Ints:
-        """Add another program, whose inputs of the `shared` relations are ours. Returns its atoms' new numbers."""
+        """Add another program, whose inputs of the `shared` relations are ours, and return its atoms' new numbers."""
         starts, literals = other.bodies
         numbers = np.arange(self._count, self._count + len(starts) - 1, dtype=np.int32)
         for relation in shared:

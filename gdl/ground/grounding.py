@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from gdl.ground.asp import client, text
 from gdl.ground.program import GroundProgram
-from gdl.ground.rewrite.equalities import without_equalities
 from gdl.ground.rewrite.estimates import Estimator
 from gdl.ground.rewrite.frames import invert_tests
 from gdl.ground.rewrite.helpers import Helpers
@@ -15,8 +14,8 @@ from gdl.language.domains import flow
 from gdl.language.rules import Rule
 from gdl.language.terms import Symbol
 
-LIMITS = client.Limits(seconds=20)
-UNBOUNDED_LIMITS = client.Limits(seconds=2, size=16 * 2**20)
+LIMITS = client.SolverLimits(seconds=20)
+UNBOUNDED_LIMITS = client.SolverLimits(seconds=2, size=16 * 2**20)
 """For rules whose terms might grow for ever, so that finding out that they do is quick."""
 
 _PLANNING = 20  # ground literals that take as long as planning does, for each pair of literals in a body
@@ -38,18 +37,24 @@ def ground(
     is_game: bool,
     extras: Extras | None = None,
 ) -> GroundProgram:
-    """Ground what the shown relations need. The heads of the `choices` are free to hold or not.
+    """Return the ground program of what some relations need.
 
-    In a game, `does` holds for one move of each role at most.
+    Args:
+        rules: Stratified rules.
+        choices: Rules whose heads are the inputs, which are free to hold or not.
+        shown: The relations whose atoms are wanted.
+        is_game: Whether `does` holds for at most one move of each role, which allows a smaller program.
+        extras: Further rules to ground, as far as their budget goes.
+
+    Raises:
+        LimitError: If grounding takes too much time or memory, or gives too large a program.
     """
     groups, budget = extras or Extras()
-    groups = [list(without_equalities(group)) for group in groups]
+    groups = [_without_equalities(group) for group in groups]
     optional = [rule for group in groups for rule in group]
     inputs = [rule.head.symbol for rule in choices]
     roots = [*shown, *(relation for rule in choices for relation in rule.relations())]
-    rules = needed(
-        list(without_equalities(rules)), [*roots, *(r for rule in optional for r in rule.relations())]
-    )
+    rules = needed(_without_equalities(rules), [*roots, *(r for rule in optional for r in rule.relations())])
     dynamic = dependents(rules, inputs)
     fixed = [rule for rule in rules if rule.head.symbol not in dynamic]
 
@@ -80,7 +85,11 @@ def ground(
     return GroundProgram(client.ground(text.program(program, choices) + text.show(shown), limits))
 
 
-def _sizes(rules: list[Rule], limits: client.Limits) -> dict[Symbol, int]:
+def _without_equalities(rules: Iterable[Rule]) -> list[Rule]:
+    return list(filter(None, map(Rule.without_equalities, rules)))
+
+
+def _sizes(rules: list[Rule], limits: client.SolverLimits) -> dict[Symbol, int]:
     """How many atoms each relation of some static rules has."""
     sizes = dict.fromkeys((rule.head.symbol for rule in rules), 0)
     for rule in rules:

@@ -13,13 +13,16 @@ from gdl.language.terms import Symbol, Term
 ALWAYS = 0
 """The atom that stands for a fact. clingo numbers the others from 1."""
 
+ABSENT = -1
+"""What stands in place of an atom that cannot hold, and so is not in the program."""
+
 _SHOWN = re.compile(r"^4 \d+ (\S+) (?:0|1 (\d+))\s", re.MULTILINE)
 
 
 class Bodies(NamedTuple):
-    """The rules of atom `a` are `literals[starts[a] : starts[a + 1]]`, with a 0 after each body.
+    """A program's rules. Those of atom `a` are `literals[starts[a] : starts[a + 1]]`, with a 0 after each body.
 
-    A negative literal is the negation of an atom.
+    `starts` has the shape (atoms + 1,). A negative literal is the negation of an atom.
     """
 
     starts: Ints
@@ -27,14 +30,17 @@ class Bodies(NamedTuple):
 
 
 class Components(NamedTuple):
-    """Groups of mutually dependent atoms, each after all that it depends on."""
+    """Groups of mutually dependent atoms, each after all that it depends on.
+
+    Group `i` is `atoms[starts[i] : starts[i + 1]]`, so `starts` has the shape (groups + 1,).
+    """
 
     starts: Ints
     atoms: Ints
 
 
 class GroundProgram:
-    """What clingo grounds, less the choice rules: their heads are the inputs."""
+    """The rules in clingo's output `aspif`, less the choice rules, whose heads are the inputs."""
 
     def __init__(self, aspif: bytes) -> None:
         end = match.start() if (match := re.search(rb"\n[40]\s", aspif)) else len(aspif)
@@ -45,16 +51,15 @@ class GroundProgram:
             name, args = decoder.parts(text)
             self._shown[name, len(args)][args] = int(number or ALWAYS)
         shown = [max(atoms.values()) for atoms in self._shown.values()]
-        self.bodies = Bodies(
-            *_by_head(numbers, 1 + max(*shown, numbers.max(initial=0), -numbers.min(initial=0)))
-        )
+        count = 1 + max(*shown, numbers.max(initial=0), -numbers.min(initial=0))
+        self.bodies = Bodies(*_by_head(numbers, count))
 
     def arguments(self, relation: Symbol) -> dict[tuple[Term, ...], int]:
-        """The number of each atom of a shown relation that can hold, by its arguments."""
+        """Return the number of each atom of a shown relation that can hold, by its arguments."""
         return self._shown[relation]
 
     def atoms(self, *relations: Symbol) -> dict[Term, int]:
-        """The number of each atom of some shown relations that can hold."""
+        """Return the number of each atom of some shown relations that can hold."""
         return {Term(r[0], args): number for r in relations for args, number in self._shown[r].items()}
 
 
@@ -82,12 +87,18 @@ def _by_head(numbers: Ints, atoms: int) -> tuple[Ints, Ints]:
 
 
 def components(bodies: Bodies, roots: Ints) -> Components:
-    """The strongly connected components that the roots depend on, in depth-first order."""
+    """Return the strongly connected components of a program that some root atoms depend on, in depth-first order."""
     return Components(*_tarjan(*bodies, roots))
 
 
 @kernel
 def _tarjan(starts: Ints, literals: Ints, roots: Ints) -> tuple[Ints, Ints]:
+    """Run Tarjan's algorithm from some roots, with no recursion, and return the two arrays of `Components`.
+
+    `path` is the stack of the depth-first search, and `cursor` the next literal to follow from each atom. `index` is
+    the order of first visits, from 1, and `lowest` the least index that an atom is known to reach. An atom waits in
+    `pending` until the search leaves one that reaches nothing earlier: it and all above it then make a component.
+    """
     count = len(starts) - 1
     done = count + 1  # an index above all others, for atoms whose component is complete
     index, lowest = np.zeros(count, np.int32), np.zeros(count, np.int32)
@@ -126,12 +137,12 @@ def _tarjan(starts: Ints, literals: Ints, roots: Ints) -> tuple[Ints, Ints]:
     return bounds[: found + 1], order[:placed]
 
 
-def negative_cycle(bodies: Bodies, roots: Ints) -> Ints:
-    """The atoms of a component in which one depends on the negation of another. Empty if there is none."""
+def negative_cycles(bodies: Bodies, roots: Ints) -> list[Ints]:
+    """Return the atoms of each component under the roots in which one atom depends on the negation of another."""
     starts, atoms = components(bodies, roots)
     component = np.full(len(bodies.starts) - 1, -1)
     component[atoms] = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
     negations = np.flatnonzero(bodies.literals < 0)
     heads = component[np.searchsorted(bodies.starts, negations, side="right") - 1]
     cyclic = heads[(heads >= 0) & (heads == component[-bodies.literals[negations]])]
-    return atoms[starts[cyclic[0]] : starts[cyclic[0] + 1]] if len(cyclic) else atoms[:0]
+    return [atoms[starts[each] : starts[each + 1]] for each in dict.fromkeys(cyclic.tolist())]

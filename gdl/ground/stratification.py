@@ -6,13 +6,13 @@ negating another. The ground atoms decide.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
 
 from gdl.errors import RulesError
 from gdl.ground.grounding import ground
-from gdl.ground.program import Bodies, components, negative_cycle
+from gdl.ground.program import Bodies, negative_cycles
 from gdl.language.rules import Rule
 from gdl.language.terms import Symbol, Term, unify
 
@@ -21,7 +21,7 @@ _MAX_PAIRS = 100_000  # of literals and heads to unify: past this, grounding is 
 
 
 def check_stratified(rules: Sequence[Rule], choices: Sequence[Rule]) -> None:
-    """Raise a `RulesError` that names a cycle, if there is one. The choices are as for `ground`."""
+    """Raise a `RulesError` that names a cycle through negation, if the rules have one. `choices` is as for `ground`."""
     suspects = _suspects([rule for rule in rules if rule.body], by_arguments=False)
     if len(suspects) * sum(len(rule.body) for rule in suspects) <= _MAX_PAIRS:
         suspects = _suspects(suspects, by_arguments=True)
@@ -30,7 +30,7 @@ def check_stratified(rules: Sequence[Rule], choices: Sequence[Rule]) -> None:
     relations = list(dict.fromkeys(rule.head.symbol for rule in suspects))
     program = ground(rules, choices, relations, is_game=False)
     atoms = {number: atom for atom, number in program.atoms(*relations).items()}
-    numbers = negative_cycle(program.bodies, np.array(list(atoms), np.int32))
+    numbers = next(iter(negative_cycles(program.bodies, np.array(list(atoms), np.int32))), ())
     if cycle := sorted(atoms[number] for number in numbers if number in atoms):
         members = {atom.symbol for atom in cycle}
         inside = [rule for rule in suspects if rule.head.symbol in members]
@@ -58,15 +58,8 @@ def _suspects(rules: list[Rule], by_arguments: bool) -> list[Rule]:
         apart = atom.substitute({name: Term(f"{name};") for name in atom.variables()})
         return [n for n in defining[atom.symbol] if unify(apart, rules[n - 1].head) is not None]
 
-    bodies = (
-        [n if positive else -n for atom, positive in rule.body for n in sources(atom)] for rule in rules
-    )
+    bodies = ([n if sign else -n for atom, sign in rule.body for n in sources(atom)] for rule in rules)
     edges = [[], *bodies, *defining.values()]
     graph = Bodies(np.cumsum([0, *map(len, edges)], dtype=np.int32), np.array([*chain(*edges)], np.int32))
-    starts, nodes = (part.tolist() for part in components(graph, np.arange(len(edges), dtype=np.int32)))
-    guilty: set[int] = set()
-    for start, stop in pairwise(starts):
-        group = set(nodes[start:stop])
-        if any(-edge in group for node in group for edge in edges[node]):
-            guilty |= group
+    guilty = set(chain(*negative_cycles(graph, np.arange(len(edges), dtype=np.int32))))
     return [rule for number, rule in enumerate(rules, 1) if number in guilty]

@@ -17,12 +17,18 @@ _WITHOUT = {
     GOAL: "no role has a score",
     TERMINAL: "no state ends the game",
 }
-_IN_ANY_CASE = {*KEYWORDS, "base", "input", "not", "or", "and", "distinct"}
+_IN_ANY_CASE = {*KEYWORDS, "not", "or", "and"}
 _LISTED = 5  # facts that a warning shows
 
 
 def errors(parsed: Sequence[Parsed], path: str, complete: bool) -> Iterator[RulesError]:
-    """Faults that leave the game with no meaning. What is absent counts only if `parsed` is `complete`."""
+    """Yield the faults that leave a game with no meaning.
+
+    Args:
+        parsed: Each sentence with its rules.
+        path: What stands for the text in messages.
+        complete: Whether every sentence could be read. If not, nothing is reported as missing.
+    """
     rules = _rules(parsed)
     read = {relation for rule in rules for relation in rule.relations()} | {TERMINAL}
     for sentence, alternatives in parsed:
@@ -31,9 +37,8 @@ def errors(parsed: Sequence[Parsed], path: str, complete: bool) -> Iterator[Rule
             yield RulesError(message, sentence.position)
         for variable in dict.fromkeys(name for rule in alternatives for name in rule.unsafe_variables()):
             message = f"{variable} is unsafe: it must also stand in a literal outside 'not' and 'distinct'"
-            yield RulesError(
-                message + " on every branch of 'or'" * (len(alternatives) > 1), sentence.locate(variable)
-            )
+            message += " on every branch of 'or'" * (len(alternatives) > 1)
+            yield RulesError(message, sentence.locate(variable))
     for rule in _first_reading(rules, [ROLE, INIT], [TRUE, DOES]):
         yield RulesError(f"'{rule.head.name}' cannot depend on 'true' or 'does'", rule.position)
     if complete and all(rule.head.symbol != LEGAL for rule in rules):
@@ -41,7 +46,14 @@ def errors(parsed: Sequence[Parsed], path: str, complete: bool) -> Iterator[Rule
 
 
 def warnings(parsed: Sequence[Parsed], path: str, complete: bool, has_starts: bool) -> Iterator[RulesError]:
-    """Oddities that the game can be played with."""
+    """Yield the oddities with which a game can still be played.
+
+    Args:
+        parsed: Each sentence with its rules.
+        path: What stands for the text in messages.
+        complete: Whether every sentence could be read. If not, nothing is reported as missing.
+        has_starts: Whether start states were given apart from the rules, which then need no `init`.
+    """
     rules = _rules(parsed)
     yield from _arity_clashes(parsed)
     for rule in _first_reading(rules, [LEGAL, GOAL, TERMINAL], [DOES]):
@@ -111,9 +123,8 @@ def _arity_clashes(parsed: Sequence[Parsed]) -> Iterator[RulesError]:
             if len(term.args) not in known:
                 known.append(len(term.args))
                 message = f"{term.name}/{len(term.args)} is not the same as {term.name}/{known[0]}"
-                yield RulesError(
-                    f"{message}: they differ in their number of arguments", sentence.locate(term.name)
-                )
+                message += ": they differ in their number of arguments"
+                yield RulesError(message, sentence.locate(term.name))
 
 
 def _uses(rule: Rule) -> Iterator[tuple[bool, Term]]:

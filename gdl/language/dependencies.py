@@ -11,7 +11,7 @@ Node = TypeVar("Node", bound=Hashable)
 
 
 def reachable(edges: Mapping[Node, Iterable[Node]], roots: Iterable[Node]) -> set[Node]:
-    """The roots, and all that a path leads to from them."""
+    """Return the `roots`, and every node that a path leads to from them. `edges` gives each node's successors."""
     seen = set(roots)
     stack = list(seen)
     while stack:
@@ -22,7 +22,7 @@ def reachable(edges: Mapping[Node, Iterable[Node]], roots: Iterable[Node]) -> se
 
 
 def reads(rules: Iterable[Rule]) -> dict[Symbol, list[Symbol]]:
-    """For each relation, those that its rules read."""
+    """Return, for each relation that some rules define, the relations that its rules read."""
     edges: dict[Symbol, list[Symbol]] = defaultdict(list)
     for rule in rules:
         edges[rule.head.symbol] += rule.relations()
@@ -30,13 +30,13 @@ def reads(rules: Iterable[Rule]) -> dict[Symbol, list[Symbol]]:
 
 
 def needed(rules: Sequence[Rule], relations: Iterable[Symbol]) -> list[Rule]:
-    """The rules that the relations depend on, in their order."""
+    """Return those of the rules that some relations depend on, in their order."""
     wanted = reachable(reads(rules), relations)
     return [rule for rule in rules if rule.head.symbol in wanted]
 
 
 def dependents(rules: Iterable[Rule], relations: Iterable[Symbol]) -> set[Symbol]:
-    """The relations, and all that depend on them."""
+    """Return some relations, and all that depend on them through the rules."""
     readers = defaultdict(list)
     for rule in rules:
         for relation in rule.relations():

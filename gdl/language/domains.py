@@ -9,8 +9,11 @@ The answer errs only on the large side: each argument is followed on its own, an
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import product
+from math import prod
 from typing import TypeAlias
 
+from gdl.errors import LimitError
 from gdl.language.rules import Literal, Rule
 from gdl.language.terms import Symbol, Term
 
@@ -18,6 +21,9 @@ Slot: TypeAlias = tuple[bool, str, int, int]
 """An argument's place: whether it is a relation's or a functor's, that one's name and arity, and its index."""
 
 Domains: TypeAlias = dict[Slot, set[Symbol]]
+
+MAX_TERMS = 1_000_000
+"""The most terms that `terms_in` lists."""
 
 _X, _Y = Term("?x"), Term("?y")
 PLAY = (
@@ -29,12 +35,12 @@ PLAY = (
 
 
 def domains(rules: Iterable[Rule]) -> Domains:
-    """The constants and functors that can flow into each slot of a game."""
+    """Return the constants and functors that can flow into each slot of a game's rules, by way of play too."""
     return flow([*rules, *PLAY])
 
 
 def flow(rules: Iterable[Rule]) -> Domains:
-    """The constants and functors that these rules alone can put into each slot."""
+    """Return the constants and functors that some rules alone can put into each slot."""
     found: Domains = defaultdict(set)
     feeds: dict[Slot, list[tuple[Slot, list[Slot]]]] = defaultdict(list)
     for rule in rules:
@@ -56,8 +62,30 @@ def flow(rules: Iterable[Rule]) -> Domains:
     return {slot: symbols for slot, symbols in found.items() if symbols}
 
 
+def terms_in(found: Domains, slot: Slot, within: tuple[Slot, ...] = ()) -> list[Term]:
+    """Return the terms that can stand in a slot.
+
+    Args:
+        found: The domains of a game.
+        slot: The slot.
+        within: The slots of the terms that enclose it.
+
+    Raises:
+        LimitError: If the terms can nest without end, or are more than `MAX_TERMS`.
+    """
+    terms: list[Term] = []
+    for name, arity in found.get(slot, ()):
+        if slot in within:
+            raise LimitError(f"the game's terms can nest without end in {name}, so they cannot be numbered")
+        arguments = [terms_in(found, (False, name, arity, index), (*within, slot)) for index in range(arity)]
+        if len(terms) + prod(map(len, arguments)) > MAX_TERMS:
+            raise LimitError(f"the game may have more than {MAX_TERMS:,} facts or moves, too many to number")
+        terms += [Term(name, args) for args in product(*arguments)]
+    return terms
+
+
 def slots(term: Term, is_relation: bool = True) -> Iterator[tuple[Slot, Term]]:
-    """Each argument of an atom, at any depth, with its slot."""
+    """Yield each argument of a term, at any depth, with its slot. The term is an atom if `is_relation` is true."""
     for index, arg in enumerate(term.args):
         yield (is_relation, term.name, len(term.args), index), arg
         if arg.args:

@@ -20,7 +20,11 @@ _CONNECTIVES = {"<=", "and", "or", "not"}
 
 
 def normalise(sentence: Sentence) -> list[Rule]:
-    """The rules that together mean what the sentence means."""
+    """Return the rules that together mean what a sentence means.
+
+    Raises:
+        RulesError: If the sentence is not a fact or a rule, or multiplies out to more than `MAX_ALTERNATIVES` rules.
+    """
     term = sentence.term
     head, *body = term.args if term.name == "<=" and term.args else (term,)
     head = _atom(head, sentence)

@@ -47,7 +47,7 @@ class Sentence:
         return not isinstance(self._node, list)
 
     def locate(self, name: str) -> Position:
-        """Where a name first stands in this sentence."""
+        """Return where a name first stands in this sentence, or else where the sentence starts."""
         found = (token for token in _tokens(self._node) if token.lower() == name.lower())
         return _position(next(found, self._node), self.position.path, self._lines)
 
@@ -68,7 +68,16 @@ class Reader:
         self.errors: list[RulesError] = []
 
     def read(self, text: str, path: str) -> list[Sentence]:
-        """The well-formed sentences of a text. What is wrong with the others is added to `errors`."""
+        """Return the well-formed sentences of a text, and add what is wrong with the others to `errors`.
+
+        Args:
+            text: The text in KIF.
+            path: What stands for it in messages.
+
+        Raises:
+            LimitError: If the text is longer than `MAX_CHARACTERS`.
+            RulesError: If it is not text at all.
+        """
         if len(text) > MAX_CHARACTERS:
             raise LimitError(f"{path} is longer than the limit of {MAX_CHARACTERS:,} characters")
         if "\0" in text:
@@ -121,13 +130,27 @@ class _Fault(Exception):
 
 
 def read_text(path: str | PathLike[str]) -> str:
-    """The text of a file. Bytes that are not UTF-8 are harmless in a comment, and an error in a name."""
+    """Return the text of the file at a path. Bytes that are not UTF-8 are harmless in a comment, and an error in a
+    name.
+
+    Raises:
+        OSError: If the file cannot be read.
+    """
     with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
         return file.read(MAX_CHARACTERS + 1)
 
 
 def parse(text: str, name: str = "<text>") -> list[Sentence]:
-    """The sentences of a text, or its first error."""
+    """Return the sentences of a text.
+
+    Args:
+        text: The text in KIF.
+        name: What stands for it in messages.
+
+    Raises:
+        RulesError: For the first fault in the text.
+        LimitError: If the text is longer than `MAX_CHARACTERS`.
+    """
     reader = Reader()
     sentences = reader.read(text, name)
     if reader.errors:
@@ -136,7 +159,11 @@ def parse(text: str, name: str = "<text>") -> list[Sentence]:
 
 
 def term(text: str) -> Term:
-    """The one term that a piece of KIF spells."""
+    """Return the term that a piece of KIF spells.
+
+    Raises:
+        RulesError: If the text is not exactly one term.
+    """
     sentences = parse(text, "<term>")
     if len(sentences) != 1:
         raise RulesError(f"expected one term, not {text!r}")

@@ -16,9 +16,17 @@ MAX_RULES = 200_000
 
 
 class Rulebook:
-    """The rules in a text. Each of `starts` is a text of `init` facts that makes one start state.
+    """The rules in a text, parsed and checked.
 
-    The first error is raised, unless `strict` is off: then `errors` holds them all.
+    Args:
+        text: The rules in KIF.
+        name: What stands for the text in messages.
+        starts: A text of `init` facts for each start state.
+        strict: Whether to raise the first error. If not, `errors` holds them all.
+
+    Raises:
+        RulesError: If the text is not a game, and `strict` is on.
+        LimitError: If it is too long, or multiplies out to too many rules.
     """
 
     def __init__(self, text: str, name: str = "<text>", starts: Iterable[str] = (), *, strict: bool = True):
@@ -31,10 +39,8 @@ class Rulebook:
         self.rules = tuple(dict.fromkeys(rule for _, rules in parsed for rule in rules))
         if isinstance(starts, str):
             raise Error("`starts` takes a list, with one text for each start state")
-        self.starts = tuple(
-            self._start(reader.read(start, f"{name}, start {number}"))
-            for number, start in enumerate(starts, 1)
-        )
+        read = (reader.read(start, f"{name}, start {number}") for number, start in enumerate(starts, 1))
+        self.starts = tuple(map(self._start, read))
         """For each start state, the facts that were given for it."""
         self.static = {rule.head.symbol for rule in self.rules} - dependents(self.rules, [TRUE, DOES])
         """The relations that are the same in every state."""
@@ -52,7 +58,7 @@ class Rulebook:
         return [*PLAY, *(Rule(Term("true", [fact])) for start in self.starts for fact in start)]
 
     def respell(self, term: Term) -> Term:
-        """The term in the letter case that these rules gave its names."""
+        """Return a term in the letter case that these rules gave its names."""
         name = self._spellings.get(term.name.lower(), term).name
         return Term(name, [self.respell(arg) for arg in term.args])
 

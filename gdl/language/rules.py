@@ -5,7 +5,8 @@
 (<= terminal (not open))
 """
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -22,7 +23,23 @@ GOAL: Symbol = ("goal", 2)
 TERMINAL: Symbol = ("terminal", 0)
 DISTINCT: Symbol = ("distinct", 2)
 
-TARGETS = {symbol[0]: symbol for symbol in (GOAL, LEGAL, NEXT, TERMINAL)}
+
+class Target(NamedTuple):
+    """A relation that engines evaluate, datasets hold and learners are asked for."""
+
+    symbol: Symbol
+    on_move: bool = False
+    """Whether it is evaluated on a state with a joint move. If not, it is evaluated on a state alone."""
+
+
+_TARGETS = Target(GOAL), Target(LEGAL), Target(NEXT, on_move=True), Target(TERMINAL)
+
+TARGETS = {target.symbol[0]: target.symbol for target in _TARGETS}
+"""Each target's relation, by its name."""
+STATE_TARGETS = {target.symbol[0]: target.symbol for target in _TARGETS if not target.on_move}
+"""The same for the targets whose examples are states."""
+MOVE_TARGETS = {target.symbol[0]: target.symbol for target in _TARGETS if target.on_move}
+"""The same for the targets whose examples are states with joint moves."""
 KEYWORDS = dict([ROLE, INIT, TRUE, DOES, DISTINCT, *TARGETS.values(), ("base", 1), ("input", 2)])
 """The arity of each relation that the language gives a meaning."""
 
@@ -38,6 +55,7 @@ class Literal(NamedTuple):
 
     @property
     def is_comparison(self) -> bool:
+        """Whether its relation is `distinct`."""
         return self.atom.symbol == DISTINCT
 
     @property
@@ -46,6 +64,7 @@ class Literal(NamedTuple):
         return self.positive and not self.is_comparison
 
     def negated(self) -> "Literal":
+        """Return the literal of the same atom with the other sign."""
         return Literal(self.atom, not self.positive)
 
 
@@ -61,21 +80,19 @@ class Rule:
         return f"(<= {self.head} {' '.join(map(str, self.body))})" if self.body else str(self.head)
 
     def relations(self) -> list[Symbol]:
-        """The relations that the body reads."""
+        """Return the relations that the body reads, other than `distinct`."""
         return [literal.atom.symbol for literal in self.body if not literal.is_comparison]
 
     def unsafe_variables(self) -> list[Term]:
-        """The variables that no positive literal gives a value."""
+        """Return the variables to which no positive literal gives a value."""
         bound = {name for literal in self.body if literal.binds for name in literal.atom.variables()}
         atoms = [self.head, *(literal.atom for literal in self.body if not literal.binds)]
         return list(dict.fromkeys(name for atom in atoms for name in atom.variables() if name not in bound))
 
     def map_atoms(self, change: Callable[[Term], Term]) -> "Rule":
         """Return the rule with `change` applied to its head and to the atom of each literal."""
-        head = change(self.head)
-        return Rule(
-            head, tuple(Literal(change(atom), positive) for atom, positive in self.body), self.position
-        )
+        head, body = change(self.head), tuple(Literal(change(atom), sign) for atom, sign in self.body)
+        return Rule(head, body, self.position)
 
     def substitute(self, binding: Mapping[Term, Term]) -> "Rule":
         """Return the rule with each variable of `binding` replaced by its value."""
@@ -90,3 +107,11 @@ class Rule:
         binding = unify(left, right)
         rest = Rule(self.head, tuple(each for each in self.body if each not in equalities), self.position)
         return None if binding is None else rest.substitute(binding)
+
+
+def sentences(rules: Iterable[Rule]) -> list[tuple[Rule, ...]]:
+    """Return the rules, grouped by the sentence that they were written as."""
+    groups: dict[Position | None, list[Rule]] = defaultdict(list)
+    for rule in rules:
+        groups[rule.position].append(rule)
+    return list(map(tuple, groups.values()))

@@ -6,6 +6,7 @@
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, Self, TypeAlias
 
@@ -31,6 +32,7 @@ class Term(str):
     """What terms sort by. `in_order` uses it, which is faster than `sorted`."""
 
     def __new__(cls, name: str, args: Iterable["Term"] = ()) -> Self:
+        """Make the term that has a name and some arguments."""
         args = tuple(args)
         term = str.__new__(cls, f"({name} {' '.join(args)})" if args else name)
         term.name = name
@@ -55,26 +57,28 @@ class Term(str):
 
     @property
     def symbol(self) -> Symbol:
+        """The term's name and arity."""
         return self.name, len(self.args)
 
     @property
     def is_variable(self) -> bool:
+        """Whether the term is a variable."""
         return self.name[0] == "?"
 
     def walk(self) -> Iterator["Term"]:
-        """This term and all the terms inside it, in the order of the text."""
+        """Yield this term and all the terms inside it, in the order of the text."""
         yield self
         for arg in self.args:
             yield from arg.walk()
 
     def variables(self) -> list["Term"]:
-        """Each variable once, in the order of the text."""
+        """Return each of the term's variables once, in the order of the text."""
         if "?" not in self:
             return []
         return list(dict.fromkeys(term for term in self.walk() if term.is_variable))
 
     def substitute(self, binding: Mapping["Term", "Term"]) -> "Term":
-        """This term with its bound variables replaced."""
+        """Return this term with each variable of `binding` replaced by its value."""
         if "?" not in self:
             return self
         if self.args:
@@ -82,13 +86,19 @@ class Term(str):
         return binding.get(self, self)
 
 
+@lru_cache(2**16)
+def cached_atom(name: str, *args: Term) -> Term:
+    """Return the term with this name and these arguments, which is quick if it was asked for lately."""
+    return Term(name, args)
+
+
 def in_order(terms: Iterable[Term]) -> tuple[Term, ...]:
-    """The terms, sorted."""
+    """Return some terms in sorted order."""
     return tuple(sorted(terms, key=attrgetter("key")))
 
 
 def unify(left: Term, right: Term) -> dict[Term, Term] | None:
-    """The most general binding that makes two terms equal, if there is one."""
+    """Return the most general binding of variables that makes two terms equal, or None if there is none."""
     binding: dict[Term, Term] = {}
     pairs = [(left, right)]
     while pairs:

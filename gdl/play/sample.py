@@ -1,24 +1,25 @@
-"""Some of a game's states, and some steps between them, with what the rules derive in them."""
+"""Samples of states and steps, and the episodes of uniformly random play, from each start in turn, that make one.
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import chain, count
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+With a limit on its moves, all of an episode is kept. With none, it is played to its end, and `KEPT_STEPS` of it are
+kept, so that a long game gives no more examples than a short one.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gdl.engines.circuit.evaluate import pack, unpack
-from gdl.language.rules import GOAL, LEGAL, TERMINAL
-from gdl.language.terms import Term, in_order
+from gdl.engines.reasoner import Reasoner, Turn
+from gdl.language.terms import Term
 from gdl.state import State
 
-if TYPE_CHECKING:
-    from gdl.game import Game
+MAX_MOVES = 10_000
+"""Where an episode with no limit is given up."""
+MAX_CIRCLING_MOVES = 1_000
+"""The same for one that has come back to a state, in a game that therefore need never end."""
+KEPT_STEPS = 100
 
-Item = TypeVar("Item", bound=Hashable)
-
-_CELLS = 1 << 24  # truth values held at a time
+_TRIES = 5  # episodes that are given up, with none that ended, before the rest are kept short
 
 
 class Step(NamedTuple):
@@ -30,21 +31,23 @@ class Step(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """The examples of `goal`, `legal` and `terminal` are the states, and those of `next` the steps. None repeats."""
+    """Some states and steps, none of them twice. The states are examples of `STATE_TARGETS`, and the steps of the
+    others.
+    """
 
     states: list[State]
     steps: list[Step]
 
 
 class SampleBuilder:
-    """Collects the states and steps of episodes, each once, in the order in which they first come."""
+    """Collects the states and steps of episodes, each once, in the order in which they come after those of `start`."""
 
     def __init__(self, start: Sample | None = None) -> None:
         self.sample = Sample(list(start.states), list(start.steps)) if start else Sample([], [])
         self._numbers = {state.facts: number for number, state in enumerate(self.sample.states)}
         self._known = set(self.sample.steps)
 
-    def add(self, walk: Iterable[tuple[State, dict[Term, Term] | None]]) -> None:
+    def add(self, walk: Iterable[Turn]) -> None:
         """Add a stretch of play: each state, with the joint move that leads to the next one."""
         states, steps = self.sample
         before, moves = 0, None
@@ -58,43 +61,62 @@ class SampleBuilder:
             before, moves = number, joint
 
 
-class Rows(NamedTuple, Generic[Item]):
-    """Lists of items, as indices into the distinct ones."""
+class Unfinished(NamedTuple):
+    """How many episodes did not reach a terminal state."""
 
-    items: Sequence[Item]
-    sizes: NDArray[np.int64]
-    indices: NDArray[np.int32]
-    """Those of all the lists, one after another."""
-
-    @staticmethod
-    def of(lists: Sequence[Sequence[Item]]) -> "Rows[Item]":
-        """The same lists in this form."""
-        columns: dict[Item, int] = defaultdict(count().__next__)
-        sizes = np.fromiter(map(len, lists), np.int64, len(lists))
-        indices = np.fromiter(map(columns.__getitem__, chain.from_iterable(lists)), np.int32, sizes.sum())
-        return Rows(list(columns), sizes, indices)
+    cut_short: int
+    stuck: int
+    """In these a role had no legal move."""
 
 
-def derive_all(game: "Game", states: Sequence[State]) -> dict[str, Rows[Term]]:
-    """The sorted atoms of `goal`, `legal` and `terminal` in each of some reachable states."""
-    targets = GOAL[0], LEGAL[0], TERMINAL[0]
-    if not (machine := game.machine):
-        return {target: Rows.of([game.derive(target, state) for state in states]) for target in targets}
-    moves = [Term(LEGAL[0], move.args) for move in machine.inputs[len(machine.facts) :]]
-    atoms = [Term(TERMINAL[0]), *moves, *machine.others]
-    wires = dict(zip(atoms, [machine.terminal_wire, *machine.legal_wires, *machine.other_wires], strict=True))
-    step = 1 + _CELLS // (len(machine.facts) + len(wires))
-    packed = [pack(machine.features(states[first : first + step])) for first in range(0, len(states), step)]
-    derived = {}
-    for target in targets:
-        atoms = [atom for atom in in_order(wires) if atom.name == target]
-        outputs = np.array([wires[atom] for atom in atoms], np.int32)
-        sizes, indices = [], []
-        for part in packed:
-            rows, columns = np.divmod(
-                np.flatnonzero(unpack(machine.read(part, outputs), len(atoms))), len(atoms) or 1
-            )
-            sizes.append(np.bincount(rows, minlength=len(part)))
-            indices.append(columns.astype(np.int32))
-        derived[target] = Rows(atoms, np.concatenate(sizes), np.concatenate(indices))
-    return derived
+def play_episodes(
+    reasoner: Reasoner, count: int, limit: int | None, random: np.random.Generator
+) -> tuple[Sample, Unfinished]:
+    """Play uniformly random episodes, one by one.
+
+    Args:
+        reasoner: The game's reasoner.
+        count: How many episodes to play.
+        limit: The most moves in one, or None to play each to its end.
+        random: The source of all choices. The same generator gives the same episodes on every engine.
+
+    Returns:
+        The states and steps that were kept, and how many episodes did not end.
+    """
+    builder, cut_short, stuck = SampleBuilder(), 0, 0
+    for episode in range(count):
+        is_hopeless = cut_short == episode >= _TRIES
+        moves = limit or (KEPT_STEPS if is_hopeless else MAX_MOVES)
+        steps = reasoner.random_walk(reasoner.starts[episode % len(reasoner.starts)], random, moves)
+        walk = list(steps if limit else _until_circling(steps))
+        legal, terminal, _ = reasoner.evaluate(walk[-1][0])
+        stuck += not (terminal or all(legal.values()))
+        cut_short += not terminal and all(legal.values())
+        for part in kept_steps(len(walk) - 1, limit, random):
+            builder.add(walk[part.start : part.stop + 1])
+    return builder.sample, Unfinished(cut_short, stuck)
+
+
+def _until_circling(steps: Iterator[Turn]) -> Iterator[Turn]:
+    """An episode, which stops early if it has come back to a state."""
+    seen = set()
+    for moves, (state, joint) in enumerate(steps):
+        seen.add(state.facts)
+        if len(seen) <= moves and moves % MAX_CIRCLING_MOVES == 0:
+            yield state, None
+            return
+        yield state, joint
+
+
+def kept_steps(steps: int, limit: int | None, random: np.random.Generator) -> list[range]:
+    """Return which of an episode's `steps` to keep, as runs.
+
+    With a `limit` on its moves, or if they are few, those are all. Otherwise they are the last, and a run from a
+    random place, which may wrap round.
+    """
+    if limit or steps <= KEPT_STEPS:
+        return [range(steps)]
+    last = steps - 1
+    first = int(random.random() * last)
+    stop = first + KEPT_STEPS - 1
+    return list(filter(None, [range(stop - last), range(first, min(stop, last)), range(last, steps)]))

@@ -1,13 +1,6 @@
 from .comparison import Comparer as Comparer
-from .examples.episodes import Unfinished as Unfinished
-from .examples.episodes import play_one_by_one as play_one_by_one
-from .examples.finding import Found as Found
+from .examples.candidates import Aim as Aim
+from .examples.candidates import Candidates as Candidates
 from .examples.finding import find_examples as find_examples
-from .examples.pairs import Coverage as Coverage
-from .examples.pairs import Reading as Reading
-from .examples.survey import Aim as Aim
-from .examples.survey import Survey as Survey
-from .exploring.tree import Line as Line
-from .exploring.tree import machine_of as machine_of
+from .examples.pairs import PairValues as PairValues
 from .mutants import deletions as deletions
-from .mutants import sentences as sentences

@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdl.engines.circuit.machine import Machine
+from gdl.engines.circuit.propnet import Propnet
 from gdl.game import Game
 from gdl.ground.extension import Extension
 from gdl.ground.grounding import ground
-from gdl.language.rules import DOES, GOAL, NEXT, TERMINAL, TRUE, Literal, Rule
+from gdl.language.rules import DOES, GOAL, MOVE_TARGETS, TERMINAL, TRUE, Literal, Rule
 from gdl.language.terms import Symbol, Term
 from gdl.search.exploring.exploration import Budget, Exploration
-from gdl.search.exploring.tree import Line, machine_of
-from gdl.search.guided.gauge import Gauge
-from gdl.search.guided.hunt import Hunt
+from gdl.search.exploring.tree import Trace
+from gdl.search.guided.monitor import Monitor
+from gdl.search.guided.witnesses import WitnessSearch
 
 BUDGET = Budget(breadth_first=5_000_000, random_play=1_000_000, beam=300_000)
 
@@ -33,7 +33,7 @@ _MARKED = ";derived by"
 class Comparison(NamedTuple):
     """What a comparison found."""
 
-    difference: Line | None
+    difference: Trace | None
     """The way to a state, and for `next` a joint move, on which the two sides differ."""
     states: int
     """How many different states had been compared, apart from those of the beams."""
@@ -42,10 +42,18 @@ class Comparison(NamedTuple):
 
 
 class Comparer:
-    """Compares any number of programs with one game's rules. No result depends on which were compared before."""
+    """Compares any number of programs with one game's rules. No result depends on which were compared before.
 
-    def __init__(self, game: Game, budget: Budget = BUDGET) -> None:
-        self._machine = machine_of(game)
+    Args:
+        game: The game.
+        budget: How far to explore it.
+
+    Raises:
+        LimitError: If the game runs on the interpreter.
+    """
+
+    def __init__(self, game: Game, *, budget: Budget = BUDGET) -> None:
+        self._propnet = game.reasoner.propnet()
         self._exploration = Exploration(game, budget, seed=0)
         self._lock = threading.Lock()
 
@@ -57,40 +65,44 @@ class Comparer:
             target: The relation to compare.
             counts: Says whether to count an atom that the rules can derive and the game cannot.
 
+        Returns:
+            The way to a difference, if one was found, and how many states were compared.
+
         Raises:
             LimitError: If the rules are too large to ground.
         """
-        gauge, explored = _differences(self._machine, rules, target, counts), self._exploration
-        count = len(gauge) // 2
-        hunt = Hunt(explored, gauge, np.repeat([1, _RARE], count), np.random.default_rng(0), decisive=count)
+        monitor, explored = _differences(self._propnet, rules, target, counts), self._exploration
+        count = len(monitor) // 2
+        wanted = np.repeat([1, _RARE], count)
+        search = WitnessSearch(explored, monitor, wanted, np.random.default_rng(0), decisive=count)
         states, probes = 0, range(count)
         with self._lock:
             for batch in explored:
                 states += len(batch.fresh) * (batch.tree is explored.tree)
-                hunt.inspect([batch])
-                if any(hunt.found[:count]):
+                search.inspect([batch])
+                if any(search.found[:count]):
                     break
         if not explored.is_complete:
-            _search(hunt, count)
-        difference = next((line for probe in probes for line in hunt.lines(probe)), None)
+            _search_further(search, count)
+        difference = next((trace for probe in probes for trace in search.traces(probe)), None)
         return Comparison(difference, states, explored.is_complete and not difference)
 
 
-def _search(hunt: Hunt, count: int) -> None:
+def _search_further(search: WitnessSearch, count: int) -> None:
     """Play towards each difference, and hardest towards those of rules that have seldom or never fired."""
-    firings = [len(finds) for finds in hunt.found[count:]]
-    hunt.wanted[count:] = 0
-    probes = sorted(hunt.wanting(range(count)), key=firings.__getitem__)
+    firings = [len(witnesses) for witnesses in search.found[count:]]
+    search.wanted[count:] = 0
+    probes = sorted(search.unmet(range(count)), key=firings.__getitem__)
     rare = [probe for probe in probes if firings[probe] < _RARE]
-    for patient in True, False:
-        hunt.chase_each(rare, _WIDE, beams=1.5, patient=patient)
-        hunt.chase_each(probes[len(rare) :], _NARROW, beams=1.5, patient=patient)
-    hunt.solve([probe for probe in hunt.wanting(rare) if not firings[probe]][:_MAX_SOLVED], _WIDE, beams=2)
+    for by_level in True, False:
+        search.beam_to_each(rare, _WIDE, beams=1.5, by_level=by_level)
+        search.beam_to_each(probes[len(rare) :], _NARROW, beams=1.5, by_level=by_level)
+    search.solve([probe for probe in search.unmet(rare) if not firings[probe]][:_MAX_SOLVED], _WIDE, beams=2)
 
 
 def _differences(
-    machine: Machine, rules: Sequence[Rule], target: Symbol, counts: Callable[[Term], bool]
-) -> Gauge:
+    propnet: Propnet, rules: Sequence[Rule], target: Symbol, counts: Callable[[Term], bool]
+) -> Monitor:
     """Probes that one of the rules derives an atom that the game does not, or the game one that they do not.
 
     After those come as many probes that the one side derives such an atom, whatever the other does.
@@ -98,19 +110,16 @@ def _differences(
     marked: Symbol = _MARKED, 1 + target[1]
     free = [Term(f"?{place}") for place in range(marked[1])]
     rules = [
-        *(
-            Rule(Term(_MARKED, [Term(str(number)), *rule.head.args]), rule.body)
-            if rule.head.symbol == target
-            else rule
-            for number, rule in enumerate(rules)
-        ),
-        Rule(Term(target[0], free[1:]), (Literal(Term(_MARKED, free)),)),
+        Rule(Term(_MARKED, [Term(str(n)), *r.head.args]), r.body) if r.head.symbol == target else r
+        for n, r in enumerate(rules)
     ]
-    inputs = machine.inputs if target == NEXT else machine.inputs[: len(machine.facts)]
+    rules.append(Rule(Term(target[0], free[1:]), (Literal(Term(_MARKED, free)),)))
+    on_move = target[0] in MOVE_TARGETS
+    inputs = propnet.inputs if on_move else propnet.inputs[: len(propnet.facts)]
     theirs = ground(rules, list(map(Rule, inputs)), [TRUE, DOES, target, marked], is_game=True)
-    joined = Extension(machine.program)
+    joined = Extension(propnet.program)
     numbers = joined.include(theirs, [TRUE, DOES])
-    true = machine.program.arguments(target)
+    true = propnet.program.arguments(target)
     true = dict(zip(true, joined.literals(true.values()).tolist(), strict=True))
     derived = {args: numbers.item(atom) for args, atom in theirs.arguments(target).items()}
     foreign = {args for args in derived if args not in true and not counts(Term(target[0], args))}
@@ -126,4 +135,4 @@ def _differences(
             bodies |= {ending: [(ending, missing)] for ending in endings.tolist()}
         bodies[args if target == GOAL else args and args[-1].symbol].append((atom, missing))
     atoms = [joined.any_of(np.array(pairs)[:, :width]) for width in (2, 1) for pairs in bodies.values()]
-    return Gauge(machine, joined.program, atoms, target == NEXT)
+    return Monitor(propnet, joined.program, atoms, on_move)

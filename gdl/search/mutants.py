@@ -12,18 +12,16 @@ without (<= terminal (true a) (true b))
 (<= terminal (true a)) for (<= terminal (true a) (true b))
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import cycle, islice
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from gdl.errors import Position
 from gdl.language.dependencies import needed
 from gdl.language.domains import Slot, domains, slots
 from gdl.language.rulebook import Rulebook
-from gdl.language.rules import DISTINCT, TARGETS, TRUE, Literal, Rule
+from gdl.language.rules import DISTINCT, TARGETS, TRUE, Literal, Rule, sentences
 from gdl.language.terms import Symbol, Term
 
 Item = TypeVar("Item")
@@ -56,26 +54,20 @@ class Mutant(NamedTuple):
         return new is not None and new.head == old.head and set(new.body) <= set(old.body)
 
     def apply(self, rules: Iterable[Rule]) -> list[Rule]:
-        """The rules with this change."""
+        """Return some rules with this change made."""
         return [rule for rule in rules if rule not in self.removed] + ([self.added] if self.added else [])
 
 
-def sentences(rules: Iterable[Rule]) -> list[tuple[Rule, ...]]:
-    """The rules, grouped by the sentence that they were written as."""
-    groups: dict[Position | None, list[Rule]] = defaultdict(list)
-    for rule in rules:
-        groups[rule.position].append(rule)
-    return list(map(tuple, groups.values()))
-
-
 def learned_part(rulebook: Rulebook) -> list[Rule]:
-    """The rules that a learner has to find: those of the targets, and of the helpers that are not static."""
+    """Return the rules of a rulebook that a learner has to find: those of the targets and of helpers that are not
+    static.
+    """
     given = rulebook.static.difference(TARGETS.values())
     return [rule for rule in needed(rulebook.rules, TARGETS.values()) if rule.head.symbol not in given]
 
 
 def deletions(rulebook: Rulebook) -> list[Mutant]:
-    """Each way to delete a sentence, a side of an `or`, or a literal that no variable needs for its value."""
+    """Return a rulebook's mutants that lack a sentence, a side of an `or`, or a literal that no variable needs."""
     rules = learned_part(rulebook)
     whole = dict.fromkeys([*sentences(rules), *((rule,) for rule in rules)])
     shortened = {
@@ -88,7 +80,7 @@ def deletions(rulebook: Rulebook) -> list[Mutant]:
 
 
 def alterations(rulebook: Rulebook, count: int, random: np.random.Generator) -> list[Mutant]:
-    """Up to `count` different mutants, drawn at random, of five kinds in turn.
+    """Return up to `count` different mutants of a rulebook, drawn from `random`, of five kinds in turn.
 
     The kinds are a changed constant, two swapped variables, two merged variables, a variable that is split in two,
     and an extra literal. Each keeps to the values that its argument can have, as a learner with types would.
@@ -99,22 +91,22 @@ def alterations(rulebook: Rulebook, count: int, random: np.random.Generator) -> 
 
 
 class Editor:
-    """Makes random changes to single rules of a game. A change that does not suit a rule gives None."""
+    """Makes random changes to single rules of a rulebook. Each returns the new rule, or None if it does not suit."""
 
     def __init__(self, rulebook: Rulebook, random: np.random.Generator) -> None:
         self._random = random
         self._domains = {slot: sorted(symbols) for slot, symbols in domains(rulebook.rules).items()}
         facts = self._domains.get((True, *TRUE, 0), [])
         read = {relation for rule in learned_part(rulebook) for relation in rule.relations()}
-        self._conditions = [
-            *((True, each) for each in sorted(read & rulebook.static)),
-            *((False, f) for f in facts),
-        ]
+        self._conditions = [(True, each) for each in sorted(read & rulebook.static)]
+        self._conditions += [(False, fact) for fact in facts]
 
     def mutants(
         self, rules: Sequence[Rule], kinds: Sequence[Callable[[Rule], Rule | None]], count: int
     ) -> list[Mutant]:
-        """Up to `count` different mutants of these rules whose variables are safe. The kinds take turns."""
+        """Return up to `count` different mutants of some rules whose variables are safe. The `kinds` of change take
+        turns.
+        """
         known = set(rules)
 
         def drawn() -> Iterator[Mutant]:
@@ -127,11 +119,11 @@ class Editor:
         return list(islice(drawn(), count))
 
     def pick(self, items: Sequence[Item]) -> Item:
-        """One of some items, of which there must be at least one."""
+        """Return one of some items at random. There must be at least one."""
         return items[int(self._random.random() * len(items))]
 
     def constants(self, slot: Slot) -> list[Term]:
-        """The constants that can stand in a slot."""
+        """Return the constants that can stand in a slot."""
         return [Term(name) for name, arity in self._domains.get(slot, ()) if not arity]
 
     def change_constant(self, rule: Rule) -> Rule | None:
@@ -149,9 +141,8 @@ class Editor:
         first, second = self.pick(pairs)
         literals = [Literal(rule.head), *rule.body]
         at = self.pick([place for place, (atom, _) in enumerate(literals) if first in atom.variables()])
-        literals[at] = Literal(
-            literals[at].atom.substitute({first: second, second: first}), literals[at].positive
-        )
+        atom, positive = literals[at]
+        literals[at] = Literal(atom.substitute({first: second, second: first}), positive)
         return Rule(literals[0].atom, tuple(literals[1:]), rule.position)
 
     def merge_variables(self, rule: Rule) -> Rule | None:
@@ -182,9 +173,8 @@ class Editor:
         """A variable of the rule that suits a slot, or a constant that does."""
         symbols = set(self._domains.get(slot, ()))
         variables = [name for name, values in self._values(rule).items() if values & symbols]
-        return self.pick(
-            self.pick([each for each in (variables, self.constants(slot)) if each] or [[_FRESH]])
-        )
+        kinds = [each for each in (variables, self.constants(slot)) if each]
+        return self.pick(self.pick(kinds or [[_FRESH]]))
 
     def _values(self, rule: Rule) -> dict[Term, set[Symbol]]:
         """What each variable can be where it first gets its value."""
@@ -208,7 +198,7 @@ class Occurrence(NamedTuple):
     """How many constants and variables come before it there."""
 
     def replace(self, rule: Rule, new: Term) -> Rule:
-        """The rule with another term in this place."""
+        """Return the rule with the term `new` in this place."""
         literals = [Literal(rule.head), *rule.body]
         atom, positive = literals[self.literal]
         leaves = [term for _, term in slots(atom) if not term.args]
@@ -222,7 +212,7 @@ class Occurrence(NamedTuple):
 
 
 def occurrences(rule: Rule) -> list[Occurrence]:
-    """Each place of a constant or a variable in a rule."""
+    """Return each place of a constant or a variable in a rule."""
     return [
         Occurrence(term, slot, number, index)
         for number, atom in enumerate([rule.head, *(literal.atom for literal in rule.body)])

@@ -1,4 +1,5 @@
 import pickle
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -7,8 +8,7 @@ import pytest
 import gdl
 from gdl.engines import interpreter
 from gdl.ground import grounding
-from gdl.ground.asp.client import Limits
-from gdl.play.playouts import random_walk
+from gdl.ground.asp.client import SolverLimits
 from tests.gdl.games import BASE, PENNIES, TALLY
 
 
@@ -164,6 +164,39 @@ def test_a_state_can_go_from_one_game_to_another():
     ]
 
 
+def test_a_state_cannot_be_changed():
+    state = gdl.loads(BASE).initial
+    for name in "facts", "anything":
+        with pytest.raises(AttributeError):
+            setattr(state, name, ())
+    with pytest.raises(AttributeError):
+        del state.facts
+
+
+def test_an_engine_keeps_an_evaluation_for_just_as_long_as_its_state(engine):
+    game = gdl.loads(PENNIES, engine=engine)
+    state = game.state("(round 2)")
+    evaluation, dead = game.reasoner.evaluate(state), weakref.ref(state)
+    assert game.reasoner.evaluate(state) is evaluation
+    del state
+    assert dead() is None
+    # A new state often has the address of one that has just died.
+    assert [game.is_terminal(game.state(f"(round {n})")) for n in (1, 2) * 5] == [False, True] * 5
+
+
+def test_the_possible_terms_hold_all_that_play_reaches(engine):
+    game = gdl.loads(PENNIES, engine=engine)
+    (facts, actions), graph = game.reasoner.possible_terms(), game.graph()
+    assert set(facts) >= set(graph.facts) and len(graph.facts) >= 8
+    assert all(set(own) >= set(made) for own, made in zip(actions, graph.actions, strict=True))
+
+
+def test_the_interpreter_refuses_what_needs_a_ground_program():
+    assert gdl.loads(BASE).possible_atoms(gdl.NEXT) == ["(next d)", "(next s)"]
+    with pytest.raises(gdl.LimitError, match="needs the circuit engine"):
+        gdl.loads(BASE, engine="interpreter").possible_atoms(gdl.NEXT)
+
+
 def test_several_starts(engine):
     game = gdl.loads(
         BASE.replace("(init s)", "") + "(<= (legal r ?x) (true (key ?x)))",
@@ -182,7 +215,7 @@ def test_threads_share_a_game():
 
     def walks(seed):
         random = np.random.default_rng(seed)
-        return [list(random_walk(game, game.initial, random, 5)) for _ in range(500)]
+        return [list(game.reasoner.random_walk(game.initial, random, 5)) for _ in range(500)]
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(walks, range(4))) == list(map(walks, range(4)))
@@ -191,8 +224,8 @@ def test_threads_share_a_game():
 class TestLimits:
     @pytest.fixture(autouse=True)
     def small_limits(self, monkeypatch):
-        monkeypatch.setattr(grounding, "UNBOUNDED_LIMITS", Limits(seconds=0.3, size=2**18))
-        monkeypatch.setattr(interpreter, "UNBOUNDED_LIMITS", Limits(seconds=0.3))
+        monkeypatch.setattr(grounding, "UNBOUNDED_LIMITS", SolverLimits(seconds=0.3, size=2**18))
+        monkeypatch.setattr(interpreter, "UNBOUNDED_LIMITS", SolverLimits(seconds=0.3))
 
     def load(self, rules):
         with pytest.warns(gdl.GameWarning, match="runs on the interpreter"):
@@ -225,9 +258,9 @@ class TestLimits:
     @pytest.mark.parametrize(
         ("limits", "message"),
         [
-            (Limits(seconds=0.2), "CPU seconds"),
-            (Limits(memory=50 * 2**20), "memory"),
-            (Limits(size=2**20), "1 MB"),
+            (SolverLimits(seconds=0.2), "CPU seconds"),
+            (SolverLimits(memory=50 * 2**20), "memory"),
+            (SolverLimits(size=2**20), "1 MB"),
         ],
     )
     def test_a_huge_relation_falls_back_at_each_limit(self, limits, message, monkeypatch):

@@ -71,6 +71,19 @@ def test_a_kernel_is_compiled_again_only_when_something_that_it_imports_changes(
     assert load({"parts/sizes.py": "STEP = 2"})(10) == 12
 
 
+def test_a_name_from_a_lazy_package_draws_on_its_own_module_alone(load):
+    files = package("from toy import STEP") | {
+        "__init__.pyi": "from .sizes import STEP as STEP\nfrom .colours import RED as RED",
+        "sizes.py": "STEP = 1",
+        "colours.py": "RED = 1",
+    }
+    assert load(files)(10) == 11
+    add = load({"colours.py": "RED = 2"})
+    assert add(10) == 11 and add.stats.cache_hits
+    add = load({"sizes.py": "STEP = 2"})
+    assert add(10) == 12 and not add.stats.cache_hits
+
+
 @pytest.mark.parametrize("size", [0, 30, -30])
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 def test_a_truncated_cache_is_made_again(load, tmp_path, suffix, size):

@@ -16,7 +16,16 @@ SCRATCH = 3 * _PLANES
 
 @kernel
 def choose(wires: Wires, legal: Ints, first_move: int, live: Lanes, scratch: Wires, random: Wires) -> Lanes:
-    """In each live lane, raise the input of one move whose `legal` wire is true. Returns the lanes that have one."""
+    """In each live lane, raise the input of one legal move of a role, and return the lanes that have one.
+
+    Args:
+        wires: The circuit's wires, of shape (wires, WORDS).
+        legal: The `legal` wire of each of the role's moves, of shape (moves,).
+        first_move: The input wire of its first move.
+        live: The lanes in which to choose.
+        scratch: Room for the work, of shape (SCRATCH, WORDS).
+        random: The random generators, of shape (5, WORDS).
+    """
     planes = _LOW
     while len(legal) >> planes:
         planes += 1

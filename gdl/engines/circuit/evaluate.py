@@ -17,48 +17,46 @@ Packed: TypeAlias = NDArray[np.uint64]
 
 
 def pack(bits: NDArray[np.bool_]) -> Packed:
+    """Return truth values of shape (rows, atoms) packed into the shape (rows, words)."""
     octets = np.zeros((len(bits), -(-bits.shape[1] // 64) * 8), np.uint8)
     octets[:, : -(-bits.shape[1] // 8)] = np.packbits(bits, axis=1, bitorder="little")
     return octets.view(np.uint64)
 
 
 def unpack(packed: Packed, count: int) -> NDArray[np.bool_]:
+    """Return the first `count` truth values of each packed row: from the shape (..., words) to (..., count)."""
     return np.unpackbits(packed.view(np.uint8), axis=-1, count=count, bitorder="little").view(np.bool_)
 
 
 def power_up(circuit: Circuit) -> Wires:
-    """Wires for the circuit, with every input false."""
+    """Return wires for a circuit, of shape (wires, WORDS), with every input false."""
     wires = new_wires(circuit.wires, cleared=circuit.first_gate)
     wires[TRUE] = ~np.uint64(0)
     return wires
 
 
 def evaluate(
-    circuit: Circuit, sections: int, inputs: Packed, width: int, raised: Ints, outputs: Ints
+    circuit: Circuit, sections: int, inputs: Packed, width: int, outputs: Ints, raised: Ints | None = None
 ) -> Packed:
-    """The output wires for each row of `inputs`, which gives the first `width` input wires.
+    """Run a circuit on many rows, and return the outputs of each, packed into the shape (rows, words).
 
-    The same row of `raised` lists further input wires that are true.
+    Args:
+        circuit: The circuit.
+        sections: The sections to run, as a sum of bits.
+        inputs: The values of the first input wires, packed into the shape (rows, words).
+        width: How many wires those are.
+        outputs: The wires to read, of shape (outputs,).
+        raised: Further input wires that are true in each row, of shape (rows, wires for each).
     """
+    raised = np.zeros((len(inputs), 0), np.int32) if raised is None else raised
     result = np.zeros((len(inputs), -(-len(outputs) // 64)), np.uint64)
-    _evaluate(
-        circuit.gates,
-        circuit.blocks,
-        power_up(circuit),
-        sections,
-        inputs,
-        width,
-        raised,
-        outputs,
-        result,
-        new_wires(64),
-    )
+    _evaluate(circuit, power_up(circuit), sections, inputs, width, raised, outputs, result, new_wires(64))
     return result
 
 
 @kernel
 def run(gates: Ints, blocks: Ints, wires: Wires, sections: int) -> None:
-    """Evaluate the gates of some sections, in every lane."""
+    """Evaluate a `Circuit`'s gates and blocks on some wires, in every lane, for the sections whose bits are set."""
     for block in range(len(blocks)):
         start, stop = np.uint64(blocks[block, 0]), np.uint64(blocks[block, 1])
         if not blocks[block, 2] & sections:
@@ -92,8 +90,7 @@ def _least_fixed_point(gates: Ints, wires: Wires) -> None:
 
 @kernel
 def _evaluate(
-    gates: Ints,
-    blocks: Ints,
+    circuit: Circuit,
     wires: Wires,
     sections: int,
     inputs: Packed,
@@ -103,6 +100,10 @@ def _evaluate(
     result: Packed,
     square: Wires,
 ) -> None:
+    """Fill `result` as `evaluate` describes, for 512 rows at a time.
+
+    Rows become lanes, and lanes rows again, by being transposed in `square`, which has the shape (64, WORDS).
+    """
     for first in range(0, len(inputs), LANES):
         lanes = min(LANES, len(inputs) - first)
         for word in range(inputs.shape[1]):
@@ -114,7 +115,7 @@ def _evaluate(
         for lane in range(lanes):
             for column in range(raised.shape[1]):
                 wires[raised[first + lane, column], lane >> 6] |= np.uint64(1) << np.uint64(lane & 63)
-        run(gates, blocks, wires, sections)
+        run(circuit.gates, circuit.blocks, wires, sections)
         for word in range(result.shape[1]):
             for bit in range(64):
                 index = 64 * word + bit

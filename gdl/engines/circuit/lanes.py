@@ -24,7 +24,9 @@ Wires: TypeAlias = NDArray[np.uint64]
 
 
 def new_wires(count: int, cleared: int | None = None) -> Wires:
-    """Rows that are each on a cache line of their own. All are zeros, or else only the first `cleared`."""
+    """Return `count` rows of WORDS words, each on a cache line of its own. All are zeros, or only the first
+    `cleared`.
+    """
     words = np.empty((count + 1) * WORDS, np.uint64)
     skip = -words.ctypes.data // 8 % WORDS
     wires = words[skip : skip + count * WORDS].reshape(count, WORDS)
@@ -62,7 +64,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @_intrinsic
 def load(_: Any, wires: Any, row: Any) -> Any:
-    """Row `row` of a contiguous wire array."""
+    """Return row `row` of a contiguous wire array."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args), align=8)
@@ -72,6 +74,8 @@ def load(_: Any, wires: Any, row: Any) -> Any:
 
 @_intrinsic
 def store(_: Any, wires: Any, row: Any, value: Any) -> Any:
+    """Write a value to row `row` of a contiguous wire array."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.store(args[2], _address(context, builder, signature, args), align=8)
 
@@ -80,7 +84,7 @@ def store(_: Any, wires: Any, row: Any, value: Any) -> Any:
 
 @_intrinsic
 def every(_: Any, bit: Any) -> Any:
-    """The same truth value in every lane."""
+    """Return the value that has the same truth value in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _repeated(builder, builder.sext(args[0], _WORD))
@@ -90,7 +94,7 @@ def every(_: Any, bit: Any) -> Any:
 
 @_intrinsic
 def every_word(_: Any, word: Any) -> Any:
-    """The same 64 bits in every word."""
+    """Return the value that has the same 64 bits in every word."""
     return _lanes(types.uint64), lambda context, builder, _, args: _repeated(builder, args[0])
 
 
@@ -106,28 +110,27 @@ def _on_numbers(name: str) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(numbers, [numbers, numbers])
         function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{NUMBERS}i16")
-        return builder.bitcast(
-            builder.call(function, [builder.bitcast(arg, numbers) for arg in args]), _VECTOR
-        )
+        operands = [builder.bitcast(arg, numbers) for arg in args]
+        return builder.bitcast(builder.call(function, operands), _VECTOR)
 
     return _lanes(_lanes, _lanes), emit
 
 
 @_intrinsic
 def sums(_: Any, left: Any, right: Any) -> Any:
-    """The sum of each pair of numbers, or the largest number if that is too large."""
+    """Return the sum of each pair of numbers in two values, or the largest number if that is too large."""
     return _on_numbers("uadd.sat")
 
 
 @_intrinsic
 def minima(_: Any, left: Any, right: Any) -> Any:
-    """The smaller of each pair of numbers."""
+    """Return the smaller of each pair of numbers in two values."""
     return _on_numbers("umin")
 
 
 @_intrinsic
 def any_lane(_: Any, value: Any) -> Any:
-    """Whether the value is true in some lane."""
+    """Return whether a value is true in some lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         flags = builder.bitcast(builder.icmp_unsigned("!=", args[0], _VECTOR(None)), ir.IntType(WORDS))
@@ -138,16 +141,14 @@ def any_lane(_: Any, value: Any) -> Any:
 
 @_intrinsic
 def lowest_bit(_: Any, word: Any) -> Any:
-    """The index of the lowest set bit of a word."""
-    return types.int64(types.uint64), lambda context, builder, _, args: builder.cttz(
-        args[0], cgutils.true_bit
-    )
+    """Return the index of the lowest set bit of a word."""
+    return types.int64(types.uint64), lambda _, builder, __, args: builder.cttz(*args, cgutils.true_bit)
 
 
 @_intrinsic
 def count_bits(_: Any, word: Any) -> Any:
-    """How many bits of a word are set."""
-    return types.int64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])
+    """Return how many bits of a word are set."""
+    return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(*args)
 
 
 def _define_operator(function: Any, instruction: str, arity: int) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdl.ground.program import ALWAYS, Bodies, Components
+from gdl.ground.program import Bodies, Components
 from gdl.jit import Ints, kernel
 
 FALSE, TRUE = 0, 1
@@ -17,6 +17,8 @@ FIRST_INPUT = 2
 
 
 class Netlist(NamedTuple):
+    """Gates that are being made, in `rows` of shape (room, 5)."""
+
     rows: Ints
     """Each is `head, a, b, c, loop`. `loop` is the first row of the cycle that the gate is part of, or else 0."""
     size: Ints
@@ -24,25 +26,26 @@ class Netlist(NamedTuple):
     recent: Ints
     """The latest node for each hash of a gate's terms."""
 
-
-def new_netlist(bodies: Bodies, inputs: int, outputs: int) -> Netlist:
-    """Room for the constants and inputs, for lowering the program twice, and for the outputs."""
-    size = len(bodies.literals) + len(bodies.starts)
-    rows = np.zeros((FIRST_INPUT + inputs + 2 * size + outputs + 1, 5), np.int32)
-    recent = np.zeros(1 << size.bit_length(), np.int32)
-    return Netlist(rows, np.array([FIRST_INPUT + inputs], np.int32), recent)
-
-
-def new_signals(bodies: Bodies) -> Ints:
-    """The signal of each atom, before any has rules or is an input."""
-    signals = np.full(len(bodies.starts) - 1, -TRUE, np.int32)
-    signals[ALWAYS] = TRUE
-    return signals
+    @staticmethod
+    def for_program(bodies: Bodies, inputs: int, outputs: int) -> "Netlist":
+        """Return an empty netlist with room for so many inputs and outputs, and for lowering `bodies` twice."""
+        size = len(bodies.literals) + len(bodies.starts)
+        rows = np.zeros((FIRST_INPUT + inputs + 2 * size + outputs + 1, 5), np.int32)
+        recent = np.zeros(1 << size.bit_length(), np.int32)
+        return Netlist(rows, np.array([FIRST_INPUT + inputs], np.int32), recent)
 
 
 @kernel
 def lower(net: Netlist, bodies: Bodies, components: Components, signals: Ints, stale: Ints) -> None:
-    """Give a signal to each atom that has rules and is `stale`, or depends on one that is."""
+    """Add to a netlist the gates of each atom that has rules and is stale, or depends on one that is.
+
+    Args:
+        net: The netlist.
+        bodies: The program's rules.
+        components: The atoms to consider, in the order of their dependencies.
+        signals: Each atom's signal, of shape (atoms,). Those of the atoms that get gates are filled in.
+        stale: Whether each atom is stale, of shape (atoms,). Those that depend on one are marked too.
+    """
     literals = bodies.literals
     uses = np.zeros(len(signals), np.int32)
     for literal in literals:
@@ -68,7 +71,10 @@ def lower(net: Netlist, bodies: Bodies, components: Components, signals: Ints, s
 
 @kernel
 def as_nodes(net: Netlist, signals: Ints, first_gate: int) -> Ints:
-    """A node for each signal. An input gets a copy, so that an output never changes when an input is set."""
+    """Return a node of a netlist for each of some signals, of shape (signals,).
+
+    An input, which is a node before `first_gate`, gets a copy, so that an output never changes when an input is set.
+    """
     nodes = signals.copy()
     for index, signal in enumerate(signals):
         if signal == -TRUE:
@@ -129,10 +135,9 @@ def _product(net: Netlist, body: Ints, size: int) -> tuple[int, int, int]:
     positive = negative = 0
     while True:
         while positive < size and (body[positive] < 0 or b == TRUE):
-            if body[positive] > 0:
-                a, b = (
-                    (body[positive], TRUE) if a == TRUE else (min(a, body[positive]), max(a, body[positive]))
-                )
+            node = body[positive]
+            if node > 0:
+                a, b = (node, TRUE) if a == TRUE else (min(a, node), max(a, node))
             positive += 1
         while negative < size and (body[negative] > 0 or c == FALSE):
             if body[negative] < 0:
@@ -162,6 +167,7 @@ def _sum(net: Netlist, terms: Ints, count: int) -> int:
 
 @kernel
 def _append(net: Netlist, head: int, a: int, b: int, c: int) -> int:
+    """Add the row `head, a, b, c` to a netlist, and return its head."""
     rows, at = net.rows, net.size[0]
     rows[at, 0], rows[at, 1], rows[at, 2], rows[at, 3] = head, a, b, c
     net.size[0] += 1
@@ -174,9 +180,8 @@ def _shared(net: Netlist, node: int) -> int:
     rows, count = net.rows, net.size[0] - node
     code = 0
     for row in range(node, node + count):
-        code = (
-            ((code + rows[row, 1]) * 1000003 + rows[row, 2]) * 1000003 + rows[row, 3]
-        ) * 0x2545F4914F6CDD1D
+        code = ((code + rows[row, 1]) * 1000003 + rows[row, 2]) * 1000003 + rows[row, 3]
+        code *= 0x2545F4914F6CDD1D
     slot = (code >> 32) & (len(net.recent) - 1)
     twin = net.recent[slot]
     same = twin != 0 and rows[twin + count, 0] != twin

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.engines import goals as goal_values
 from gdl.engines.circuit.choice import SCRATCH, choose
 from gdl.engines.circuit.evaluate import power_up, run
 from gdl.engines.circuit.lanes import (
@@ -24,16 +23,18 @@ from gdl.engines.circuit.lanes import (
     new_wires,
     store,
 )
-from gdl.engines.circuit.machine import MOVE, PLAY, SCORE, Machine
 from gdl.engines.circuit.netlist import FIRST_INPUT
-from gdl.engines.goals import NO_GOAL, SEVERAL_GOALS
+from gdl.engines.circuit.propnet import MOVE, PLAY, SCORE, Propnet
+from gdl.engines.goals import NO_GOAL, SEVERAL_GOALS, Endings
 from gdl.jit import Ints, kernel
 
 _RESTART_AT = LANES // 4  # lanes that wait
 _WORK = 2**28  # gates that one kernel call evaluates, so that Ctrl-C is heard within a second
 
 
-class _Game(NamedTuple):
+class _Wiring(NamedTuple):
+    """A propnet's gates and output wires, in the form that a kernel takes."""
+
     gates: Ints
     blocks: Ints
     terminal: int
@@ -45,7 +46,9 @@ class _Game(NamedTuple):
     starts: NDArray[np.bool_]
 
 
-class _Lanes(NamedTuple):
+class _Workspace(NamedTuple):
+    """All that changes in play, which is kept from one kernel call to the next."""
+
     wires: Wires
     scratch: Wires
     random: Wires
@@ -62,72 +65,61 @@ _LIVE, _WAITING, _SPARE, _STARTING = range(4)
 _TICK, _BEGUN, _ENDED, _SCORED, _OLDEST = range(5)
 
 
-class Results(NamedTuple):
-    lengths: Ints
-    goals: NDArray[np.int16]
-    finished: NDArray[np.bool_]
+def play(propnet: Propnet, starts: NDArray[np.bool_], endings: Endings, seed: int, max_steps: int) -> None:
+    """Make uniformly random playouts on a propnet.
 
-
-def play(machine: Machine, starts: NDArray[np.bool_], results: Results, seed: int, max_steps: int) -> None:
-    """Fill in the results. Playout `i` begins at `starts[i % len(starts)]`, which says which facts hold."""
-    goals = goal_values.table(machine.others, machine.roles)
-    goals[:, 0] = machine.other_wires[goals[:, 0]]
-    gates, blocks = machine.circuit.gates, machine.circuit.blocks
-    game = _Game(
-        gates,
-        blocks,
-        machine.terminal_wire,
-        machine.legal_wires,
-        machine.role_starts,
-        machine.next_wires,
-        goals,
-        starts,
-    )
+    Args:
+        propnet: The game's propnet.
+        starts: Which facts hold in each start state, of shape (starts, facts). The playouts take them in turn.
+        endings: Arrays to fill, with a row for each playout that is wanted.
+        seed: What decides the moves.
+        max_steps: The most joint moves in one playout.
+    """
+    goals = propnet.goal_table.copy()
+    goals[:, 0] = propnet.other_wires[goals[:, 0]]
+    gates, blocks = propnet.circuit.gates, propnet.circuit.blocks
+    outputs = propnet.terminal_wire, propnet.legal_wires, propnet.role_starts, propnet.next_wires
+    game = _Wiring(gates, blocks, *outputs, goals, starts)
     random = new_wires(5)
     random[:] = np.random.SeedSequence(seed).generate_state(random.size, np.uint64).reshape(random.shape)
     numbers = (np.zeros(size, np.int64) for size in (LANES, LANES, 5))
-    lanes = _Lanes(
-        power_up(machine.circuit), new_wires(SCRATCH), random, new_wires(_STARTING + len(starts)), *numbers
-    )
-    while lanes.counters[_SCORED] < len(results.lengths):
-        _play(game, lanes, results, max_steps, 1 + _WORK // (len(gates) + 1000))
+    masks = new_wires(_STARTING + len(starts))
+    lanes = _Workspace(power_up(propnet.circuit), new_wires(SCRATCH), random, masks, *numbers)
+    while lanes.counters[_SCORED] < len(endings.lengths):
+        _play(game, lanes, endings, max_steps, 1 + _WORK // (len(gates) + 1000))
 
 
 @kernel
-def _play(game: _Game, lanes: _Lanes, results: Results, max_steps: int, ticks: int) -> None:
+def _play(game: _Wiring, lanes: _Workspace, endings: Endings, max_steps: int, ticks: int) -> None:
     """Make one move in each live lane, `ticks` times or until all playouts are scored."""
     gates, blocks, wires, masks, counters = game.gates, game.blocks, lanes.wires, lanes.masks, lanes.counters
     first_move = FIRST_INPUT + len(game.following)
     for _ in range(ticks):
         if counters[_ENDED] - counters[_SCORED] >= _RESTART_AT or counters[_ENDED] == counters[_BEGUN]:
-            _score(game, lanes, results)
-            if counters[_SCORED] == len(results.lengths):
+            _score(game, lanes, endings)
+            if counters[_SCORED] == len(endings.lengths):
                 return
-            _begin(game, lanes, len(results.lengths))
+            _begin(game, lanes, len(endings.lengths))
         run(gates, blocks, wires, PLAY)
         terminal = load(wires, game.terminal)
         live = load(masks, _LIVE) & ~terminal
         if counters[_TICK] - counters[_OLDEST] >= max_steps:
             live &= ~_too_old(lanes, max_steps)
         for role in range(len(game.role_starts) - 1):
-            start, stop = game.role_starts[role], game.role_starts[role + 1]
-            live = choose(
-                wires, game.legal[start:stop], first_move + start, live, lanes.scratch, lanes.random
-            )
-        _end(lanes, results, load(masks, _LIVE) & ~live, game.terminal)
+            start = game.role_starts[role]
+            legal = game.legal[start : game.role_starts[role + 1]]
+            live = choose(wires, legal, first_move + start, live, lanes.scratch, lanes.random)
+        _end(lanes, endings, load(masks, _LIVE) & ~live, game.terminal)
         store(masks, _LIVE, live)
         run(gates, blocks, wires, MOVE)
         for fact, wire in enumerate(game.following):
-            store(
-                wires,
-                FIRST_INPUT + fact,
-                (load(wires, wire) & live) | (load(wires, FIRST_INPUT + fact) & ~live),
-            )
+            kept = load(wires, FIRST_INPUT + fact) & ~live
+            store(wires, FIRST_INPUT + fact, kept | (load(wires, wire) & live))
         counters[_TICK] += 1
 
 
 @kernel
-def _too_old(lanes: _Lanes, max_steps: int) -> Lanes:
+def _too_old(lanes: _Workspace, max_steps: int) -> Lanes:
     """The lanes that have made all their moves. Notes when the oldest of the others began."""
     tick = oldest = lanes.counters[_TICK]
     for word in range(WORDS):
@@ -142,7 +134,7 @@ def _too_old(lanes: _Lanes, max_steps: int) -> Lanes:
 
 
 @kernel
-def _end(lanes: _Lanes, results: Results, ending: Lanes, terminal: int) -> None:
+def _end(lanes: _Workspace, endings: Endings, ending: Lanes, terminal: int) -> None:
     """Record how long the ending lanes played, and make them wait."""
     if not any_lane(ending):
         return
@@ -154,15 +146,15 @@ def _end(lanes: _Lanes, results: Results, ending: Lanes, terminal: int) -> None:
         while bits:
             bit = lowest_bit(bits)
             playout = lanes.playout[64 * word + bit]
-            results.lengths[playout] = tick - lanes.born[64 * word + bit]
-            results.finished[playout] = (finished >> np.uint64(bit)) & np.uint64(1)
+            endings.lengths[playout] = tick - lanes.born[64 * word + bit]
+            endings.finished[playout] = (finished >> np.uint64(bit)) & np.uint64(1)
             bits &= bits - np.uint64(1)
             ended += 1
     lanes.counters[_ENDED] += ended
 
 
 @kernel
-def _score(game: _Game, lanes: _Lanes, results: Results) -> None:
+def _score(game: _Wiring, lanes: _Workspace, endings: Endings) -> None:
     """Record the goals of the waiting lanes. The first section has seen their last states."""
     run(game.gates, game.blocks, lanes.wires, SCORE)
     for row in range(len(game.goals)):
@@ -171,16 +163,15 @@ def _score(game: _Game, lanes: _Lanes, results: Results) -> None:
             bits = lanes.wires[wire, word] & lanes.masks[_WAITING, word]
             while bits:
                 playout = lanes.playout[64 * word + lowest_bit(bits)]
-                results.goals[playout, role] = (
-                    value if results.goals[playout, role] == NO_GOAL else SEVERAL_GOALS
-                )
+                is_first = endings.goals[playout, role] == NO_GOAL
+                endings.goals[playout, role] = value if is_first else SEVERAL_GOALS
                 bits &= bits - np.uint64(1)
     store(lanes.masks, _WAITING, every(False))
     lanes.counters[_SCORED] = lanes.counters[_ENDED]
 
 
 @kernel
-def _begin(game: _Game, lanes: _Lanes, playouts: int) -> None:
+def _begin(game: _Wiring, lanes: _Workspace, playouts: int) -> None:
     """Give a playout to each lane that has none, while there are any left."""
     masks, wires, begun = lanes.masks, lanes.wires, lanes.counters[_BEGUN]
     start = begun % len(game.starts)

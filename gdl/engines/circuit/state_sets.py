@@ -23,14 +23,16 @@ class StateSet:
 
     @property
     def rows(self) -> Packed:
+        """The states in the order of their numbers, of shape (states, words)."""
         return self._rows[: self._count]
 
     @property
     def nbytes(self) -> int:
+        """How much memory the set takes."""
         return self._rows.nbytes + self._table.nbytes
 
     def add(self, states: Packed) -> Ints:
-        """The number of each state. New states get the next ones."""
+        """Add states of shape (states, words), and return the number of each. New states get the next numbers."""
         if self._count + len(states) > len(self._rows):
             known = self.rows
             capacity = 1 << (self._count + len(states)).bit_length()
@@ -41,7 +43,7 @@ class StateSet:
         return numbers
 
     def find(self, states: Packed) -> Ints:
-        """The number of each state, or -1 if it is not in the set."""
+        """Return the number of each of some states of shape (states, words), or -1 if it is not in the set."""
         return _look_up(self._table, self._rows, self._count, states, False)[0]
 
 
@@ -74,27 +76,35 @@ def _look_up(table: Ints, rows: Packed, count: int, states: Packed, insert: bool
 
 
 @kernel
-def count_joint_moves(views: Packed, bounds: Ints) -> NDArray[np.float64]:
-    """How many joint moves each state has. Bits `bounds[r] : bounds[r + 1]` of its row are role r's legal moves."""
-    counts = np.ones(len(views))
+def count_joint_moves(outputs: Packed, bounds: Ints) -> NDArray[np.float64]:
+    """Return how many joint moves each state has, of shape (states,).
+
+    Args:
+        outputs: A packed row for each state, of shape (states, words).
+        bounds: Of shape (roles + 1,). Bits `bounds[r] : bounds[r + 1]` of a row are role r's legal moves.
+    """
+    counts = np.ones(len(outputs))
     options = np.empty(bounds[-1], np.int32)
-    for state in range(len(views)):
+    for state in range(len(outputs)):
         for role in range(len(bounds) - 1):
-            counts[state] *= _set_bits(views, state, bounds[role], bounds[role + 1], options)
+            counts[state] *= _set_bits(outputs, state, bounds[role], bounds[role + 1], options)
     return counts
 
 
 @kernel
-def list_joint_moves(views: Packed, bounds: Ints, counts: NDArray[np.int64]) -> tuple[Ints, Ints]:
-    """The state and the roles' move indices of each joint move, for the states whose count is not zero."""
+def list_joint_moves(outputs: Packed, bounds: Ints, counts: NDArray[np.int64]) -> tuple[Ints, Ints]:
+    """Return the row, of shape (moves,), and the move indices, of shape (moves, roles), of each joint move.
+
+    `outputs` and `bounds` are as for `count_joint_moves`. `counts` is its result, or 0 for a state to leave out.
+    """
     total, roles = counts.sum(), len(bounds) - 1
     sources, moves = np.empty(total, np.int32), np.empty((total, roles), np.int32)
     options = np.empty(bounds[-1], np.int32)
     first = 0
-    for state in range(len(views)):
+    for state in range(len(outputs)):
         repeats = counts[state]
         for role in range(roles if repeats else 0):
-            size = _set_bits(views, state, bounds[role], bounds[role + 1], options)
+            size = _set_bits(outputs, state, bounds[role], bounds[role + 1], options)
             repeats //= size
             for edge in range(counts[state]):
                 sources[first + edge], moves[first + edge, role] = state, options[edge // repeats % size]
@@ -103,13 +113,16 @@ def list_joint_moves(views: Packed, bounds: Ints, counts: NDArray[np.int64]) -> 
 
 
 @kernel
-def draw_joint_moves(views: Packed, bounds: Ints, draws: NDArray[np.float64]) -> Ints:
-    """One joint move for each state, chosen by a draw from [0, 1) for each role. Every role must have a move."""
+def draw_joint_moves(outputs: Packed, bounds: Ints, draws: NDArray[np.float64]) -> Ints:
+    """Return one joint move for each state, of shape (states, roles). Every role must have a legal move.
+
+    `outputs` and `bounds` are as for `count_joint_moves`. Each of `draws`, from [0, 1), chooses one of the moves.
+    """
     moves = np.empty(draws.shape, np.int32)
     options = np.empty(bounds[-1], np.int32)
-    for state in range(len(views)):
+    for state in range(len(outputs)):
         for role in range(len(bounds) - 1):
-            size = _set_bits(views, state, bounds[role], bounds[role + 1], options)
+            size = _set_bits(outputs, state, bounds[role], bounds[role + 1], options)
             moves[state, role] = options[int(draws[state, role] * size)]
     return moves
 

@@ -17,7 +17,7 @@ class Aspif:
         return "\n".join([*self._lines, "0\n"])
 
     def atom(self) -> int:
-        """A new atom, which is false until it has a rule."""
+        """Return a new atom, which is false until it has a rule."""
         self._atoms += 1
         return self._atoms
 
@@ -34,7 +34,7 @@ class Aspif:
         self._lines.append(f"1 0 0 0 {_listed(body)}")
 
     def at_least(self, bound: int, literals: Sequence[int]) -> int:
-        """A new atom that holds if at least `bound` of some literals do."""
+        """Return a new atom that holds if at least `bound` of some literals do."""
         weighted = "".join([f" {literal} 1" for literal in literals])
         self._lines.append(f"1 0 1 {self.atom()} 1 {bound} {len(literals)}{weighted}")
         return self._atoms

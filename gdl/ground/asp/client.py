@@ -5,7 +5,6 @@ Each thread has a process of its own, started on first use and kept until it is 
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import threading
@@ -13,6 +12,7 @@ import time
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
+from subprocess import PIPE, Popen
 from typing import Any, NamedTuple
 
 from gdl.errors import LimitError
@@ -21,7 +21,9 @@ _RETIRE_AFTER = 5.0  # seconds of work: clingo never frees its table of symbols,
 _local = threading.local()
 
 
-class Limits(NamedTuple):
+class SolverLimits(NamedTuple):
+    """What one request to clingo may take. Memory is in bytes."""
+
     seconds: float = 30
     """CPU time."""
     memory: int = 1500 * 2**20
@@ -29,8 +31,13 @@ class Limits(NamedTuple):
     """Bytes of ground program."""
 
 
-def ground(program: str, limits: Limits) -> bytes:
-    """The ground program, in clingo's intermediate format (aspif)."""
+def ground(program: str, limits: SolverLimits) -> bytes:
+    """Return an ASP program ground, in clingo's intermediate format (aspif).
+
+    Raises:
+        LimitError: If it passes one of the limits.
+        OSError: If the result cannot be written to the temporary folder.
+    """
     with tempfile.TemporaryDirectory(prefix="gdl-") as folder:
         path = Path(folder, "ground.aspif")
         _server().ask(program, limits, str(path))
@@ -42,8 +49,8 @@ def ground(program: str, limits: Limits) -> bytes:
     return aspif
 
 
-def solve(program: str, limits: Limits) -> list[list[str]]:
-    """The shown atoms of each of up to two stable models."""
+def solve(program: str, limits: SolverLimits) -> list[list[str]]:
+    """Return the shown atoms of up to two stable models of an ASP program, or raise a `LimitError` past the limits."""
     return [model.split() for model in _server().ask(program, limits, None)]
 
 
@@ -62,9 +69,21 @@ def induct(
     goals: Sequence[int],
     shown: Sequence[int],
     conflicts: int,
-    limits: Limits,
+    limits: SolverLimits,
 ) -> list[bool | list[bool]]:
-    """What `server.induct` finds for each goal."""
+    """Find an invariant among some guesses, and return what `server.induct` then finds for each goal.
+
+    Args:
+        aspif: The ground program of one step of a game.
+        guesses: The claims that the invariant is made from.
+        goals: The atoms to refute or to satisfy.
+        shown: The atoms whose values are wanted where a goal is satisfied.
+        conflicts: The most conflicts in one call of the solver.
+        limits: What the whole request may take.
+
+    Raises:
+        LimitError: If it passes one of the limits.
+    """
     with tempfile.TemporaryDirectory(prefix="gdl-") as folder:
         (path := Path(folder, "step.aspif")).write_text(aspif, encoding="ascii")
         question = {"guesses": guesses, "goals": goals, "shown": shown, "conflicts": conflicts}
@@ -77,22 +96,19 @@ class _Server:
         self.busy = 0.0
         command = [sys.executable, "-P", str(Path(__file__).with_name("server.py"))]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-        self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
-        )
+        self.process = Popen(command, stdin=PIPE, stdout=PIPE, env=environment)
         self.close = weakref.finalize(self, _stop, self.process, self.owner)
 
-    def ask(self, program: str, limits: Limits, path: str | None, **options: object) -> list[Any]:
+    def ask(self, program: str, limits: SolverLimits, path: str | None, **options: object) -> list[Any]:
         assert self.process.stdin and self.process.stdout
         started = time.monotonic()
+        request = json.dumps({"program": program, "path": path, **options, **limits._asdict()})
         try:
-            self.process.stdin.write(
-                json.dumps({"program": program, "path": path, **options, **limits._asdict()}).encode() + b"\n"
-            )
+            self.process.stdin.write(request.encode() + b"\n")
             self.process.stdin.flush()
             answer = self.process.stdout.readline()
             if not answer.endswith(b"\n"):
-                raise _failure(self.process.wait(), limits)
+                raise _limit_error(self.process.wait(), limits)
         except BaseException:
             self.close()
             raise
@@ -109,25 +125,22 @@ def _server() -> _Server:
     return server
 
 
-def _stop(process: subprocess.Popen[bytes], owner: int) -> None:
+def _stop(process: Popen[bytes], owner: int) -> None:
     if os.getpid() == owner:  # a forked copy of the owner must leave it running
         process.kill()
         process.communicate()
 
 
-def _too_large(limits: Limits) -> LimitError:
+def _too_large(limits: SolverLimits) -> LimitError:
     return LimitError(f"the ground rules pass the limit of {limits.size // 2**20} MB")
 
 
-def _failure(status: int, limits: Limits) -> LimitError:
+def _limit_error(status: int, limits: SolverLimits) -> LimitError:
     from gdl.ground.asp import server
 
-    return {
-        server.OUT_OF_TIME: LimitError(
-            f"evaluating the rules passes the limit of {limits.seconds:g} CPU seconds"
-        ),
-        server.OUT_OF_MEMORY: LimitError(
-            f"evaluating the rules passes the limit of {limits.memory // 2**20} MB of memory"
-        ),
-        server.TOO_LARGE: _too_large(limits),
-    }.get(status, LimitError(f"clingo was stopped with status {status}"))
+    passed = {
+        server.OUT_OF_TIME: f"evaluating the rules passes the limit of {limits.seconds:g} CPU seconds",
+        server.OUT_OF_MEMORY: f"evaluating the rules passes the limit of {limits.memory // 2**20} MB of memory",
+        server.TOO_LARGE: _too_large(limits).message,
+    }
+    return LimitError(passed.get(status, f"clingo was stopped with status {status}"))

@@ -15,6 +15,7 @@ import clingo
 
 OUT_OF_TIME, OUT_OF_MEMORY, TOO_LARGE = 11, 12, 13  # exit statuses
 FRAIL_ROUNDS, MAX_ROUNDS = 20, 50  # of giving up guesses
+ASSUMED, BROKEN, IS_FRAIL = range(3)  # the fields of `client.Guess`
 
 
 def ground(program: str, path: str) -> None:
@@ -27,7 +28,7 @@ def ground(program: str, path: str) -> None:
 
 
 def solve(program: str) -> list[str]:
-    """The shown atoms of up to two stable models that differ in them."""
+    """Return the shown atoms of up to two stable models of an ASP program that differ in them."""
     control = clingo.Control(["--warn=none", "--models=2", "--project=show"])
     control.add(program)
     control.ground()
@@ -54,19 +55,17 @@ def induct(
 
     def attempt(goal: int, atoms: list[int]) -> bool | list[bool]:
         values: list[bool] = []
-        assumed = {guess[0] for guess in kept}
+        assumed = {guess[ASSUMED] for guess in kept}
         assumptions = [goal, *(atom if atom in assumed else -atom for atom, _, _ in guesses)]
         result = control.solve(assumptions, on_model=lambda model: values.extend(map(model.is_true, atoms)))
         return values if result.satisfiable else bool(result.unsatisfiable)
 
     rounds = 0
-    while (found := attempt(some_broken, [guess[1] for guess in kept])) is not True:
+    while (found := attempt(some_broken, [guess[BROKEN] for guess in kept])) is not True:
         rounds += 1
         gives_up = found is False or rounds >= FRAIL_ROUNDS
-        values = found or [False] * len(kept)
-        left = [
-            g for g, is_broken in zip(kept, values, strict=True) if not (is_broken or (gives_up and g[2]))
-        ]
+        values = zip(kept, found or [False] * len(kept), strict=True)
+        left = [guess for guess, is_broken in values if not (is_broken or (gives_up and guess[IS_FRAIL]))]
         if len(left) == len(kept) or rounds > MAX_ROUNDS:
             break
         kept = left
@@ -103,6 +102,7 @@ def _size(path: str) -> int:
 
 
 def main() -> None:
+    """Answer each request on the standard input, until it is closed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     running: list[dict[str, Any]] = []
     threading.Thread(target=watch, args=(running, os.getppid()), daemon=True).start()

@@ -21,23 +21,26 @@ _TOKEN = re.compile(r"(\w+)(\(?)|\)")
 
 
 def encode(term: Term) -> str:
+    """Return a term as ASP text."""
     name = _mangle(term.name)
     return f"{name}({','.join(map(encode, term.args))})" if term.args else name
 
 
 def program(rules: Iterable[Rule], choices: Iterable[Rule] = ()) -> str:
-    """The rules, then the `choices`, whose heads may or may not hold when their bodies do."""
+    """Return the ASP text of some rules, and then of the `choices`, whose heads may or may not hold when their
+    bodies do.
+    """
     lines = [f"{encode(rule.head)}{_body(rule)}" for rule in rules]
     return "\n".join(lines + [f"{{{encode(rule.head)}}}{_body(rule)}" for rule in choices]) + "\n"
 
 
 def show(relations: Iterable[Symbol]) -> str:
-    """Directives to report the atoms of these relations, and no others."""
+    """Return directives to report the atoms of these relations, and no others."""
     return "#show.\n" + "".join(f"#show {_mangle(name)}/{arity}.\n" for name, arity in relations)
 
 
 def show_sizes(relations: Iterable[Symbol]) -> str:
-    """Directives to report only the pair `i,n`: the i-th relation has n atoms."""
+    """Return directives to report only the pairs `i,n`, which say that the i-th of these relations has n atoms."""
     lines = ["#show."]
     for index, (name, arity) in enumerate(relations):
         variables = ",".join(f"X{column}" for column in range(arity))
@@ -54,10 +57,13 @@ class Decoder:
         self._arguments: dict[str, tuple[Term, ...]] = {}
 
     def __call__(self, text: str) -> Term:
+        """Return the atom in some ASP text as a term, or raise a `LimitError` if it is too large."""
         return Term(*self.parts(text))
 
     def parts(self, text: str) -> tuple[str, tuple[Term, ...]]:
-        """An atom's name and its arguments."""
+        """Return the name and the arguments of the atom in some ASP text, or raise a `LimitError` if it is too
+        large.
+        """
         name, _, rest = text.partition("(")
         if rest not in self._arguments:
             self._arguments[rest] = self._terms(rest[:-1])

@@ -11,14 +11,21 @@ from gdl.language.dependencies import reachable, reads
 from gdl.language.rules import Literal, Rule
 from gdl.language.terms import Symbol, Term
 
+_Call = tuple[Symbol, tuple[int, ...]]  # a relation, and which of its arguments are bound
+
 
 def on_demand(
     rules: Sequence[Rule], outputs: Sequence[Symbol], is_huge: Callable[[Symbol], bool]
 ) -> list[Rule]:
-    """Rules that give the same atoms of the output relations, which are computed in full."""
-    return _Rewriting(rules, lambda relation: relation not in outputs and is_huge(relation)).rules_for(
-        outputs
-    )
+    """Return rules that give the same atoms of some relations as the given ones do.
+
+    Args:
+        rules: The rules.
+        outputs: The relations that are wanted, which are computed in full.
+        is_huge: Says of any other relation whether to compute it only for the arguments asked about.
+    """
+    rewriting = _Rewriting(rules, lambda relation: relation not in outputs and is_huge(relation))
+    return rewriting.rules_for(outputs)
 
 
 class _Rewriting:
@@ -28,24 +35,18 @@ class _Rewriting:
             self._definitions[rule.head.symbol].append(rule)
         self._reads = reads(rules)
         self._lazy = {rule.head.symbol for rule in rules if rule.body and is_huge(rule.head.symbol)}
-        self._calls: list[
-            tuple[Symbol, tuple[int, ...]]
-        ] = []  # a relation, and which of its arguments are bound
-        self._called: set[tuple[Symbol, tuple[int, ...]]] = set()
+        self._calls: dict[_Call, None] = {}
 
     def rules_for(self, outputs: Iterable[Symbol]) -> list[Rule]:
-        result: list[Rule] = []
-        for relation in outputs:
-            self._call(relation, ())
-        for relation, bound in self._calls:  # grows as rules are rewritten
-            for rule in self._definitions[relation]:
-                result += self._rewritten(rule, bound)
+        """Return the copies of the rules for each call that the outputs lead to, in the order of the calls."""
+        self._calls = dict.fromkeys((relation, ()) for relation in outputs)
+        result, done = list[Rule](), 0
+        while waiting := list(self._calls)[done:]:  # rewriting a rule adds the calls that it makes
+            done += len(waiting)
+            for relation, bound in waiting:
+                for rule in self._definitions[relation]:
+                    result += self._rewritten(rule, bound)
         return list(dict.fromkeys(result))
-
-    def _call(self, relation: Symbol, bound: tuple[int, ...]) -> None:
-        if (relation, bound) not in self._called:
-            self._called.add((relation, bound))
-            self._calls.append((relation, bound))
 
     def _rewritten(self, rule: Rule, given: tuple[int, ...]) -> list[Rule]:
         """The rule's copy for one way of calling it, and the rules that state its own demands."""
@@ -63,7 +64,7 @@ class _Rewriting:
                 # A recursive call that wraps its argument would ask for ever larger terms.
                 bound = tuple(i for i in bound if not (atom.args[i].args and atom.args[i].variables()))
             if not literal.is_comparison:
-                self._call(atom.symbol, bound)
+                self._calls[atom.symbol, bound] = None
             if bound:
                 demands.append(Rule(_demand(atom, bound), tuple(body)))
             body.append(Literal(_copy(atom, bound), literal.positive))

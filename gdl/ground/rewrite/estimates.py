@@ -51,6 +51,7 @@ class Estimator:
             order.done(*ready)
 
     def factor(self, literal: Literal) -> Factor:
+        """Return a literal with what is known of its instances."""
         atom = literal.atom
         values: Values = {}
         for slot, term in slots(atom) if literal.binds else ():
@@ -62,20 +63,20 @@ class Estimator:
         return Factor(literal, tuple(atom.variables()), values, density, static or literal.is_comparison)
 
     def capacity(self, symbol: Symbol, is_relation: bool = True) -> float:
-        """How many atoms of a relation, or terms of a functor, the domains allow."""
+        """Return how many atoms of a relation the domains allow, or if not `is_relation` how many terms of a
+        functor.
+        """
         name, arity = symbol
-        columns = (
-            self._domains.get((is_relation, name, arity, index), frozenset()) for index in range(arity)
-        )
+        columns = (self._domains.get((is_relation, name, arity, i), frozenset()) for i in range(arity))
         return min(UNBOUNDED, prod(map(self.count, columns)))
 
     def instances(self, factors: Sequence[Factor]) -> float:
-        """How many ground instances the conjunction has."""
+        """Return about how many ground instances the conjunction of some factors has."""
         combinations = prod(map(self.count, values_of(factors).values()))
         return min(1e100, combinations) * prod(factor.density for factor in factors if factor.literal.binds)
 
     def is_unbounded(self) -> bool:
-        """Whether some functor can come to stand inside itself, so that terms may grow for ever."""
+        """Return whether some functor can come to stand inside itself, so that terms may grow for ever."""
         return UNBOUNDED in self._functor_sizes.values()
 
     def _count(self, symbols: frozenset[Symbol]) -> float:
@@ -84,7 +85,7 @@ class Estimator:
 
 
 def values_of(factors: Iterable[Factor]) -> Values:
-    """What each variable that the factors bind can be, in all of them at once."""
+    """Return what each variable that some factors bind can be, in all of them at once."""
     found: Values = {}
     for factor in factors:
         for variable, symbols in factor.values.items():

@@ -16,7 +16,10 @@ from gdl.language.terms import Term
 
 
 def invert_tests(head: Term, body: list[Factor], helpers: Helpers) -> list[Factor]:
-    """The body, with each static test that most moves pass put as a negation."""
+    """Return the body of a rule with this head, with each static test that most moves pass put as a negation.
+
+    The relations that this takes are added to `helpers`.
+    """
     values = values_of(factor for factor in body if not _mostly_passes(factor))
     moves = [factor.literal for factor in body if factor.literal.binds and factor.literal.atom.symbol == DOES]
 
@@ -27,12 +30,8 @@ def invert_tests(head: Term, body: list[Factor], helpers: Helpers) -> list[Facto
             role = move.atom.args[0].variables()
             fixed = [name for name in move.atom.variables() if name in test.variables and name not in role]
             others = [name for name in test.variables if name not in fixed and name not in role]
-            if (
-                fixed
-                and others
-                and set(fixed).isdisjoint(head.variables())
-                and all(can_list(values[n]) for n in others)
-            ):
+            is_inner = fixed and set(fixed).isdisjoint(head.variables())
+            if is_inner and others and all(can_list(values[name]) for name in others):
                 made = Literal(helpers.define(role + fixed, [move]))
                 ranges = [helpers.listing(name, values[name]).literal for name in others]
                 fails = helpers.define(role + others, [made, *ranges, test.literal.negated()])

@@ -8,12 +8,14 @@ from gdl.language.terms import Symbol, Term
 
 
 class Helpers:
+    """The helper relations that have been invented so far, whose definitions are in `rules`."""
+
     def __init__(self) -> None:
         self.rules: list[Rule] = []
         self._names: dict[object, str] = {}
 
     def define(self, variables: Sequence[Term], body: Iterable[Literal]) -> Term:
-        """An atom over the variables that holds when the body does, for some values of its other variables."""
+        """Return an atom over some variables that holds when a body does, for some values of its other variables."""
         rule = Rule(Term(";", variables), tuple(body))
         order = [name for literal in rule.body for name in literal.atom.variables()]
         rule = rule.substitute({name: Term(f"?{index}") for index, name in enumerate(dict.fromkeys(order))})
@@ -23,7 +25,7 @@ class Helpers:
         return Term(self._names[rule], variables)
 
     def listing(self, variable: Term, constants: frozenset[Symbol]) -> Factor:
-        """A static literal that gives a variable each of these values."""
+        """Return a static literal that gives a variable each of some constants as its value."""
         if constants not in self._names:
             self._names[constants] = f";{len(self._names)}"
             self.rules += [Rule(Term(self._names[constants], [Term(name)])) for name, _ in sorted(constants)]
@@ -32,4 +34,5 @@ class Helpers:
 
 
 def can_list(symbols: frozenset[Symbol]) -> bool:
+    """Return whether some symbols are all constants, so that `Helpers.listing` can list them."""
     return not any(arity for _, arity in symbols)

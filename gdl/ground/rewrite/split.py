@@ -18,7 +18,7 @@ from gdl.language.terms import Term
 _MAX_BODY = 100  # planning takes cubic time, and a longer body is left as it is
 
 
-class _Step(NamedTuple):
+class _Projection(NamedTuple):
     """One projection: `inside` moves to a helper, and `summary` stands for it beside `outside`."""
 
     inside: list[Factor]
@@ -26,41 +26,42 @@ class _Step(NamedTuple):
     summary: Factor
 
 
-class Plan(NamedTuple):
+class SplitPlan(NamedTuple):
     """How to split a body, and about how many ground literals it then has."""
 
     cost: float
-    steps: list[_Step]
+    steps: list[_Projection]
 
 
 class Splitter:
+    """Splits rule bodies as an estimator advises, and adds the relations that this takes to `helpers`."""
+
     def __init__(self, estimator: Estimator, helpers: Helpers) -> None:
         self._estimator = estimator
         self._helpers = helpers
         self._costs: dict[tuple[Literal, ...], float] = {}
         self._summaries: dict[tuple[Literal, ...], int] = {}
 
-    def split(self, head: Term, body: list[Factor], plan: Plan) -> Rule:
-        """The rule with its body split as planned."""
+    def split(self, head: Term, body: list[Factor], plan: SplitPlan) -> Rule:
+        """Return the rule of a head and a body, with the body split as `plan` says."""
         atoms: dict[Term, Term] = {}  # the helper atom that each summary turned out to be
 
         def literals(factors: list[Factor]) -> tuple[Literal, ...]:
-            return tuple(
-                Literal(atoms.get(f.literal.atom, f.literal.atom), f.literal.positive) for f in factors
-            )
+            return tuple(Literal(atoms.get(atom, atom), sign) for atom, sign in (f.literal for f in factors))
 
-        for step in plan.steps:
-            atoms[step.summary.literal.atom] = self._helpers.define(
-                step.summary.variables, literals(step.inside)
-            )
-            body = [*step.outside, step.summary]
+        for inside, outside, summary in plan.steps:
+            atoms[summary.literal.atom] = self._helpers.define(summary.variables, literals(inside))
+            body = [*outside, summary]
         return Rule(head, literals(body))
 
-    def plan(self, head: Term, body: list[Factor]) -> Plan:
-        """Take the cheapest projection again and again, and keep the steps up to the cheapest total."""
+    def plan(self, head: Term, body: list[Factor]) -> SplitPlan:
+        """Return how to split the body of a rule with this head.
+
+        It takes the cheapest projection again and again, and keeps the steps up to the cheapest total.
+        """
         kept = set(head.variables())
-        steps: list[_Step] = []
-        best, spent = Plan(self._cost(body), []), 0.0
+        steps: list[_Projection] = []
+        best, spent = SplitPlan(self._cost(body), []), 0.0
         while spent < best.cost and len(body) <= _MAX_BODY:
             values = values_of(body)
             variables = dict.fromkeys([name for factor in body for name in factor.variables])
@@ -70,11 +71,11 @@ class Splitter:
                 break
             cost, inside, outside = min(costed, key=itemgetter(0))
             shared = kept.union(*(factor.variables for factor in outside))
-            steps.append(_Step(inside, outside, self._summary(inside, shared)))
+            steps.append(_Projection(inside, outside, self._summary(inside, shared)))
             body = [*outside, steps[-1].summary]
             spent += cost
             if (total := spent + self._cost(body)) < best.cost:
-                best = Plan(total, steps.copy())
+                best = SplitPlan(total, steps.copy())
         return best
 
     def _project(

@@ -1,25 +1,16 @@
-"""Finding examples that test a game's rules: episodes of random play, and then the rare kinds that they lack."""
+"""ProofAttempt examples that test a game's rules: episodes of random play, and then the rare kinds that they lack."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 import numpy as np
 
 from gdl.errors import LimitError
 from gdl.game import Game
-from gdl.search.examples.circuit_survey import survey_on_circuit
-from gdl.search.examples.episodes import Unfinished, play_one_by_one, play_side_by_side
-from gdl.search.examples.play_survey import survey_by_play
-from gdl.search.examples.survey import Aim, Survey
-
-
-class Found(NamedTuple):
-    """The examples that were found, of which those of the episodes come first."""
-
-    survey: Survey
-    played_states: int
-    played_steps: int
-    unfinished: Unfinished
+from gdl.play.sample import play_episodes
+from gdl.search.examples.by_play import find_by_play
+from gdl.search.examples.by_search import find_by_search
+from gdl.search.examples.candidates import Aim, Candidates
+from gdl.search.examples.pool import play_side_by_side
 
 
 def find_examples(
@@ -28,7 +19,7 @@ def find_examples(
     limit: int | None,
     wanted: Callable[[int], Mapping[Aim, int]],
     random: np.random.Generator,
-) -> Found:
+) -> Candidates:
     """Play episodes, and search for what they lack: on the circuit, or by more play if the game is too large for that.
 
     Args:
@@ -37,15 +28,21 @@ def find_examples(
         limit: The most moves in one, or None to play each to its end.
         wanted: Given how many states the episodes have, says how many to find of each kind with each aim.
         random: The source of all choices.
+
+    Returns:
+        The examples to choose from, of which those of the episodes come first.
     """
-    if game.machine:
+    found = None
+    try:
         pool, unfinished = play_side_by_side(game, episodes, limit, random)
+    except LimitError:  # the game has no propnet
+        plain, unfinished = play_episodes(game.reasoner, episodes, limit, random)
+        states, steps = len(plain.states), len(plain.steps)
+    else:
         states, steps = len(pool.states), len(pool.origins)
         try:
-            return Found(survey_on_circuit(game, pool, wanted(states), random), states, steps, unfinished)
-        except LimitError:
+            found = find_by_search(game, pool, wanted(states), random)
+        except LimitError:  # the probes are too large to ground
             plain = pool.sample(np.arange(states), np.arange(steps))
-    else:
-        plain, unfinished = play_one_by_one(game, episodes, limit, random)
-    survey = survey_by_play(game, plain, wanted(len(plain.states)), random)
-    return Found(survey, len(plain.states), len(plain.steps), unfinished)
+    found = found or find_by_play(game, plain, wanted(states), random)
+    return found._replace(played_states=states, played_steps=steps, unfinished=unfinished)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.engines.circuit.evaluate import Packed
-from gdl.engines.circuit.machine import Machine
+from gdl.engines.circuit.propnet import Propnet
 from gdl.game import Game
-from gdl.search.exploring.strategies import BATCH, beam, breadth_first, merged, random_play
-from gdl.search.exploring.tree import Batch, Tree, machine_of
+from gdl.search.exploring.strategies import BATCH, beam, merged, nearest_first, random_play
+from gdl.search.exploring.tree import Expansion, Tree
 
 GATES_PER_MOVE = 20_000
 """About as many gates take as long as all else that is done for a move."""
@@ -40,30 +40,35 @@ class Lengths(NamedTuple):
     longest: int
 
 
-def move_cost(machine: Machine) -> float:
-    """What it costs to make one move, as a multiple of one in a tiny game."""
-    gates, facts, actions = len(machine.circuit.gates), len(machine.facts), int(machine.role_starts[-1])
+def move_cost(propnet: Propnet) -> float:
+    """Return what it costs to make one move on a propnet, as a multiple of one in a tiny game."""
+    gates, facts, actions = len(propnet.circuit.gates), len(propnet.facts), int(propnet.role_starts[-1])
     return 1 + gates / GATES_PER_MOVE + facts / _FACTS_PER_MOVE + actions / _ACTIONS_PER_MOVE
 
 
 class Exploration:
-    """Iterating gives batches: breadth first, and unless that finds every state, from random play and a beam.
+    """Iterating gives expansions: breadth first, and unless that finds every state, from random play and a beam.
 
     They are made only as they are asked for, and are then kept. Every reader sees the same ones.
+
+    Args:
+        game: The game, which must have a propnet.
+        budget: How far to explore it.
+        seed: What decides the random moves.
     """
 
     def __init__(self, game: Game, budget: Budget, seed: int) -> None:
         self.game, self._budget, self._seed = game, budget, seed
         self._start()
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[Expansion]:
         place = 0
         while place < len(self._batches) or self._advance():
             yield self._batches[place]
             place += 1
 
     def sample(self) -> Packed:
-        """Some of the states that have been found, evenly spaced."""
+        """Return some of the states that have been found, evenly spaced, packed into the shape (states, words)."""
         return self.tree.rows[:: 1 + len(self.tree) // _SEEN].copy()
 
     @cached_property
@@ -78,7 +83,7 @@ class Exploration:
         """The states from the breadth-first search and from random play."""
         self.is_complete = False
         """Whether the batches are known to hold every reachable state and every joint move."""
-        self._batches: list[Batch] = []
+        self._batches: list[Expansion] = []
         self._source = self._explore()
 
     def _advance(self) -> bool:
@@ -92,12 +97,12 @@ class Exploration:
             self._batches.append(batch._replace(targets=batch.targets[:0].copy()))
         return batch is not None
 
-    def _explore(self) -> Iterator[Batch]:
-        cost, random = move_cost(machine_of(self.game)), np.random.default_rng(self._seed)
+    def _explore(self) -> Iterator[Expansion]:
+        cost, random = move_cost(self.game.reasoner.propnet()), np.random.default_rng(self._seed)
 
-        def nearest() -> Iterator[Batch]:
+        def nearest() -> Iterator[Expansion]:
             max_states = int(self._budget.breadth_first / max(1, cost - 0.5))
-            self.is_complete = yield from breadth_first(self.tree, max_states, lambda: self.lengths.usual)
+            self.is_complete = yield from nearest_first(self.tree, max_states, lambda: self.lengths.usual)
 
         yield from merged(nearest(), BATCH // 4)
         if not self.is_complete:

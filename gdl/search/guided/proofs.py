@@ -14,35 +14,43 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.engines.circuit.evaluate import Packed, pack, unpack
+from gdl.engines.circuit.propnet import features
 from gdl.errors import LimitError
 from gdl.game import Game
 from gdl.ground.asp import client
 from gdl.ground.asp.aspif import Aspif
-from gdl.ground.program import ALWAYS, components
+from gdl.ground.program import ABSENT, ALWAYS, components
 from gdl.jit import Ints
 from gdl.language.rules import DOES, LEGAL, NEXT, TERMINAL
 from gdl.language.terms import Term
-from gdl.search.guided.gauge import ABSENT, Gauge
+from gdl.search.guided.monitor import Monitor
 
 _MAX_CONFLICTS = 5_000  # for one call of the solver
 _EFFORT = 50_000_000  # the most that those may be, times the literals
 _MAX_LITERALS = 100_000
 _MAX_ARITY = 5  # of a fact whose arguments are tried in every combination
-_LIMITS = client.Limits(seconds=300)  # far above what those allow, so that the clock decides nothing
+_LIMITS = client.SolverLimits(seconds=300)  # far above what those allow, so that the clock decides nothing
 
 
-class Finding(NamedTuple):
+class ProofAttempt(NamedTuple):
     """What the solver says of a probe."""
 
     is_refuted: bool = False
-    lure: Packed | None = None
+    candidate: Packed | None = None
     """A state that keeps to the guesses, and in which the probe holds. Play may or may not reach it."""
 
 
-def refute(game: Game, gauge: Gauge, probes: Sequence[int], seen: Packed) -> list[Finding]:
-    """Try to prove that each of some probes never holds. Reachable states that were `seen` rule out guesses early."""
-    program = gauge.program
-    atoms, on_move = gauge.atoms[list(probes)], gauge.on_move[list(probes)]
+def refute(game: Game, monitor: Monitor, probes: Sequence[int], seen: Packed) -> dict[int, ProofAttempt]:
+    """Try to prove that each of some probes never holds, and return the attempt for each.
+
+    Args:
+        game: The game.
+        monitor: The monitor that has the probes.
+        probes: Their numbers in it.
+        seen: Reachable packed states, of shape (states, words), which rule out guesses early.
+    """
+    program = monitor.program
+    atoms, on_move = monitor.atoms[list(probes)], monitor.on_move[list(probes)]
     present = atoms != ABSENT
     before = [*program.atoms(LEGAL, TERMINAL).values(), *atoms[present & ~on_move]]
     read_before = components(program.bodies, np.array(before, np.int32)).atoms
@@ -51,28 +59,27 @@ def refute(game: Game, gauge: Gauge, probes: Sequence[int], seen: Packed) -> lis
     sees_move = np.isin(read_before, list(program.arguments(DOES).values())).any()  # which it must not
     size = 1 + int(np.diff(program.bodies.starts)[read].sum())
     if sees_move or size > _MAX_LITERALS:
-        return [Finding()] * len(probes)
-    step = _Step(game, gauge, read)
+        return dict.fromkeys(probes, ProofAttempt())
+    step = _InductionStep(game, monitor, read)
     guesses = step.guesses(seen)
     goals = list(map(step.goal, atoms.tolist(), on_move))
     conflicts = min(_MAX_CONFLICTS, _EFFORT // size)
     try:
         answers = client.induct(str(step.aspif), guesses, goals, step.after.facts, conflicts, _LIMITS)
     except LimitError:
-        return [Finding()] * len(probes)
-    return [
-        Finding(lure=pack(np.array([each]))) if isinstance(each, list) else Finding(each) for each in answers
-    ]
+        return dict.fromkeys(probes, ProofAttempt())
+    states = (pack(np.array([each])) if isinstance(each, list) else None for each in answers)
+    return dict(zip(probes, map(ProofAttempt, (each is True for each in answers), states), strict=True))
 
 
-class _Copy:
+class _StateRules:
     """The rules of a game for one state, in which a legal joint move may be made."""
 
-    def __init__(self, aspif: Aspif, gauge: Gauge, read: Ints) -> None:
-        program, machine = gauge.program, gauge.machine
+    def __init__(self, aspif: Aspif, monitor: Monitor, read: Ints) -> None:
+        program, propnet = monitor.program, monitor.propnet
         self.offset = aspif.copy(program.bodies.starts, program.bodies.literals, read)
         """What is added to an atom of the ground program to give its copy."""
-        self.facts = (gauge.inputs[: len(machine.facts)] + self.offset).tolist()
+        self.facts = (monitor.inputs[: len(propnet.facts)] + self.offset).tolist()
         self.moves = aspif.atom()
         """The atom that a move is made."""
         aspif.rule(self.offset + ALWAYS)
@@ -80,7 +87,7 @@ class _Copy:
         for terminal in program.arguments(TERMINAL).values():
             aspif.forbid(self.moves, self.offset + terminal)
         legal, does = program.arguments(LEGAL), program.arguments(DOES)
-        for role, actions in zip(machine.roles, machine.actions, strict=True):
+        for role, actions in zip(propnet.roles, propnet.actions, strict=True):
             moves = [(role, move) for move in actions if (role, move) in legal]
             for move in moves:
                 aspif.choice([self.offset + does[move]], self.moves, self.offset + legal[move])
@@ -89,42 +96,38 @@ class _Copy:
             aspif.forbid(aspif.at_least(2, made))
 
 
-class _Step:
+class _InductionStep:
     """A state `after` that is a start state, or else follows a legal move in any state `before`."""
 
-    def __init__(self, game: Game, gauge: Gauge, read: Ints) -> None:
-        self._machine = gauge.machine
+    def __init__(self, game: Game, monitor: Monitor, read: Ints) -> None:
+        self._propnet = monitor.propnet
         self.aspif = aspif = Aspif()
-        self.before, self.after = _Copy(aspif, gauge, read), _Copy(aspif, gauge, read)
+        self.before, self.after = _StateRules(aspif, monitor, read), _StateRules(aspif, monitor, read)
         starts = [aspif.atom() for _ in game.starts]
         aspif.choice(starts)
         aspif.forbid(-aspif.at_least(1, [*starts, self.before.moves]))
         aspif.forbid(aspif.at_least(2, [*starts, self.before.moves]))
         aspif.choice(self.before.facts, self.before.moves)
-        following = gauge.program.arguments(NEXT)
-        for fact, atom in zip(self._machine.facts, self.after.facts, strict=True):
+        following = monitor.program.arguments(NEXT)
+        for fact, atom in zip(self._propnet.facts, self.after.facts, strict=True):
             if (fact,) in following:
                 aspif.rule(atom, self.before.moves, self.before.offset + following[fact,])
-        for start, fact in zip(*np.nonzero(self._machine.features(game.starts)), strict=True):
+        for start, fact in zip(*np.nonzero(features(game.starts, self._propnet.facts)), strict=True):
             aspif.rule(self.after.facts[fact], starts[start])
 
     def guesses(self, seen: Packed) -> list[client.Guess]:
         """Each guess that the states seen allow: it is assumed of the state before, and may be broken after."""
         aspif, guesses = self.aspif, []
-        holds = np.ascontiguousarray(unpack(seen, len(self._machine.facts)).T)
-        for group in _groups(self._machine.facts):
+        holds = np.ascontiguousarray(unpack(seen, len(self._propnet.facts)).T)
+        for group in _groups(self._propnet.facts):
             counts = holds[list(group)].sum(axis=0)
             most = min(len(group), 2)  # so many of the group are too many
             low, high = counts.min(), counts.max()
-            for bound, sign, is_allowed, is_frail in (
-                (1, -1, low > 0, low < high),
-                (most, 1, high < most, most == 1),
-            ):
+            at_least_one, at_most = (1, -1, low > 0, low < high), (most, 1, high < most, most == 1)
+            for bound, sign, is_allowed, is_frail in at_least_one, at_most:
                 if is_allowed:
-                    was, becomes = (
-                        sign * aspif.at_least(bound, [copy.facts[fact] for fact in group])
-                        for copy in (self.before, self.after)
-                    )
+                    members = ([copy.facts[fact] for fact in group] for copy in (self.before, self.after))
+                    was, becomes = (sign * aspif.at_least(bound, atoms) for atoms in members)
                     guesses.append(client.Guess(aspif.atom(), aspif.atom(), bool(is_frail)))
                     aspif.choice([guesses[-1].assumed])
                     aspif.forbid(guesses[-1].assumed, self.before.moves, was)

@@ -1,16 +1,13 @@
 """A task's examples, labelled again by the game's rules: which labels differ, and which rules fire."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gdl import TARGETS, Interpreter, LimitError, Query, Rule, Rulebook, Term
-from gdl.search import sentences
+from gdl import TARGETS, InterpretedQuery, LimitError, Query, Rule, Rulebook, Term, sentences
 from iggp.dataset.atoms import flatten, unflatten
 from iggp.dataset.formats.manifest import Unfired
 from iggp.dataset.task import Task
@@ -30,42 +27,56 @@ class Wrong:
 
 
 class Relabelled(NamedTuple):
+    """What the rules say of one split: how many examples are mislabelled, the first fault, and the idle sentences."""
+
     mislabelled: int
     first: Wrong | None
     unfired: list[Unfired]
 
 
 def unfired(sentence: Sequence[Rule], status: str, proof: str = "") -> Unfired:
+    """Return the manifest's entry for the rules of a sentence that fires in no example, with a status and any proof."""
     first, text = sentence[0], " ".join(map(str, sentence))
     line = first.position.line if first.position else 0
     return Unfired(target=first.head.name, line=line, rule=text, status=status, proof=proof)
 
 
 class Relabeller:
-    """The rules of one target, ready for the examples of some tasks, whether or not play can reach their states."""
+    """The rules of one target, ready for the examples of some tasks, whether or not play can reach their states.
+
+    Args:
+        rulebook: The game's rules.
+        target: The target's name.
+        tasks: Every task that will be checked.
+    """
 
     def __init__(self, rulebook: Rulebook, target: str, tasks: Iterable[Task]) -> None:
-        self._rulebook, self._shown = rulebook, (TARGETS[target], _FIRES)
-        self.sentences = [
-            group for group in sentences(rulebook.rules) if group[0].head.symbol == TARGETS[target]
-        ]
+        self._rulebook, relation = rulebook, TARGETS[target]
+        self.sentences = [group for group in sentences(rulebook.rules) if group[0].head.symbol == relation]
+        """The rules of each sentence that defines the target."""
         self._marks = [Term(_FIRES[0], [Term(str(number))]) for number in range(len(self.sentences))]
-        self._firing = [
+        firing = [
             Rule(mark, rule.body)
             for mark, group in zip(self._marks, self.sentences, strict=True)
             for rule in group
         ]
         self._facts = sorted({fact for task in tasks for fact in task.backgrounds.spellings})
-        self._inputs = list(map(self._term, self._facts))
-        self._query: Query | None = None
-        with suppress(LimitError):  # then each example is interpreted
-            self._query = Query([*rulebook.rules, *self._firing], self._inputs, self._shown)
+        inputs = list(map(self._term, self._facts))
+        rules, outputs = [*rulebook.rules, *firing], [relation, _FIRES]
+        try:
+            self._query: Query | InterpretedQuery = Query(rules, inputs, outputs)
+        except LimitError:
+            self._query = InterpretedQuery(rules, inputs, outputs, name=rulebook.name)
 
     def check(self, task: Task, split: str) -> Relabelled:
+        """Label a task's examples again, and return what differs. `split` is its name in the result."""
         used = np.unique(task.positives.indices).tolist()
         labelled = {column: self._term(task.positives.spellings[column]) for column in used}
         count, first, fired = 0, None, set[Term]()
-        for examples, atoms, holds in self._derived(task):
+        backgrounds = task.backgrounds.over(self._facts)
+        size = len(task) * (len(self._facts) + len(self._query.atoms))
+        for examples in np.array_split(np.arange(len(task)), 1 + size // _BATCH):
+            atoms, holds = self._query.derive(backgrounds.take(examples).dense())
             fired.update(atoms[column] for column in np.flatnonzero(holds.any(axis=0)).tolist())
             is_label = [atom.symbol != _FIRES for atom in atoms]
             names = list(dict.fromkeys([*compress(atoms, is_label), *labelled.values()]))
@@ -81,26 +92,11 @@ class Relabeller:
             if len(wrong) and not first:
                 row = wrong[0]
                 atom = min(compress(names, differs[row]))
-                first = Wrong(
-                    split, int(examples[row]) + 1, str(flatten(atom)), bool(labels[row, numbers[atom]])
-                )
+                label = bool(labels[row, numbers[atom]])
+                first = Wrong(split, int(examples[row]) + 1, str(flatten(atom)), label)
         idle = compress(self.sentences, (mark not in fired for mark in self._marks))
         return Relabelled(count, first, [unfired(sentence, "not searched") for sentence in idle])
 
     def _term(self, atom: str) -> Term:
         term = unflatten(atom.lower())
         return Term(term.name, map(self._rulebook.respell, term.args))
-
-    def _derived(self, task: Task) -> Iterator[tuple[NDArray[np.int64], Sequence[Term], NDArray[np.bool_]]]:
-        """Batches of examples, each with some atoms and which of them the rules derive."""
-        backgrounds = task.backgrounds.over(self._facts)
-        if self._query:
-            size = len(task) * (len(self._facts) + len(self._query.atoms))
-            for examples in np.array_split(np.arange(len(task)), 1 + size // _BATCH):
-                yield examples, self._query.atoms, self._query(backgrounds.take(examples).dense())
-            return
-        text = "\n".join([self._rulebook.text, *map(str, self._firing)])
-        interpreter = Interpreter(Rulebook(text, self._rulebook.name, strict=False))
-        for example in range(len(task)):
-            atoms = interpreter.derive(self._shown, [self._inputs[fact] for fact in backgrounds.row(example)])
-            yield np.array([example]), atoms, np.ones((1, len(atoms)), np.bool_)

@@ -10,8 +10,8 @@ from itertools import compress
 
 import numpy as np
 
-from gdl import NEXT, TARGETS, Game, Sample
-from gdl.search import Aim, Found, Survey, find_examples
+from gdl import MOVE_TARGETS, TARGETS, Game, Sample
+from gdl.search import Aim, Candidates, find_examples
 from iggp.dataset.audit.relabelling import unfired
 from iggp.dataset.generate.quotas import Examples, Quota, deal_by_quota
 from iggp.dataset.generate.sampling import Dealt, Settings, Splits, unfinished_gaps, with_steps
@@ -26,9 +26,8 @@ _QUOTAS = {  # the sizes and turns of train, validate and test
     Aim.MUTANT: Quota(sizes=Splits(3, 1, 2), turns=Splits(8, 10, 7)),
 }
 _TERMINAL_SHARE = 0.1
-_EXTRAS = (
-    3  # for each episode: the most states, and the most steps, that train and test each get for their pairs
-)
+_EXTRAS = 3  # for each episode: the most states, and the most steps, that train and test each get for pairs
+_LISTED = 10  # line numbers that a gap shows
 _ONLY_PLAY = (
     "its examples are the best that play found, with no search for rare states or near misses, "
     "because it is too large for the circuit or was not run on it"
@@ -36,29 +35,24 @@ _ONLY_PLAY = (
 
 
 def cover(game: Game, settings: Settings, random: np.random.Generator) -> Dealt:
-    """Play episodes, add what they lack, and deal the examples."""
+    """Play episodes of a game as the settings say, add what they lack, and return the examples, dealt into splits."""
     found = find_examples(game, settings.episodes, settings.max_steps, _wanted, random)
-    survey, extras = found.survey, _EXTRAS * settings.episodes
-    quota_of = _quotas(found.played_states)
-    quotas = [quota_of[kind.aim] for kind in survey.kinds]
+    extras, quota_of = _EXTRAS * settings.episodes, _quotas(found.played_states)
+    quotas = [quota_of[kind.aim] for kind in found.kinds]
     if settings.split_by == "state":
-        dealt = with_steps(_deal_states(found, quotas, extras, random), survey.origins, random)
-        if len(np.unique(survey.origins)) == 1:  # the one state in which moves are made gives nothing away
-            dealt[NEXT[0]] = _deal_target(found, quotas, extras, NEXT[0], random)
+        dealt = with_steps(_deal_states(found, quotas, extras, random), found.origins, random)
+        if len(np.unique(found.origins)) == 1:  # the one state in which moves are made gives nothing away
+            dealt |= {target: _deal_target(found, quotas, extras, target, random) for target in MOVE_TARGETS}
     else:
         dealt = {target: _deal_target(found, quotas, extras, target, random) for target in TARGETS}
-    fired = survey.of_states.sum(axis=0) + survey.of_steps.sum(axis=0)
+    fired = found.of_states.sum(axis=0) + found.of_steps.sum(axis=0)
     idle = [
-        unfired(kind.sentence, "unreachable" if n in survey.proofs else "not found", survey.proofs.get(n, ""))
-        for n, kind in enumerate(survey.kinds)
+        unfired(kind.sentence, "unreachable" if n in found.proofs else "not found", found.proofs.get(n, ""))
+        for n, kind in enumerate(found.kinds)
         if kind.aim is Aim.RULE and not fired[n]
     ]
-    return Dealt(
-        *_chosen(survey, dealt),
-        idle,
-        unfinished_gaps(found.unfinished, settings) + _gaps(survey, dealt),
-        survey.reachable,
-    )
+    gaps = unfinished_gaps(found.unfinished, settings) + _gaps(found, dealt)
+    return Dealt(*_chosen(found, dealt), idle, gaps, found.reachable)
 
 
 def _quotas(played_states: int) -> dict[Aim, Quota]:
@@ -72,61 +66,56 @@ def _wanted(played_states: int) -> dict[Aim, int]:
 
 
 def _deal_states(
-    found: Found, quotas: Sequence[Quota], extras: int, random: np.random.Generator
+    found: Candidates, quotas: Sequence[Quota], extras: int, random: np.random.Generator
 ) -> dict[str, Indices]:
     """Deal the states, each of which brings its steps."""
-    survey = found.survey
-    holds = survey.of_states.copy()
-    steps, kinds = np.nonzero(survey.of_steps)
-    holds[survey.origins[steps], kinds] = True
-    readings = zip(survey.readings or (), (np.arange(len(holds)), survey.origins), strict=False)
-    return deal_by_quota(Examples(holds, found.played_states, list(readings)), quotas, extras, random)
+    holds = found.of_states.copy()
+    steps, kinds = np.nonzero(found.of_steps)
+    holds[found.origins[steps], kinds] = True
+    pair_values = zip(found.pair_values or (), (np.arange(len(holds)), found.origins), strict=False)
+    return deal_by_quota(Examples(holds, found.played_states, list(pair_values)), quotas, extras, random)
 
 
 def _deal_target(
-    found: Found,
-    quotas: Sequence[Quota],
-    extras: int,
-    target: str,
-    random: np.random.Generator,
+    found: Candidates, quotas: Sequence[Quota], extras: int, target: str, random: np.random.Generator
 ) -> dict[str, Indices]:
     """Deal the examples of one target, without regard to the others."""
-    survey = found.survey
-    on_move, own = target == NEXT[0], [n for n, kind in enumerate(survey.kinds) if kind.target == target]
-    holds = (survey.of_steps if on_move else survey.of_states)[:, own]
-    readings = [(survey.readings[on_move], np.arange(len(holds)))] if survey.readings else []
-    examples = Examples(holds, found.played_steps if on_move else found.played_states, readings)
+    on_move, own = target in MOVE_TARGETS, [n for n, kind in enumerate(found.kinds) if kind.target == target]
+    holds = (found.of_steps if on_move else found.of_states)[:, own]
+    pair_values = [(found.pair_values[on_move], np.arange(len(holds)))] if found.pair_values else []
+    examples = Examples(holds, found.played_steps if on_move else found.played_states, pair_values)
     return deal_by_quota(examples, [quotas[n] for n in own], extras, random)
 
 
 def _chosen(
-    survey: Survey, dealt: dict[str, dict[str, Indices]]
+    found: Candidates, dealt: dict[str, dict[str, Indices]]
 ) -> tuple[Sample, dict[str, dict[str, Indices]]]:
     """The sample of the examples that were dealt, and their places in it."""
-    steps = np.unique(np.concatenate(list(dealt[NEXT[0]].values())))
-    others = [part for target, parts in dealt.items() if target != NEXT[0] for part in parts.values()]
-    states = np.unique(np.concatenate([*others, survey.origins[steps]]))
-    return survey.sample(states.astype(np.intp), steps.astype(np.intp)), {
+    steps = np.unique(np.concatenate([part for target in MOVE_TARGETS for part in dealt[target].values()]))
+    others = [
+        part for target, parts in dealt.items() if target not in MOVE_TARGETS for part in parts.values()
+    ]
+    states = np.unique(np.concatenate([*others, found.origins[steps]]))
+    return found.sample(states.astype(np.intp), steps.astype(np.intp)), {
         target: {
-            split: np.searchsorted(steps if target == NEXT[0] else states, parts[split]) for split in SPLITS
+            split: np.searchsorted(steps if target in MOVE_TARGETS else states, parts[split])
+            for split in SPLITS
         }
         for target, parts in dealt.items()
     }
 
 
-def _gaps(survey: Survey, dealt: dict[str, dict[str, Indices]]) -> list[str]:
+def _gaps(found: Candidates, dealt: dict[str, dict[str, Indices]]) -> list[str]:
     """What the examples cannot show, beside the rules that fire in none."""
-    gaps = [] if survey.readings else [_ONLY_PLAY]
+    gaps = [] if found.pair_values else [_ONLY_PLAY]
     for target in TARGETS:
-        table = survey.of_steps if target == NEXT[0] else survey.of_states
+        table = found.of_steps if target in MOVE_TARGETS else found.of_states
         trained, tested = (table[dealt[target][split]].any(axis=0) for split in ("train", "test"))
-        kinds = (
-            kind for kind in compress(survey.kinds, np.ravel(trained & ~tested)) if kind.target == target
-        )
+        kinds = (k for k in compress(found.kinds, np.ravel(trained & ~tested)) if k.target == target)
         lines = [str(place.line) for kind in kinds if kind.sentence and (place := kind.sentence[0].position)]
         if lines:
-            listed = ", ".join(lines[:10] + ["..."] * (len(lines) > 10))
-            how = "can reach" if survey.reachable else "was found to reach"
+            listed = ", ".join(lines[:_LISTED] + ["..."] * (len(lines) > _LISTED))
+            how = "can reach" if found.reachable else "was found to reach"
             gaps.append(
                 f"no test example of {target} has the rules on line{'s' * (len(lines) > 1)} {listed} firing: "
                 f"train has every state that play {how} in which they do"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.search import Coverage, Reading
+from gdl.search import PairValues
 from iggp.dataset.generate.sampling import Splits, cut, shuffled
 from iggp.dataset.layout import SPLITS
 from iggp.dataset.sets import Indices
@@ -14,6 +14,8 @@ from iggp.dataset.sets import Indices
 TRAIN, VALIDATE, TEST = range(3)
 _UNDEALT = -1
 _CANDIDATES = 200  # examples that are weighed for one place
+_POINTS = 2**20  # for a worth of one, which is counted in whole points so that sums are exact
+_RIVALRY = 100  # the weight of what the other splits would lose, against what this one gains
 _GAINS = 256, 64, 16, 4, 1  # how many new pairs an extra example must cover, in each pass
 
 
@@ -29,20 +31,26 @@ class Examples(NamedTuple):
     """Examples to choose from."""
 
     holds: NDArray[np.bool_]
-    """Examples by kinds: which kinds each is of."""
+    """Which kinds each is of, of shape (examples, kinds)."""
     plain: int
     """How many of the first are from random play."""
-    readings: Sequence[tuple[Reading, Indices]] = ()
-    """Contexts and features to cover, each with the example that each of its rows comes with."""
+    pair_values: Sequence[tuple[PairValues, Indices]] = ()
+    """Contexts and features to cover, each with the example that each of its rows comes with, of shape (rows,)."""
 
 
 def deal_by_quota(
     examples: Examples, quotas: Sequence[Quota], extras: int, random: np.random.Generator
 ) -> dict[str, Indices]:
-    """Each split's examples, shuffled.
+    """Return the indices of each split's examples, shuffled.
 
-    After the quotas, examples from random play fill train and test up to their usual sizes. Each of the two then gets
-    up to `extras` more for each reading, to cover its pairs. Validate is filled from those that neither needs.
+    After the quotas, examples from random play fill train and test up to their usual sizes. Each of the two then
+    gets more, to cover its pairs. Validate is filled from those that neither needs.
+
+    Args:
+        examples: The examples to choose from.
+        quotas: The quota of each kind.
+        extras: The most examples that train and test each get for each of `examples.pair_values`.
+        random: The source of all choices.
     """
     order = shuffled(len(examples.holds), random)
     places = np.full(len(order), _UNDEALT)
@@ -56,26 +64,25 @@ def deal_by_quota(
 
     for split in TRAIN, TEST:
         fill(split, order[: examples.plain])
-    for reading, owners in examples.readings:
+    for values, owners in examples.pair_values:
         rows = shuffled(len(owners), random)
-        half = min(
-            extras, (int((places == _UNDEALT).sum()) + 1) // 2
-        )  # so that a small game leaves some for train
+        undealt = int((places == _UNDEALT).sum())
+        half = min(extras, (undealt + 1) // 2)  # so that a small game leaves some for train
         for split, most in (TEST, half), (TRAIN, extras), (TEST, extras - half):
-            _cover_pairs(reading, rows, owners, places, split, most)
+            _cover_pairs(values, rows, owners, places, split, most)
     fill(VALIDATE, order)
     again = shuffled(len(places), random)  # the quotas favour the start of the first order
     return {name: again[places[again] == split] for split, name in enumerate(SPLITS)}
 
 
 def _cover_pairs(
-    reading: Reading, rows: Indices, owners: Indices, places: Indices, split: int, most: int
+    values: PairValues, rows: Indices, owners: Indices, places: Indices, split: int, most: int
 ) -> None:
     """Deal up to `most` more examples to a split, taking first those that cover the most pairs that it lacks."""
-    coverage = Coverage(reading)
-    coverage.take(reading, rows[places[owners[rows]] == split])
+    coverage = values.coverage()
+    coverage.take(values, rows[places[owners[rows]] == split])
     for least in _GAINS:
-        taken = coverage.take(reading, rows[places[owners[rows]] == _UNDEALT], least, most)
+        taken = coverage.take(values, rows[places[owners[rows]] == _UNDEALT], least, most)
         places[owners[taken]] = split
         most -= len(taken)
 
@@ -89,15 +96,12 @@ def _meet_quotas(holds: NDArray[np.bool_], quotas: Sequence[Quota]) -> Indices:
     for kind, split, size in _demands(quotas, left.copy()):
         while counts[split, kind] < size and left[kind]:
             needs = urgency * (counts == 0)
-            worth = needs[split] - 100 * (needs.sum(axis=0) - needs[split]) / np.maximum(left, 1) ** 2
+            worth = needs[split] - _RIVALRY * (needs.sum(axis=0) - needs[split]) / np.maximum(left, 1) ** 2
             candidates = np.flatnonzero(columns[kind] & (places == _UNDEALT))
-            points = np.rint(2**20 * worth * (left > 0) / np.maximum(left, 1)).astype(
-                np.int64
-            )  # so that sums are exact
+            points = np.rint(_POINTS * worth * (left > 0) / np.maximum(left, 1)).astype(np.int64)
             if len(scarce := np.flatnonzero(points)):
-                chosen = candidates[
-                    np.argmax(holds[np.ix_(candidates[:_CANDIDATES], scarce)] @ points[scarce]), None
-                ]
+                scores = holds[np.ix_(candidates[:_CANDIDATES], scarce)] @ points[scarce]
+                chosen = candidates[np.argmax(scores), None]
             else:
                 chosen = candidates[: size - counts[split, kind]]
             places[chosen] = split

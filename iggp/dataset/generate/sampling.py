@@ -2,26 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from gdl import Sample
-from gdl.search import Unfinished, play_one_by_one
+from gdl import MOVE_TARGETS, TARGETS, Game, Sample, Unfinished, play_episodes
 from iggp.dataset.formats.manifest import Unfired
 from iggp.dataset.layout import SPLITS
 from iggp.dataset.sets import Indices
 from iggp.runtime.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    from gdl import Game
 
 SPLIT_BY = "state", "example"
 
 
 @dataclass(frozen=True)
 class Settings:
-    """All that decides a dataset's bytes, beside its rules and types."""
+    """All that decides a dataset's bytes, beside its rules and types.
+
+    Args:
+        episodes: How many random games to play.
+        max_steps: The most moves in one, or None to play each to its end.
+        seed: What decides all random choices.
+        sampler: A name in `samplers.SAMPLERS`.
+        split_by: "state" to keep all the examples of a state in one split, or "example" to deal each target's apart.
+        rename: Whether to give the game's symbols meaningless names.
+
+    Raises:
+        InputError: If a setting is unknown or out of range.
+    """
 
     episodes: int = 100
     max_steps: int | None = None
@@ -65,12 +73,14 @@ class Dealt(NamedTuple):
     """How many states the game has, if the sampler saw them all."""
 
 
-def sample_uniformly(game: "Game", settings: Settings, random: np.random.Generator) -> Dealt:
-    """The uniform sampler: the examples of random play and no others, dealt at random."""
-    sample, unfinished = play_one_by_one(game, settings.episodes, settings.max_steps, random)
+def sample_uniformly(game: Game, settings: Settings, random: np.random.Generator) -> Dealt:
+    """Return the examples of a game's random play and no others, dealt at random. This is the uniform sampler."""
+    sample, unfinished = play_episodes(game.reasoner, settings.episodes, settings.max_steps, random)
     if settings.split_by == "example":
-        sizes = dict.fromkeys(("goal", "legal", "terminal"), len(sample.states)) | {"next": len(sample.steps)}
-        splits = {target: cut(shuffled(size, random)) for target, size in sizes.items()}
+        splits = {
+            target: cut(shuffled(len(sample.steps if target in MOVE_TARGETS else sample.states), random))
+            for target in sorted(TARGETS, key=MOVE_TARGETS.__contains__)
+        }
     else:
         origins = np.array([step.state for step in sample.steps], np.int64)
         splits = with_steps(cut(shuffled(len(sample.states), random)), origins, random)
@@ -78,7 +88,9 @@ def sample_uniformly(game: "Game", settings: Settings, random: np.random.Generat
 
 
 def unfinished_gaps(unfinished: Unfinished, settings: Settings) -> list[str]:
-    """A sentence for each reason why some episodes did not reach their end."""
+    """Return a sentence for each reason why some episodes that were played with these settings did not reach their
+    end.
+    """
     limit = f"within {settings.max_steps:,} moves" if settings.max_steps else "and were given up"
     reasons = (unfinished.cut_short, limit), (unfinished.stuck, "because a role had no legal move")
     return [
@@ -91,17 +103,24 @@ def unfinished_gaps(unfinished: Unfinished, settings: Settings) -> list[str]:
 def with_steps(
     states: dict[str, Indices], origins: Indices, random: np.random.Generator
 ) -> dict[str, dict[str, Indices]]:
-    """The examples of each target and split, given the states of each split. A step goes where its origin does."""
+    """Return the examples of each target and split, where a step goes to the split of its state.
+
+    Args:
+        states: The states of each split.
+        origins: The state of each step, of shape (steps,).
+        random: What shuffles the steps.
+    """
     order = shuffled(len(origins), random)
     steps = {split: order[np.isin(origins[order], states[split])] for split in SPLITS}
-    return {"goal": states, "legal": states, "terminal": states, "next": steps}
+    return {target: steps if target in MOVE_TARGETS else states for target in TARGETS}
 
 
 def shuffled(size: int, random: np.random.Generator) -> Indices:
-    """A permutation made from plain draws alone, so that it does not rest on how NumPy shuffles."""
+    """Return a permutation of shape (size,), made from plain draws so that it does not rest on how NumPy shuffles."""
     return np.argsort(random.random(size), kind="stable")
 
 
 def cut(order: Indices) -> dict[str, Indices]:
+    """Return the first two thirds of some examples as train, the next sixth as validate, and the rest as test."""
     train, validate = 2 * len(order) // 3, len(order) // 6
     return dict(zip(SPLITS, np.split(order, [train, train + validate]), strict=True))

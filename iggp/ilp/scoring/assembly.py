@@ -1,28 +1,23 @@
 """Learned programs as rules of a game, and four of them as a whole game in GDL."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 
 from gdl import (
     DISTINCT,
     DOES,
-    GOAL,
     INIT,
     KEYWORDS,
-    LEGAL,
-    NEXT,
+    MOVE_TARGETS,
     ROLE,
     TARGETS,
-    TERMINAL,
     TRUE,
     Game,
     Literal,
     Query,
     Rule,
-    Symbol,
     Term,
 )
-from gdl.search import machine_of
 from iggp.catalogue.lookup import Source
 from iggp.dataset.folder import Dataset
 from iggp.ilp.programs.program import Program
@@ -35,11 +30,18 @@ _BUILT_IN = TRUE, DOES, DISTINCT
 
 
 def rules_for_game(programs: Sequence[Program], vocabulary: Vocabulary, game: Game) -> list[Rule]:
-    """The programs' rules in the game's letter case."""
-    return [_mapped(rule, game.rulebook.respell) for rule in translate(programs, vocabulary).rules]
+    """Return the rules of some programs, read with a task's vocabulary, in a game's letter case."""
+
+    def respelled(atom: Term) -> Term:
+        new = game.rulebook.respell(atom)
+        return Term(atom.name, new.args) if atom.name in KEYWORDS else new  # a keyword stays in lower case
+
+    return [rule.map_atoms(respelled) for rule in translate(programs, vocabulary).rules]
 
 
-def learned_rules(programs: Sequence[Program], vocabulary: Vocabulary, game: Game, prefix: str) -> list[Rule]:
+def _learned_rules(
+    programs: Sequence[Program], vocabulary: Vocabulary, game: Game, prefix: str
+) -> list[Rule]:
     """The programs' rules in the game's letter case, with a prefix on each relation but `true` and `does`.
 
     As in scoring, an atom that the types do not allow is no prediction. The rules of the target are made to
@@ -47,11 +49,11 @@ def learned_rules(programs: Sequence[Program], vocabulary: Vocabulary, game: Gam
     """
     target = vocabulary.target
     respelled = rules_for_game(programs, vocabulary, game)
-    possible = possible_atoms(game)
-    derived = Query(respelled, possible[TRUE] + possible[DOES] * (target == NEXT), [target]).atoms
+    inputs = game.possible_atoms(TRUE) + game.possible_atoms(DOES) * (target[0] in MOVE_TARGETS)
+    derived = Query(respelled, inputs, [target]).atoms
     unlisted = [
         Rule(Term(f"{prefix}unlisted", atom.args))
-        for atom in sorted(set(derived).difference(possible[target]))
+        for atom in sorted(set(derived).difference(game.possible_atoms(target)))
         if column_of(vocabulary.respell(atom), vocabulary.task) < 0
     ]
 
@@ -60,12 +62,8 @@ def learned_rules(programs: Sequence[Program], vocabulary: Vocabulary, game: Gam
 
     def guarded(rule: Rule) -> Rule:
         guard = Literal(Term(f"{prefix}unlisted", rule.head.args), positive=False)
-        new = _mapped(rule, prefixed)
-        return (
-            Rule(new.head, (*new.body, guard), rule.position)
-            if unlisted and rule.head.symbol == target
-            else new
-        )
+        new, is_guarded = rule.map_atoms(prefixed), unlisted and rule.head.symbol == target
+        return Rule(new.head, (*new.body, guard), rule.position) if is_guarded else new
 
     return [*map(guarded, respelled), *unlisted]
 
@@ -73,7 +71,17 @@ def learned_rules(programs: Sequence[Program], vocabulary: Vocabulary, game: Gam
 def assemble(
     programs: Mapping[str, Program | Sequence[Program]], dataset: str | PathLike[str], game: str
 ) -> Source:
-    """The game that programs for each of the four targets make, for a game of a dataset. `.text` is its GDL."""
+    """Return the game that programs for each of the four targets make. Its `text` is its GDL.
+
+    Args:
+        programs: The program, or the programs, of each target.
+        dataset: The folder of the dataset that they were learned from.
+        game: The name of their game in it, which gives the roles and the start states.
+
+    Raises:
+        InputError: If a target has no program, or the dataset has no such game.
+        LimitError: If the game runs on the interpreter, or a program is too large to ground.
+    """
     if set(programs) != set(TARGETS):
         raise InputError(
             f"a game needs programs for {', '.join(TARGETS)}, not for {', '.join(programs) or 'none'}"
@@ -90,38 +98,23 @@ def assemble(
 
 
 def assembled(learned: Mapping[str, tuple[Sequence[Program], Vocabulary]], game: Game, name: str) -> Source:
-    """The game whose four targets are the learned programs. Its roles and start states are those of `game`."""
+    """Return the game whose four targets are learned programs.
+
+    Args:
+        learned: The programs of each target, with the vocabulary of their task.
+        game: The true game, which gives the roles and the start states.
+        name: The new game's name.
+
+    Raises:
+        LimitError: If the true game runs on the interpreter, or a program is too large to ground.
+    """
     rules = [Rule(Term(ROLE[0], [role])) for role in game.roles]
     for target, (programs, vocabulary) in learned.items():
         prefix, arguments = f"learned_{target}", [Term(f"?x{place}") for place in range(TARGETS[target][1])]
-        rules += learned_rules(programs, vocabulary, game, prefix)
+        rules += _learned_rules(programs, vocabulary, game, prefix)
         rules.append(Rule(Term(target, arguments), (Literal(Term(f"{prefix}.{target}", arguments)),)))
     starts = tuple("".join(f"{Term(INIT[0], [fact])}\n" for fact in start) for start in game.starts)
     text = "".join(f"{rule}\n" for rule in rules)
     if len(starts) == 1:
         return Source(name, starts[0] + text, origin=name)
     return Source(name, text, starts, origin=name)
-
-
-def possible_atoms(game: Game) -> dict[Symbol, list[Term]]:
-    """The atoms of the inputs and the targets that the game's circuit has wires for."""
-    machine = machine_of(game)
-    facts, moves = machine.inputs[: len(machine.facts)], machine.inputs[len(machine.facts) :]
-    return {
-        TRUE: facts,
-        NEXT: [Term(NEXT[0], fact.args) for fact in facts],
-        DOES: moves,
-        LEGAL: [*(Term(LEGAL[0], move.args) for move in moves), *machine.others],
-        GOAL: list(machine.others),
-        TERMINAL: [Term(TERMINAL[0])],
-    }
-
-
-def _mapped(rule: Rule, change: Callable[[Term], Term]) -> Rule:
-    def atom(old: Term) -> Term:
-        new = change(old)
-        return Term(old.name, new.args) if old.name in KEYWORDS and new.name.lower() == old.name else new
-
-    return Rule(
-        atom(rule.head), tuple(Literal(atom(a), positive) for a, positive in rule.body), rule.position
-    )

@@ -10,16 +10,15 @@ The reward is the role's goal value, paid at the end. A role named `random` is n
 its move uniformly at each step.
 """
 
-import math
-from itertools import product
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import gdl
-from gdl import Domains, LimitError, PlayError, Slot, domains, goal_value
+from gdl import PlayError, goal_value
 from iggp.mdp.roles import is_chance, players
-from iggp.runtime.errors import require
+from iggp.runtime.errors import InputError, require
 
 if TYPE_CHECKING:
     import gymnasium
@@ -27,21 +26,31 @@ if TYPE_CHECKING:
 else:
     gymnasium, pettingzoo = require("gymnasium", "gym"), require("pettingzoo", "gym")
 
-MAX_TERMS = 1_000_000
-
 
 class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
-    """All roles move at once. A game with several start states draws one at each reset."""
+    """A game in PettingZoo's parallel API. One with several start states draws one at each reset.
 
-    def __init__(self, game: gdl.Game, max_steps: int | None = None, render_mode: str | None = None) -> None:
+    Args:
+        game: The game.
+        max_steps: The number of steps after which a game is truncated, or None for no limit.
+        render_mode: "ansi" or None.
+
+    Raises:
+        InputError: If `max_steps` is not a whole number from 1 up.
+        LimitError: If the game's facts or moves are too many to number.
+    """
+
+    def __init__(
+        self, game: gdl.Game, *, max_steps: int | None = None, render_mode: str | None = None
+    ) -> None:
+        if max_steps is not None and not (isinstance(max_steps, Integral) and max_steps > 0):
+            raise InputError(f"max_steps must be a whole number of at least 1, not {max_steps!r}")
         self.game, self.max_steps, self.render_mode = game, max_steps, render_mode
         self.metadata = {"name": "gdl_v0", "render_modes": ["ansi"], "is_parallelizable": True}
         self.possible_agents = [str(role) for role in players(game.roles)]
         self.agents: list[str] = []
-        self.facts, moves = _vocabulary(game)
-        self.moves = {
-            str(role): own for role, own in zip(game.roles, moves, strict=True) if not is_chance(role)
-        }
+        self.facts, moves = game.reasoner.possible_terms()
+        self.moves = {str(r): own for r, own in zip(game.roles, moves, strict=True) if not is_chance(r)}
         self._fact_ids = {fact: index for index, fact in enumerate(self.facts)}
         self._move_ids = {role: {move: i for i, move in enumerate(own)} for role, own in self.moves.items()}
         spaces = gymnasium.spaces
@@ -56,12 +65,23 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         self.game_state, self._steps, self._rng = game.initial, 0, np.random.default_rng()
 
     def observation_space(self, agent: str) -> Any:
+        """Return an agent's space of `observation`, of shape (facts,), and `action_mask`, of shape (its moves,)."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Any:
+        """Return an agent's discrete space, which has an action for each of its `moves`."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Start a game, and return each agent's observation and an empty info.
+
+        Args:
+            seed: What decides the start states and the moves of chance from now on, or None to go on drawing.
+            options: Is ignored.
+
+        Raises:
+            PlayError: If the start state is terminal, or a role cannot move in it.
+        """
         if seed is not None:
             self._rng = np.random.default_rng(seed)
         self.game_state, self._steps = self.game.starts[self._rng.integers(len(self.game.starts))], 0
@@ -71,6 +91,18 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         return self._observations(), {role: {} for role in self.agents}
 
     def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+        """Make one joint move.
+
+        Args:
+            actions: An action for each agent.
+
+        Returns:
+            The observations, rewards, terminations, truncations and infos, each by agent.
+
+        Raises:
+            PlayError: If no game is under way, an action is missing or illegal, a role is left with no move, or the
+                game ends without exactly one goal value for each agent.
+        """
         if not self.agents:
             raise PlayError("no game is under way: call reset")
         for role, action in actions.items():
@@ -89,20 +121,23 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         return self._observations(), rewards, dict.fromkeys(roles, ended), dict.fromkeys(roles, cut), infos
 
     def state(self) -> Any:
+        """Return which of `facts` hold now, as zeros and ones of shape (facts,)."""
         return _indicator(self._fact_ids, self.game_state)
 
     def render(self) -> str:
+        """Return the facts that hold now, one to a line."""
         return "\n".join(self.game_state)
 
     def close(self) -> None:
+        """End the game that is under way, if there is one."""
         self.agents = []
 
     def aec(self) -> Any:
-        """This environment with the roles choosing one after another. None sees the others' choices."""
+        """Return this environment with the roles choosing one after another. None sees the others' choices."""
         return require("pettingzoo.utils", "gym").parallel_to_aec(self)
 
     def _goal(self, role: str) -> float:
-        atoms = self.game.view(self.game_state).goal_atoms(self.game.term(role))
+        atoms = self.game.reasoner.evaluate(self.game_state).goal_atoms(self.game.term(role))
         if len(atoms) != 1:
             fault = "several goal values" if atoms else "no goal value"
             raise PlayError(f"the game ends with {fault} for {role} in the state {self.game_state}")
@@ -126,28 +161,3 @@ def _indicator(ids: dict[gdl.Term, int], terms: Any) -> Any:
     bits = np.zeros(len(ids), np.int8)
     bits[[ids[term] for term in terms]] = 1
     return bits
-
-
-def _vocabulary(game: gdl.Game) -> tuple[tuple[gdl.Term, ...], tuple[tuple[gdl.Term, ...], ...]]:
-    """Every fact, and each role's every move, that play might bring about."""
-    if game.machine:
-        return game.machine.facts, game.machine.actions
-    starts = [gdl.Rule(gdl.Term("init", [fact]), ()) for start in game.starts for fact in start]
-    found = domains([*game.rules, *starts])
-    facts, moves = (
-        tuple(sorted(_terms(found, slot))) for slot in [(True, "true", 1, 0), (True, "does", 2, 1)]
-    )
-    return facts, (moves,) * len(game.roles)
-
-
-def _terms(found: Domains, slot: Slot, within: tuple[Slot, ...] = ()) -> list[gdl.Term]:
-    """The terms that can stand in a slot."""
-    terms: list[gdl.Term] = []
-    for name, arity in found.get(slot, ()):
-        if slot in within:
-            raise LimitError(f"the game's terms can nest without end in {name}, so they cannot be numbered")
-        arguments = [_terms(found, (False, name, arity, index), (*within, slot)) for index in range(arity)]
-        if len(terms) + math.prod(map(len, arguments)) > MAX_TERMS:
-            raise LimitError(f"the game may have more than {MAX_TERMS:,} facts or moves, too many to number")
-        terms += [gdl.Term(name, args) for args in product(*arguments)]
-    return terms

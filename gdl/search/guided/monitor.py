@@ -8,17 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from gdl.engines.circuit.evaluate import Packed, evaluate, pack, unpack
 from gdl.engines.circuit.lanes import lowest_bit
-from gdl.engines.circuit.layout import COMMON, lay_out
-from gdl.engines.circuit.machine import RELATIONS, Machine
-from gdl.engines.circuit.netlist import FIRST_INPUT, as_nodes, lower, new_netlist, new_signals
+from gdl.engines.circuit.layout import COMMON, wire
+from gdl.engines.circuit.propnet import RELATIONS, Propnet
 from gdl.ground.grounding import Extras, ground
-from gdl.ground.program import GroundProgram, components
+from gdl.ground.program import ABSENT, GroundProgram
 from gdl.jit import Ints, inner
 from gdl.language.rules import Literal, Rule
 from gdl.language.terms import Symbol, Term
-
-ABSENT = -1
-"""In place of the ground atom of a probe that has no ground instance."""
 
 _PROBE: Symbol = (";probe", 1)
 _SWITCH: Symbol = (";switch", 1)
@@ -34,27 +30,41 @@ class Probe(NamedTuple):
 
 
 class Hits(NamedTuple):
-    """Pairs of a row and a probe that holds there, in the order of the rows."""
+    """Pairs of a row and a probe that holds there, in the order of the rows. Each array has the shape (pairs,)."""
 
     rows: Ints
     probes: Ints
 
 
 def switch(number: int) -> Term:
-    """An atom that rules may read, and whose truth is chosen for each row that a gauge reads."""
+    """Return the switch with a number: an atom that rules may read, whose truth is chosen for each row of a monitor."""
     return Term(_SWITCH[0], [Term(str(number))])
 
 
 def probe_rules(number: int, probe: Probe) -> list[Rule]:
-    """The rules that derive the atom of the probe with this number."""
+    """Return the rules that derive the atom of a probe, to which this number is given."""
     return [Rule(Term(_PROBE[0], [Term(str(number))]), body) for body in probe.bodies]
 
 
 def ground_probes(
-    machine: Machine, rules: Sequence[Rule], count: int, switches: int = 0, extras: Extras | None = None
+    propnet: Propnet, rules: Sequence[Rule], count: int, switches: int = 0, extras: Extras | None = None
 ) -> tuple[GroundProgram, Ints]:
-    """Ground a game's rules with those of `count` probes. Returns the program, and each probe's atom in it."""
-    inputs = [*machine.inputs, *map(switch, range(switches))]
+    """Ground a game's rules together with those of some probes.
+
+    Args:
+        propnet: The game's propnet, whose inputs the program shares.
+        rules: The game's rules and the `probe_rules`.
+        count: How many probes there are.
+        switches: How many switches the rules read.
+        extras: Further probes' rules, to ground as far as their budget goes.
+
+    Returns:
+        The program, and each probe's atom in it or `ABSENT`, of shape (probes,).
+
+    Raises:
+        LimitError: If the rules are too large to ground.
+    """
+    inputs = [*propnet.inputs, *map(switch, range(switches))]
     program = ground(rules, list(map(Rule, inputs)), [*RELATIONS, _SWITCH, _PROBE], True, extras)
     atoms = np.full(count, ABSENT, np.int32)
     for (number,), atom in program.arguments(_PROBE).items():
@@ -62,47 +72,52 @@ def ground_probes(
     return program, atoms
 
 
-class Gauge:
-    """Evaluates some atoms of a ground program that includes a game's. Each atom is a probe."""
+class Monitor:
+    """Evaluates some atoms of a ground program that includes a game's. Each atom is a probe.
+
+    Its methods take packed `states` of shape (rows, words). With `moves` of shape (rows, roles) they evaluate the
+    probes of steps, and without them the probes of states.
+
+    Args:
+        propnet: The game's propnet.
+        program: The program.
+        atoms: Each probe's atom in it or `ABSENT`, of shape (probes,).
+        on_move: Whether each probe is about a step, or one value for them all.
+    """
 
     def __init__(
-        self, machine: Machine, program: GroundProgram, atoms: ArrayLike, on_move: ArrayLike
+        self, propnet: Propnet, program: GroundProgram, atoms: ArrayLike, on_move: ArrayLike
     ) -> None:
-        self.machine, self.program = machine, program
+        self.propnet, self.program = propnet, program
         self.atoms = np.asarray(atoms, np.int32)
         """The ground atom of each probe, or `ABSENT`."""
         self.on_move = np.broadcast_to(np.asarray(on_move, np.bool_), self.atoms.shape)
-        inputs = [*machine.inputs, *map(switch, range(len(program.arguments(_SWITCH))))]
-        self.inputs = np.array([program.arguments(atom.symbol)[atom.args] for atom in inputs], np.int32)
-        """The ground atoms of the machine's facts, of its moves, and of the switches."""
-        self._wire()
+        inputs = [*propnet.inputs, *map(switch, range(len(program.arguments(_SWITCH))))]
+        numbers = [program.arguments(atom.symbol)[atom.args] for atom in inputs]
+        self.inputs = np.array(numbers, np.int32)
+        """The ground atoms of the propnet's facts, of its moves, and of the switches."""
+        self._members = [np.flatnonzero((self.on_move == kind) & (self.atoms != ABSENT)) for kind in (0, 1)]
+        sections = [self.atoms[:0], *(self.atoms[members] for members in self._members)]
+        self.circuit, (_, *self._outputs) = wire(program.bodies, numbers, sections, roots=self.atoms)
 
     @staticmethod
-    def of(machine: Machine, rules: Sequence[Rule], probes: Sequence[Probe], switches: int = 0) -> "Gauge":
-        """Probes over some rules, which are the game's and any others. The rules may read the first few switches."""
+    def of(propnet: Propnet, rules: Sequence[Rule], probes: Sequence[Probe], switches: int = 0) -> "Monitor":
+        """Return the monitor of some probes over a game's rules and any others, which may read so many `switches`."""
         tests = [rule for number, probe in enumerate(probes) for rule in probe_rules(number, probe)]
-        program, atoms = ground_probes(machine, [*rules, *tests], len(probes), switches)
-        return Gauge(machine, program, atoms, [probe.on_move for probe in probes])
+        program, atoms = ground_probes(propnet, [*rules, *tests], len(probes), switches)
+        return Monitor(propnet, program, atoms, [probe.on_move for probe in probes])
 
     def __len__(self) -> int:
         return len(self.atoms)
 
-    def _wire(self) -> None:
-        bodies, first_gate = self.program.bodies, FIRST_INPUT + len(self.inputs)
-        net, signals = new_netlist(bodies, len(self.inputs), len(self)), new_signals(bodies)
-        signals[self.inputs] = np.arange(FIRST_INPUT, first_gate)
-        present = self.atoms != ABSENT
-        lower(net, bodies, components(bodies, self.atoms[present]), signals, np.ones_like(signals))
-        self._members = [np.flatnonzero((self.on_move == kind) & present) for kind in (False, True)]
-        nodes = [as_nodes(net, signals[self.atoms[members]], first_gate) for members in self._members]
-        self.circuit, (_, *self._outputs) = lay_out(net, first_gate, [np.zeros(0, np.int32), *nodes])
-
-    def read(self, states: Packed, moves: Ints | None, switches: Ints | None = None) -> Packed:
-        """For each row, the probes of states that are not absent, or with `moves` those of moves, in their order."""
-        return self._evaluate(states, moves, switches, self._outputs[moves is not None])
+    def read(self, states: Packed, moves: Ints | None) -> Packed:
+        """Return the values in each row of the probes that are not absent, packed into the shape (rows, words)."""
+        return self._evaluate(states, moves, None, self._outputs[moves is not None])
 
     def hits(self, states: Packed, moves: Ints | None, most: Ints, switches: Ints | None = None) -> Hits:
-        """Where the probes of states hold, or with `moves` those of moves: the first `most[probe]` of each."""
+        """Return the first `most[probe]` rows in which each probe holds. `switches` has the one to turn on in each
+        row.
+        """
         on_move = moves is not None
         wanted = most[self._members[on_move]] > 0
         members = self._members[on_move][wanted]
@@ -115,20 +130,20 @@ class Gauge:
         return Hits(rows[:found], members[places[:found]].astype(np.int32))
 
     def table(self, states: Packed, moves: Ints | None = None) -> NDArray[np.bool_]:
-        """Which probes hold in each row: an array of rows by probes."""
+        """Return which probes hold in each row, of shape (rows, probes)."""
         holds, members = np.zeros((len(states), len(self)), np.bool_), self._members[moves is not None]
         holds[:, members] = unpack(self.read(states, moves), len(members))
         return holds
 
     def _evaluate(self, states: Packed, moves: Ints | None, switches: Ints | None, outputs: Ints) -> Packed:
-        machine, raised = self.machine, [np.zeros((len(states), 0), np.int32)]
+        propnet, raised = self.propnet, [np.zeros((len(states), 0), np.int32)]
         if moves is not None:
-            raised.append(machine.first_move + machine.role_starts[:-1] + moves)
+            raised.append(propnet.first_move + propnet.role_starts[:-1] + moves)
         if switches is not None:
-            raised.append(machine.first_move + machine.role_starts[-1] + switches[:, None])
+            raised.append(propnet.first_move + propnet.role_starts[-1] + switches[:, None])
         sections = COMMON | (_OF_STATES if moves is None else _OF_MOVES)
         wires = np.concatenate(raised, axis=1, dtype=np.int32)
-        return evaluate(self.circuit, sections, states, len(machine.facts), wires, outputs)
+        return evaluate(self.circuit, sections, states, len(propnet.facts), outputs, wires)
 
 
 @inner

@@ -6,37 +6,42 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.engines.interpreter import Interpreter, given
+from gdl.engines.interpreter import Solver, given
 from gdl.game import Game
-from gdl.language.rulebook import Rulebook
-from gdl.language.rules import GOAL, NEXT, TARGETS, TERMINAL, Rule
+from gdl.language.rules import GOAL, MOVE_TARGETS, TARGETS, Rule, sentences
 from gdl.language.terms import Term
-from gdl.play.playouts import Bias, random_walk
+from gdl.play.playouts import MoveBias
 from gdl.play.sample import Sample, SampleBuilder, Step
-from gdl.search.examples.survey import Aim, Indices, Kind, Survey
-from gdl.search.mutants import sentences
+from gdl.search.examples.candidates import Aim, Candidates, ExampleKind, Indices
 
-_FIRES = {False: ("gdl.fires", 1), True: ("gdl.fires.on.move", 1)}
+_FIRES = {False: ";fires", True: ";fires on a move"}
 _FURTHER_MOVES = 3_000  # of play beyond the plain sample, while some kind is short
 _MAX_LENGTH = 500
 
 
-def survey_by_play(
+def find_by_play(
     game: Game, plain: Sample, wanted: Mapping[Aim, int], random: np.random.Generator
-) -> Survey:
-    """Find which rules fire in the plain sample, and play on for a while if some kind has fewer than `wanted[aim]`."""
+) -> Candidates:
+    """Find which rules fire in a sample, play on for a while if some kind is short, and return all the candidates.
+
+    Args:
+        game: The game.
+        plain: The sample of its episodes.
+        wanted: How many states to have of each kind with each aim.
+        random: The source of all choices.
+    """
     finder = _Finder(game, plain, wanted)
     finder.look()
     left = _FURTHER_MOVES
     for episode in count():
         if left <= 0 or not (finder.short.any() or finder.ended < wanted[Aim.ENDED]):
             break
-        start, bias = game.starts[episode % len(game.starts)], Bias.at_random((len(game.roles),), random)
-        walk = list(random_walk(game, start, random, _MAX_LENGTH, bias))
+        start, bias = game.starts[episode % len(game.starts)], MoveBias.at_random((len(game.roles),), random)
+        walk = list(game.reasoner.random_walk(start, random, _MAX_LENGTH, bias.draw))
         left -= len(walk)
         finder.builder.add(walk)
         finder.look()
-    return finder.survey()
+    return finder.candidates()
 
 
 class _Finder:
@@ -46,17 +51,14 @@ class _Finder:
         self._game = game
         self.builder = SampleBuilder(plain)
         self._states, self._steps = self.builder.sample
-        self._sentences = [
-            group for group in sentences(game.rules) if group[0].head.symbol in TARGETS.values()
-        ]
-        self._on_move = np.array([group[0].head.symbol == NEXT for group in self._sentences], np.bool_)
+        self._sentences = [each for each in sentences(game.rules) if each[0].head.symbol in TARGETS.values()]
+        self._on_move = np.array([each[0].head.name in MOVE_TARGETS for each in self._sentences], np.bool_)
         marks = [
-            str(Rule(Term(_FIRES[rule.head.symbol == NEXT][0], [Term(str(number))]), rule.body))
+            Rule(Term(_FIRES[group[0].head.name in MOVE_TARGETS], [Term(str(number))]), rule.body)
             for number, group in enumerate(self._sentences)
             for rule in group
         ]
-        text = "\n".join([game.rulebook.text, *marks])
-        self._interpreter = Interpreter(Rulebook(text, game.rulebook.name, strict=False))
+        self._solver = Solver([*game.rules, *marks], game.rulebook.name)
         self._fired: dict[bool, dict[int, list[int]]] = {False: {}, True: {}}
         self._sources: list[set[int]] = [set() for _ in self._sentences]
         self._enough = 2 * wanted[Aim.RULE]
@@ -79,29 +81,26 @@ class _Finder:
         for on_move, fired in self._fired.items():
             for number, (state, moves) in enumerate(examples[on_move]):
                 if number not in fired and (self.short & (self._on_move == on_move)).any():
-                    facts = given(states[state], dict(zip(self._game.roles, moves, strict=False)))
-                    fired[number] = [
-                        int(mark.args[0]) for mark in self._interpreter.derive((_FIRES[on_move],), facts)
-                    ]
+                    facts = given(states[state], zip(self._game.roles, moves, strict=False))
+                    marks = self._solver.derive(((_FIRES[on_move], 1),), facts)
+                    fired[number] = [int(mark.args[0]) for mark in marks]
                     for sentence in fired[number]:
                         self._sources[sentence].add(state)
 
-    def survey(self) -> Survey:
+    def candidates(self) -> Candidates:
         states, steps = self.builder.sample
-        views = list(map(self._game.view, states))
-        endings = [[(atom, view.terminal) for atom in view.others if atom.symbol == GOAL] for view in views]
+        found = list(map(self._game.reasoner.evaluate, states))
+        endings = [[(atom, each.terminal) for atom in each.others if atom.symbol == GOAL] for each in found]
         move, ended = len(self._sentences), len(self._sentences) + 1
-        columns = dict(zip(sorted({each for row in endings for each in row}), count(ended + 1)))
-        kinds = [Kind(Aim.RULE, group[0].head.name, group) for group in self._sentences]
-        kinds += [Kind(Aim.MOVE, NEXT[0]), Kind(Aim.ENDED, TERMINAL[0])]
-        kinds += [Kind(Aim.GOAL_VALUE, GOAL[0])] * len(columns)
+        columns = dict(zip(sorted({pair for row in endings for pair in row}), count(ended + 1)))
+        kinds = ExampleKind.main(self._sentences, len(columns))
         of_states, of_steps = (np.zeros((len(each), len(kinds)), np.bool_) for each in (states, steps))
         for table, fired in zip((of_states, of_steps), self._fired.values(), strict=True):
             for number, firing in fired.items():
                 table[number, firing] = True
         for number, row in enumerate(endings):
-            of_states[number, [columns[each] for each in row]] = True
-        of_states[:, ended], of_steps[:, move] = [view.terminal for view in views], True
+            of_states[number, [columns[pair] for pair in row]] = True
+        of_states[:, ended], of_steps[:, move] = [each.terminal for each in found], True
 
         def sample(chosen: Indices, taken: Indices) -> Sample:
             kept = [steps[number] for number in taken]
@@ -109,6 +108,5 @@ class _Finder:
             renumbered = [Step(places[state], moves, places[after]) for state, moves, after in kept]
             return Sample([states[number] for number in places], renumbered)
 
-        return Survey(
-            kinds, of_states, of_steps, np.array([step.state for step in steps], np.intp), sample, {}
-        )
+        origins = np.array([step.state for step in steps], np.intp)
+        return Candidates(kinds, of_states, of_steps, origins, sample, {})

@@ -3,9 +3,9 @@
 A fact costs 0 or 1 to make true, and 1 or 0 to make false. To make an atom true takes all the literals of its
 cheapest rule, and to make it false takes the cheapest literal of each rule. A move costs what its legality does.
 
-That says nothing of a counter that is far from its mark. So each fact also has a *level*: the fewest moves after
-which it could hold, if no fact were ever lost. A *patient* guide charges for a fact the gap in levels from the
-one that holds in its place, and among equals prefers states whose facts have high levels.
+That says nothing of a counter that is far from its mark. So each fact also has a *level*, as in a relaxed planning
+graph: the fewest moves after which it could hold, if no fact were ever lost. A heuristic *by level* charges for a
+fact the gap in levels from the one that holds in its place, and among equals prefers states with high levels.
 """
 
 from collections.abc import Sequence
@@ -29,25 +29,27 @@ from gdl.engines.circuit.lanes import (
     store,
     sums,
 )
+from gdl.engines.circuit.propnet import features
 from gdl.ground.program import ALWAYS, Bodies, components
 from gdl.jit import Ints, inner, kernel
 from gdl.language.rules import DOES, LEGAL, NEXT
-from gdl.search.exploring.strategies import Guide
-from gdl.search.guided.gauge import Gauge
+from gdl.search.exploring.strategies import Heuristic
+from gdl.search.guided.monitor import Monitor
 from gdl.state import State
 
 _UNUSED, _OF_ALWAYS = 0, 1  # the places of an atom that the root does not read, and of a fact of the program
 _MAX_LEVEL = 200
 _NEVER = 2**16 - 1
-_WEIGHT = 2  # of a patient guide's cost, against the levels of a state's facts
+_WEIGHT = 2  # of the cost in a heuristic by level, against the levels of a state's facts
 _PASSES = 4  # over atoms that depend on each other
 _FACT_COST = 2  # literals that take as long as setting up one atom
 
 Costs = NDArray[np.float32]
+_Numbers = NDArray[np.uint16]
 
 
-class _Route(NamedTuple):
-    """What a guide needs of the atoms that its root depends on, each of which has a *place*."""
+class _CostNetwork(NamedTuple):
+    """What a heuristic needs of the atoms that its root depends on, each of which has a *place*."""
 
     steps: Ints
     """A row for each atom to evaluate, in order: its place, and the start and the stop of its `rows`."""
@@ -60,56 +62,57 @@ class _Route(NamedTuple):
     """The place of each fact."""
     relevant: Packed
     """The facts that are read, or that stand in for one that is."""
-    kin: Ints
+    siblings: Ints
     """For each fact, the start and the stop of the facts that can stand in for it."""
     levels: Ints
 
 
-class Guides:
-    """Makes a guide for any probe of a gauge."""
+class Heuristics:
+    """Makes a heuristic for any probe of a monitor. Levels are counted from the states `origins`."""
 
-    def __init__(self, gauge: Gauge, origins: Sequence[State]) -> None:
-        self._gauge, self._origins = gauge, origins
-        starts, literals = gauge.program.bodies
-        legal = gauge.program.arguments(LEGAL)
-        pairs = sorted(
-            (atom, legal[move]) for move, atom in gauge.program.arguments(DOES).items() if move in legal
-        )
+    def __init__(self, monitor: Monitor, origins: Sequence[State]) -> None:
+        self._monitor, self._origins = monitor, origins
+        starts, literals = monitor.program.bodies
+        legal = monitor.program.arguments(LEGAL)
+        does = monitor.program.arguments(DOES)
+        pairs = sorted((atom, legal[move]) for move, atom in does.items() if move in legal)
         moves, conditions = np.array(pairs, np.int32).reshape(-1, 2).T
         free = len(starts) - 1  # a new atom that costs nothing either way: that the move is chosen
-        added = np.column_stack(
-            [np.where(conditions, conditions, free), np.full_like(moves, free), 0 * moves]
-        )
+        conditions = np.where(conditions, conditions, free)
+        added = np.column_stack([conditions, np.full_like(moves, free), 0 * moves])
         starts = np.append(starts, starts[-1])
         self._bodies = Bodies(
             (starts + 3 * np.searchsorted(moves, np.arange(len(starts)))).astype(np.int32),
             np.insert(literals, np.repeat(starts[moves], 3), added.ravel()),
         )
 
-    def towards(self, probe: int, patient: bool = False) -> tuple[Guide, int]:
-        """The guide for a probe that has a ground instance, and how many literals it reads for each state."""
-        route = self._route(int(self._gauge.atoms[probe]), patient)
-        costs = new_wires(2 * len(route.initial))
+    def towards(self, probe: int, by_level: bool = False) -> tuple[Heuristic, int]:
+        """Return the heuristic for a probe that has a ground instance, and how many literals it reads for each
+        state.
+        """
+        network = self._network(int(self._monitor.atoms[probe]), by_level)
+        costs = new_wires(2 * len(network.initial))
 
-        def guide(states: Packed) -> Costs:
+        def heuristic(states: Packed) -> Costs:
             result = np.empty(len(states), np.float32)
-            _distances(route, states, costs, costs.view(np.uint16), result)
-            return _WEIGHT * result - _totals(states, route.levels) if patient else result
+            _distances(network, states, costs, costs.view(np.uint16), result)
+            return _WEIGHT * result - _totals(states, network.levels) if by_level else result
 
-        return guide, int((route.steps[:, 2] - route.steps[:, 1]).sum()) + _FACT_COST * len(route.initial)
+        _, starts, stops = network.steps.T
+        return heuristic, int((stops - starts).sum()) + _FACT_COST * len(network.initial)
 
-    def _route(self, root: int, patient: bool) -> _Route:
+    def _network(self, root: int, by_level: bool) -> _CostNetwork:
+        """Return the atoms that `root` depends on, laid out for `_distances`. Those of a cycle are evaluated several
+        times.
+        """
         starts, literals = self._bodies
         order = components(self._bodies, np.array([root], np.int32))
         places = np.full(len(starts) - 1, _UNUSED, np.int32)
         places[order.atoms], places[ALWAYS] = _OF_ALWAYS + 1 + np.arange(len(order.atoms)), _OF_ALWAYS
-        of_facts = places[self._gauge.inputs[: len(self._kin)]]
-        kin = (
-            self._kin
-            if patient
-            else np.arange(len(of_facts), dtype=np.int32)[:, None] + np.array([0, 1], np.int32)
-        )
-        levels = self._levels if patient else np.zeros(len(kin), np.int32)
+        of_facts = places[self._monitor.inputs[: len(self._siblings)]]
+        alone = np.arange(len(of_facts), dtype=np.int32)[:, None] + np.array([0, 1], np.int32)
+        siblings = self._siblings if by_level else alone
+        levels = self._levels if by_level else np.zeros(len(siblings), np.int32)
         used = np.append(0, np.cumsum(of_facts != _UNUSED))
 
         initial = np.full(places.max() + 1, _NEVER, np.uint16)  # a derived atom starts as false
@@ -117,41 +120,39 @@ class Guides:
         sizes = np.diff(order.starts)
         passes = np.repeat(np.arange(len(sizes)), np.minimum(sizes, _PASSES))  # a component for each
         ends = np.cumsum(sizes[passes])
-        atoms = order.atoms[
-            np.arange(sizes[passes].sum()) + np.repeat(order.starts[passes + 1] - ends, sizes[passes])
-        ]
+        shifts = np.repeat(order.starts[passes + 1] - ends, sizes[passes])
+        atoms = order.atoms[np.arange(len(shifts)) + shifts]
         atoms = atoms[starts[atoms] < starts[atoms + 1]]
-        return _Route(
+        return _CostNetwork(
             steps=np.column_stack([places[atoms], starts[atoms], starts[atoms + 1]]),
             rows=np.where(literals, 2 * places[np.abs(literals)] + (literals < 0), -1).astype(np.int32),
             root=int(places[root]),
             initial=np.repeat(initial, 4).view(np.uint64),
             places=of_facts,
-            relevant=pack((used[kin[:, 1]] > used[kin[:, 0]])[None])[0],
-            kin=kin,
+            relevant=pack((used[siblings[:, 1]] > used[siblings[:, 0]])[None])[0],
+            siblings=siblings,
             levels=levels,
         )
 
     @cached_property
-    def _kin(self) -> Ints:
+    def _siblings(self) -> Ints:
         """Facts that differ in their last argument alone, which are neighbours in sorted order."""
-        groups = groupby(self._gauge.machine.facts, lambda fact: (fact.symbol, fact.args[:-1]))
+        groups = groupby(self._monitor.propnet.facts, lambda fact: (fact.symbol, fact.args[:-1]))
         sizes = np.array([len(list(group)) for _, group in groups], np.int32)
-        return np.repeat(np.column_stack([np.cumsum(sizes) - sizes, np.cumsum(sizes)]), sizes, axis=0).astype(
-            np.int32
-        )
+        stops = np.cumsum(sizes, dtype=np.int32)
+        return np.repeat(np.column_stack([stops - sizes, stops]), sizes, axis=0)
 
     @cached_property
     def _levels(self) -> Ints:
-        machine, following = self._gauge.machine, self._gauge.program.arguments(NEXT)
-        derived = np.flatnonzero([(fact,) in following for fact in machine.facts])
-        heads = np.array([following[machine.facts[fact],] for fact in derived], np.int32)
+        propnet, following = self._monitor.propnet, self._monitor.program.arguments(NEXT)
+        derived = np.flatnonzero([(fact,) in following for fact in propnet.facts])
+        heads = np.array([following[propnet.facts[fact],] for fact in derived], np.int32)
         order = components(self._bodies, heads)
-        levels = np.where(machine.features(self._origins).any(axis=0), 0, _MAX_LEVEL).astype(np.int32)
+        levels = np.where(features(self._origins, propnet.facts).any(axis=0), 0, _MAX_LEVEL).astype(np.int32)
         possible = np.zeros(len(self._bodies.starts) - 1, np.bool_)
         possible[[ALWAYS, -1]] = True
         for level in range(1, _MAX_LEVEL):
-            possible[self._gauge.inputs[: len(levels)]] = levels < level
+            possible[self._monitor.inputs[: len(levels)]] = levels < level
             _relax(self._bodies, order.atoms, possible)
             new = derived[possible[heads] & (levels[derived] > level)]
             if not len(new):
@@ -160,42 +161,39 @@ class Guides:
         return levels
 
 
-def resemblance(target: Packed) -> Guide:
-    """The guide towards one state: how many facts differ."""
+def resemblance(target: Packed) -> Heuristic:
+    """Return the heuristic towards one packed state, of shape (1, words), which is how many facts differ from it."""
     return lambda states: np.bitwise_count(states ^ target).sum(axis=1, dtype=np.float32)
 
 
 @inner
-def _distances(
-    route: _Route, states: Packed, costs: Wires, numbers: NDArray[np.uint16], result: Costs
-) -> None:
+def _distances(network: _CostNetwork, states: Packed, costs: Wires, numbers: _Numbers, result: Costs) -> None:
     """Find the cost of making the root true in each state. `numbers` is the memory of `costs`.
 
     The atom in place `p` has its cost of being true in row `2 * p`, and that of being false in the next.
     """
     for first in range(0, len(states), NUMBERS):
-        for place in range(len(route.initial)):
-            store(costs, 2 * place, every_word(route.initial[place]))
+        for place in range(len(network.initial)):
+            store(costs, 2 * place, every_word(network.initial[place]))
             store(costs, 2 * place + 1, every(place == _OF_ALWAYS))
         lanes = min(NUMBERS, len(states) - first)
         for lane in range(lanes):
             for word in range(states.shape[1]):
-                bits = states[first + lane, word] & route.relevant[word]
+                bits = states[first + lane, word] & network.relevant[word]
                 while bits:
                     fact = 64 * word + lowest_bit(bits)
                     bits &= bits - np.uint64(1)
-                    for other in range(route.kin[fact, 0], route.kin[fact, 1]):
-                        gap, row = (
-                            max(1, abs(route.levels[other] - route.levels[fact])),
-                            2 * route.places[other],
-                        )
+                    for other in range(network.siblings[fact, 0], network.siblings[fact, 1]):
+                        gap = max(1, abs(network.levels[other] - network.levels[fact]))
+                        row = 2 * network.places[other]
                         numbers[row, lane] = min(numbers[row, lane], gap)
-                    numbers[2 * route.places[fact], lane], numbers[2 * route.places[fact] + 1, lane] = 0, 1
-        for step in range(len(route.steps)):
-            place, start, stop = route.steps[step, 0], route.steps[step, 1], route.steps[step, 2]
+                    row = 2 * network.places[fact]
+                    numbers[row, lane], numbers[row + 1, lane] = 0, 1
+        for step in range(len(network.steps)):
+            place, start, stop = network.steps[step, 0], network.steps[step, 1], network.steps[step, 2]
             true, false, all_true, one_false = every(True), every(False), every(False), every(True)
             for at in range(start, stop):
-                row = route.rows[at]
+                row = network.rows[at]
                 if row >= 0:
                     all_true = sums(all_true, load(costs, row))
                     one_false = minima(one_false, load(costs, row ^ 1))
@@ -205,7 +203,7 @@ def _distances(
             store(costs, 2 * place, true)
             store(costs, 2 * place + 1, false)
         for lane in range(lanes):
-            result[first + lane] = numbers[2 * route.root, lane]
+            result[first + lane] = numbers[2 * network.root, lane]
 
 
 @kernel

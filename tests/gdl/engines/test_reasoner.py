@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 import gdl
 from gdl.engines import interpreter
-from gdl.engines.circuit.evaluate import pack, unpack
 from tests.gdl.random_games import RandomGame
 
 BEFORE_A_MOVE = "goal legal terminal"
@@ -28,26 +27,24 @@ def check_engines(seed):
     circuit, plain, lazy = (
         gdl.loads(model.text, engine=e) for e in ("circuit", "interpreter", "interpreter")
     )
-    machine = circuit.machine
+    propnet = circuit.reasoner.propnet()
     facts = list(circuit.initial)
     for step in range(6):
-        ranks = [chance.randrange(len(actions)) for actions in machine.actions]
-        moves = {role: machine.actions[index][ranks[index]] for index, role in enumerate(circuit.roles)}
+        ranks = [chance.randrange(len(actions)) for actions in propnet.actions]
+        moves = {role: propnet.actions[index][ranks[index]] for index, role in enumerate(circuit.roles)}
         expected = answers(plain, facts, moves)
         assert answers(circuit, facts, moves) == expected
         with mock.patch.object(interpreter, "HUGE", 0):
             assert answers(lazy, facts, moves) == expected
         if step == 2:
             assert (model.derive(BEFORE_A_MOVE, facts, {}), model.derive("next", facts, moves)) == expected
-        batch = machine.successors(pack(machine.features([facts])), np.array([ranks], np.int32))
-        assert (
-            unpack(batch, len(machine.facts)) == machine.features([[a.args[0] for a in expected[1]]])
-        ).all()
+        batch = propnet.successors(propnet.pack([facts]), np.array([ranks], np.int32))
+        assert propnet.unpack(batch) == [{atom.args[0] for atom in expected[1]}.intersection(propnet.facts)]
         assert answers(circuit, facts, {"r": moves["r"]}) == answers(plain, facts, {"r": moves["r"]})
         facts = (
             [atom.args[0] for atom in expected[1]]
             if step % 2
-            else [f for f in machine.facts if chance.random() < 0.4]
+            else [f for f in propnet.facts if chance.random() < 0.4]
         )
 
 

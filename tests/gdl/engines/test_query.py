@@ -1,3 +1,6 @@
+from functools import partial
+from itertools import compress
+
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import shortest_path
@@ -35,6 +38,18 @@ def test_no_inputs_no_outputs_and_no_rows():
     assert gdl.Query(rules("p"), [], [("p", 0)])(np.zeros((2, 0))).tolist() == [[True], [True]]
     assert gdl.Query([], [], [])(np.zeros((2, 0))).shape == (2, 0)
     assert gdl.Query([], [gdl.term("p")], [("p", 0)])(np.zeros((0, 1))).shape == (0, 1)
+
+
+def test_rows_of_the_wrong_width_are_refused():
+    with pytest.raises(gdl.Error, match="rows of 1 truth values"):
+        gdl.Query([], [gdl.term("p")], [("p", 0)])([[True, False]])
+
+
+@pytest.mark.parametrize("kind", [gdl.Query, partial(gdl.InterpretedQuery, name="rules")])
+def test_both_kinds_of_query_derive_the_same(kind):
+    query = kind(rules("(<= (q ?x) (p ?x))"), [gdl.term("(p 1)"), gdl.term("(p 2)")], [("q", 1)])
+    atoms, holds = query.derive(np.array([[False, True], [False, False]]))
+    assert [list(compress(atoms, row)) for row in holds] == [["(q 2)"], []]
 
 
 @pytest.mark.parametrize(

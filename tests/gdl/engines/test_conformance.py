@@ -39,7 +39,7 @@ def test_recorded_playouts(reference, part):
     assert len(paths) == 253
     for path in paths[part::PARTS]:
         with warnings.catch_warnings(action="ignore"):
-            game, plain = gdl.load(path), gdl.load(path, "interpreter")
+            game, plain = gdl.load(path), gdl.load(path, engine="interpreter")
         records = path.with_name("playouts.jsonl").read_text().splitlines()
         replay(game, records)
         replay(plain, records[:3])

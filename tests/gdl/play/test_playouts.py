@@ -57,5 +57,7 @@ def test_nothing_to_play_and_bad_requests(engine):
     assert game.playouts(0).goals.shape == (0, 2)
     with pytest.raises(gdl.PlayError, match="negative"):
         game.playouts(-1)
+    with pytest.raises(gdl.PlayError, match="the seed must be a whole number"):
+        game.playouts(1, seed="one")
     with pytest.raises(gdl.PlayError, match="whole number within"):
         game.playouts(1)

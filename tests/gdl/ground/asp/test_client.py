@@ -10,9 +10,9 @@ from gdl.ground.asp import client
 def test_ground_rules_that_cannot_all_be_written_are_an_error():
     script = """
 import resource
-from gdl.asp import client
+from gdl.ground.asp import client
 resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-client.ground("p(1..5000).", client.Limits())
+client.ground("p(1..5000).", client.SolverLimits())
 """
     result = subprocess.run([sys.executable, "-B", "-c", script], capture_output=True, text=True)
     assert "is its disk full?" in result.stderr
@@ -20,5 +20,5 @@ client.ground("p(1..5000).", client.Limits())
 
 def test_clingo_starts_again_after_a_limit_ends_it():
     with pytest.raises(client.LimitError, match="CPU seconds"):
-        client.solve("p(0). p(s(X)) :- p(X).", client.Limits(seconds=0.1))
-    assert client.solve("p.", client.Limits()) == [["p"]]
+        client.solve("p(0). p(s(X)) :- p(X).", client.SolverLimits(seconds=0.1))
+    assert client.solve("p.", client.SolverLimits()) == [["p"]]

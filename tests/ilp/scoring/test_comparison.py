@@ -80,7 +80,7 @@ def test_a_game_too_large_to_enumerate(data):
 def test_a_game_is_explored_once_for_all_its_programs(data, monkeypatch):
     game, rules = data.source("tictactoe").load(), iggp.parse_program(iggp.source("tictactoe").text)
     assert iggp.score(rules, data.read("tictactoe", "goal", "test"), game=game).verdict.outcome == "proved"
-    monkeypatch.setattr(game.machine, "successors", None)
+    monkeypatch.setattr(game.reasoner.propnet(), "successors", None)
     assert iggp.score(rules, data.read("tictactoe", "next", "test"), game=game).verdict.states == 5478
 
 

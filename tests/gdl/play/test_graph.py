@@ -4,7 +4,7 @@ import pytest
 
 import gdl
 import iggp
-from gdl.play.graph import NO_GOAL, SEVERAL_GOALS
+from gdl import NO_GOAL, SEVERAL_GOALS
 from tests.gdl.games import BASE, PENNIES
 
 
@@ -45,7 +45,7 @@ def test_a_graph_of_many_batches_and_words():
     assert len(graph) == 161_029 and reports[-1] == (161_029, 161_029)
     assert_follows_the_rules(graph, game, range(0, len(graph), 997))
     wide = iggp.game("sliding_puzzle")
-    assert len(wide.machine.facts) > 64
+    assert len(wide.reasoner.propnet().facts) > 64
     with pytest.raises(gdl.LimitError, match="limit of 1,000"):
         wide.graph(max_states=1000)
 

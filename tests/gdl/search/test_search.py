@@ -9,14 +9,14 @@ import pytest
 import gdl
 from gdl.engines.circuit.evaluate import pack
 from gdl.language.rules import NEXT
+from gdl.search.examples.candidates import Aim
 from gdl.search.examples.finding import find_examples
-from gdl.search.examples.mutant_gauge import MutantGauge
-from gdl.search.examples.pairs import Coverage, Reading
-from gdl.search.examples.survey import Aim
+from gdl.search.examples.mutant_monitor import MutantMonitor
+from gdl.search.examples.pairs import PairValues
 from gdl.search.exploring.exploration import Budget, Exploration
-from gdl.search.guided.gauge import Gauge, Probe
-from gdl.search.guided.hunt import Hunt
+from gdl.search.guided.monitor import Monitor, Probe
 from gdl.search.guided.proofs import refute
+from gdl.search.guided.witnesses import WitnessSearch
 from gdl.search.mutants import alterations, deletions
 from tests.gdl.random_games import RandomGame
 
@@ -43,14 +43,14 @@ def switches(count, extra=""):
     )
 
 
-def replay(game, line):
-    """The end of a line, by playing it on the interpreter."""
+def replay(game, trace):
+    """The end of a trace, by playing it on the interpreter."""
     plain = gdl.Game(game.rulebook, "interpreter")
-    state = plain.starts[line.start]
-    for joint in line.path(game):
+    state = plain.starts[trace.start]
+    for joint in trace.path(game):
         assert not plain.is_terminal(state)
         state = plain.next(state, joint)
-    assert state == line.end(game)[0]
+    assert state == trace.end(game)[0]
     return state
 
 
@@ -67,60 +67,64 @@ def examples(game):
     return states, steps
 
 
-def hunt_for(game, probes, wanted=1, nearest=0, at_random=0):
-    """A hunt that has looked through an exploration of this size."""
+def search_for(game, probes, wanted=1, nearest=0, at_random=0):
+    """A search that has looked through an exploration of this size."""
     explored = Exploration(game, Budget(nearest, at_random, 0), seed=0)
-    hunt = Hunt(explored, Gauge.of(game.machine, game.rules, probes), wanted, np.random.default_rng(0))
-    hunt.inspect(explored)
-    return hunt
+    search = WitnessSearch(
+        explored, Monitor.of(game.reasoner.propnet(), game.rules, probes), wanted, np.random.default_rng(0)
+    )
+    search.inspect(explored)
+    return search
 
 
-def findings_for(game, probes, seen):
-    return refute(game, Gauge.of(game.machine, game.rules, probes), range(len(probes)), seen)
+def attempts_for(game, probes, seen):
+    return refute(
+        game, Monitor.of(game.reasoner.propnet(), game.rules, probes), range(len(probes)), seen
+    ).values()
 
 
 def test_breadth_first_finds_the_nearest_states_and_knows_when_it_has_seen_all():
     game = switches(6)
-    hunt = hunt_for(
+    search = search_for(
         game,
         [probe("(true (on 1))", "(true (on 4))"), probe("(not dark)", "(true (turn odd))")],
         5,
         nearest=1000,
     )
-    assert hunt.explored.is_complete and len(hunt.explored.tree) == 64 and not hunt.lines(1)
-    assert [len(line.moves) for line in hunt.lines(0)] == [2, 3, 3, 3, 3]
-    assert len({replay(game, line) for line in hunt.lines(0)}) == 5
+    assert search.explored.is_complete and len(search.explored.tree) == 64 and not search.traces(1)
+    assert [len(trace.moves) for trace in search.traces(0)] == [2, 3, 3, 3, 3]
+    assert len({replay(game, trace) for trace in search.traces(0)}) == 5
 
 
 def test_a_search_that_runs_out_of_budget_is_not_complete():
-    hunt = hunt_for(switches(12), [probe("(not dark)", "(true (turn odd))")], nearest=500)
-    assert not hunt.explored.is_complete
+    search = search_for(switches(12), [probe("(not dark)", "(true (turn odd))")], nearest=500)
+    assert not search.explored.is_complete
 
 
 def test_a_guided_beam_reaches_one_state_in_a_trillion():
     game = switches(40)
-    hunt = hunt_for(game, [probe("(not dark)")], at_random=20_000)
-    assert not hunt.lines(0)
-    hunt.chase(0, 50_000)
-    assert len(replay(game, hunt.lines(0)[0])) == 41
+    search = search_for(game, [probe("(not dark)")], at_random=20_000)
+    assert not search.traces(0)
+    search.beam_to(0, 50_000)
+    assert len(replay(game, search.traces(0)[0])) == 41
 
 
-def test_a_patient_guide_climbs_a_counter():
+def test_a_heuristic_by_level_climbs_a_counter():
     steps = " ".join(f"(succ n{number} n{number + 1})" for number in range(30))
     game = switches(
         30,
         f"""{steps} (init (run n0)) (<= again (does r (flip 7)))
         (<= (next (run ?m)) (true (run ?n)) (succ ?n ?m) again) (<= (next (run n0)) (not again))""",
     )
-    hunt = hunt_for(game, [probe("(true (run n30))")])
-    hunt.chase(0, 5000, patient=True)
-    assert "(run n30)" in replay(game, hunt.lines(0)[0])
+    search = search_for(game, [probe("(true (run n30))")])
+    search.beam_to(0, 5000, by_level=True)
+    assert "(run n30)" in replay(game, search.traces(0)[0])
 
 
 def test_a_probe_of_moves_gives_the_move():
     game = switches(5)
-    hunt = hunt_for(game, [probe("(does r (flip 3))", "(true (on 3))", on_move=True)], 4, at_random=100)
-    ends = [line.end(game) for line in hunt.lines(0)]
+    search = search_for(game, [probe("(does r (flip 3))", "(true (on 3))", on_move=True)], 4, at_random=100)
+    ends = [trace.end(game) for trace in search.traces(0)]
     assert len({state for state, _ in ends}) == 4
     assert all("(on 3)" in state and joint == {"r": "(flip 3)"} for state, joint in ends)
 
@@ -131,16 +135,16 @@ def test_only_what_is_proved_is_called_proved():
         """(<= (goal r 1) (true (turn odd)) (true (turn even))) (<= (goal r 2) (true (on 99)))
         (<= (goal r 3) (not dark)) (<= (goal r 4) (not dark) (true (turn odd)))""",
     )  # the last is unreachable by parity, which no invariant of ours can say
-    survey = find_examples(game, 2, 10, lambda _: dict.fromkeys(Aim, 1), np.random.default_rng(0)).survey
-    numbers = {kind.sentence[0].head: n for n, kind in enumerate(survey.kinds) if kind.sentence}
+    found = find_examples(game, 2, 10, lambda _: dict.fromkeys(Aim, 1), np.random.default_rng(0))
+    numbers = {kind.sentence[0].head: n for n, kind in enumerate(found.kinds) if kind.sentence}
     rules = [numbers[f"(goal r {value})"] for value in (1, 2, 3, 4)]
-    assert list(map(survey.proofs.get, rules)) == [
+    assert list(map(found.proofs.get, rules)) == [
         "an inductive invariant excludes it",
         "it has no ground instance",
         None,
         None,
     ]
-    assert survey.of_states[:, rules].any(axis=0).tolist() == [False, False, True, False]
+    assert found.of_states[:, rules].any(axis=0).tolist() == [False, False, True, False]
 
 
 def test_an_exploration_that_was_interrupted_starts_again(monkeypatch):
@@ -150,7 +154,7 @@ def test_an_exploration_that_was_interrupted_starts_again(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(explored.tree, "make", interrupt)
+    monkeypatch.setattr(explored.tree, "step", interrupt)
     with pytest.raises(KeyboardInterrupt):
         list(explored)
     assert sum(len(batch.fresh) for batch in explored) == 2**14 and explored.is_complete
@@ -166,8 +170,8 @@ def test_coverage_takes_just_the_rows_that_have_a_pair_still_short(times):
         if any(seen[pair] < times for pair in pairs):
             seen.update(pairs)
             expected.append(row)
-    reading = Reading(pack(contexts), pack(features))
-    assert Coverage(reading, times).take(reading, np.arange(600)).tolist() == expected
+    reading = PairValues(pack(contexts), pack(features))
+    assert reading.coverage(times).take(reading, np.arange(600)).tolist() == expected
     assert 100 < len(expected) < 600
 
 
@@ -179,25 +183,25 @@ def test_a_probe_that_holds_only_at_a_start_is_not_refuted():
         probe("(true a)", "(does r go)", on_move=True),
         probe("(true a)", "(true b)"),
     ]
-    findings = findings_for(game, probes, pack(game.machine.features(game.starts[:1])))
-    assert [finding.is_refuted for finding in findings] == [False, False, True]
+    attempts = attempts_for(game, probes, game.reasoner.propnet().pack(game.starts[:1]))
+    assert [attempt.is_refuted for attempt in attempts] == [False, False, True]
 
 
 def test_no_reachable_probe_of_a_random_game_is_refuted():
     refuted = 0
     for seed in range(25):
         game = gdl.loads(RandomGame(random.Random(seed)).text.replace("(goal ", "(score "))
-        graph, atoms = game.graph(), [f"(true {fact})" for fact in game.machine.facts]
+        graph, atoms = game.graph(), [f"(true {fact})" for fact in game.reasoner.propnet().facts]
         pairs = list(product(range(len(atoms)), repeat=2))[::3]
         probes = [probe(atoms[a], f"(not {atoms[b]})") for a, b in pairs]
         probes += [probe(atoms[a], atoms[b]) for a, b in pairs]
         holds = graph.features()
         truth = [(holds[:, a] & (holds[:, b] == sign)).any() for sign in (False, True) for a, b in pairs]
-        findings = findings_for(game, probes, graph.states.rows[:1])
+        attempts = attempts_for(game, probes, graph.states.rows[:1])
         assert not any(
-            reached and finding.is_refuted for reached, finding in zip(truth, findings, strict=True)
+            reached and attempt.is_refuted for reached, attempt in zip(truth, attempts, strict=True)
         )
-        refuted += sum(finding.is_refuted for finding in findings)
+        refuted += sum(attempt.is_refuted for attempt in attempts)
     assert refuted > 100
 
 
@@ -214,19 +218,19 @@ RACE = """
 """
 
 
-def test_the_mutant_gauge_agrees_with_running_each_mutant_as_a_game():
+def test_the_mutant_monitor_agrees_with_running_each_mutant_as_a_game():
     game = gdl.loads(RACE)
     states, steps = examples(game)
     chosen = deletions(game.rulebook) + alterations(game.rulebook, 30, np.random.default_rng(0))
-    gauge, machine = MutantGauge(game, [], chosen), game.machine
+    monitor, propnet = MutantMonitor(game, [], chosen), game.reasoner.propnet()
     moves = [
-        [each.index(joint[role]) for role, each in zip(game.roles, machine.actions, strict=True)]
+        [each.index(joint[role]) for role, each in zip(game.roles, propnet.actions, strict=True)]
         for _, joint in steps
     ]
-    of_states = gauge.table(pack(machine.features(states)))
-    of_steps = gauge.table(pack(machine.features(state for state, _ in steps)), np.array(moves, np.int32))
+    of_states = monitor.table(propnet.pack(states))
+    of_steps = monitor.table(propnet.pack(state for state, _ in steps), np.array(moves, np.int32))
     assert len(chosen) > 50 and of_states.sum() > 0 and of_steps.sum() > 0
-    for number, (mutant, target) in enumerate(gauge.pairs, len(gauge.sentences)):
+    for number, (mutant, target) in enumerate(monitor.pairs, len(monitor.sentences)):
         with warnings.catch_warnings(action="ignore"):
             wrong = gdl.loads("\n".join(map(str, mutant.apply(game.rules))))
         cases = steps if target == NEXT else [(state, None) for state in states]
@@ -239,9 +243,9 @@ def test_the_mutant_gauge_agrees_with_running_each_mutant_as_a_game():
 
 def test_a_sentence_with_or_fires_as_one():
     game = gdl.loads(RACE)
-    gauge, (states, _) = MutantGauge(game, [], []), examples(game)
-    table = gauge.table(pack(game.machine.features(states)))
-    columns = [n for n, sentence in enumerate(gauge.sentences) if sentence[0].head == "terminal"]
+    monitor, (states, _) = MutantMonitor(game, [], []), examples(game)
+    table = monitor.table(game.reasoner.propnet().pack(states))
+    columns = [n for n, sentence in enumerate(monitor.sentences) if sentence[0].head == "terminal"]
     assert table[:, columns].tolist() == [[game.is_terminal(state)] for state in states]
 
 
