@@ -13,7 +13,8 @@ import iggp
 
 
 def failures(dataset):
-    programs = {game: iggp.parse_program(dataset.source(game).text, game, "gdl") for game in dataset.games}
+    texts = {game: dataset.source(game).text for game in dataset.games}
+    programs = {game: iggp.parse_program(text, game, language="gdl") for game, text in texts.items()}
     tests = [file for file in dataset.files if file.split == "test"]
     scores = {file: iggp.score(programs[file.game], dataset.path(*file), mistakes=0) for file in tests}
     return len(tests), {file: result for file, result in scores.items() if not result.solved}

@@ -16,7 +16,7 @@ from gdl import GameWarning, LimitError, Position, Rule, Symbol, normalise, pars
 from iggp.ilp.programs.reading import syntax
 from iggp.ilp.programs.reading.dialects import LANGUAGES, language_of
 from iggp.ilp.programs.reading.transcripts import clauses_of
-from iggp.runtime.errors import unknown
+from iggp.runtime.errors import checks_options, unknown
 
 MAX_CHARACTERS = 50_000_000
 
@@ -57,6 +57,7 @@ def read_text(path: str | PathLike[str]) -> str:
     return text
 
 
+@checks_options
 def read_program(path: str | PathLike[str], *, language: str | None = None) -> Program:
     """Read a program from a file.
 

@@ -7,16 +7,13 @@ from functools import cached_property
 
 from gdl import DISTINCT, DOES, TARGETS, TRUE, Symbol, Term
 from iggp.dataset import atoms
-from iggp.dataset.atoms import KEYWORDS, Atom, flat_symbol, flatten, keyword_of, unflatten
-from iggp.dataset.atoms import by_symbol as by_symbol
+from iggp.dataset.atoms import KEYWORDS, Atom, by_symbol, flat_symbol, flatten, keyword_of, unflatten
 from iggp.dataset.layout import TaskFile
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import BOOL, Signature
 from iggp.ilp.programs.names import ID_LETTERS
 from iggp.ilp.programs.reading.syntax import WRITTEN_DISTINCT
 from iggp.runtime.errors import InputError
-
-keyword = keyword_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from iggp.ilp.problem import Sampling
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.runs.job import Conditions, Job, do_job
 from iggp.ilp.scoring.predictions import table_of
+from iggp.runtime.errors import checks_options
 from iggp.runtime.limits import Status
 
 _TYPES = """true, next :: prop -> bool.  legal, does :: agent -> action -> bool.  succ :: int -> int -> bool.
@@ -34,6 +35,7 @@ class Diagnosis(NamedTuple):
     """False for a system that was given no path."""
 
 
+@checks_options
 def doctor(
     learners: registry.Spec | Iterable[registry.Spec] = (), *, timeout: float = 60
 ) -> Iterator[Diagnosis]:

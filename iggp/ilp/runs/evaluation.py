@@ -24,12 +24,13 @@ from iggp.ilp.runs.job import JobResult, do_jobs, result_of
 from iggp.ilp.runs.plan import Plan, in_batches, is_done
 from iggp.ilp.runs.store import Store
 from iggp.runtime import jobs
-from iggp.runtime.errors import InputError
+from iggp.runtime.errors import InputError, checks_options
 from iggp.runtime.limits import Status
 
 _TABLE_SECONDS = 10  # between updates of results.csv
 
 
+@checks_options
 def evaluate(
     dataset: str | PathLike[str],
     learners: registry.Spec | Iterable[registry.Spec],

@@ -23,11 +23,8 @@ COLUMNS = [
 _NO_DIFFERENCE_FOUND = Outcome.PROVED, Outcome.NO_DIFFERENCE
 """The verdicts with which a solved task is verified."""
 
-_EMPTY_ACCURACY = {
-    **dict.fromkeys(["no positives", "no positives in test"], 1.0),
-    **dict.fromkeys(["no negatives", "no negatives in test"], 0.0),
-}
-"""An empty program's balanced accuracy, by what a stored row says under `degenerate`. Otherwise it is a half."""
+_EMPTY_ACCURACY = {"no positives": 1.0, "no negatives": 0.0}
+"""An empty program's balanced accuracy, by why the test file is degenerate. Otherwise it is a half."""
 
 
 def job_path(row: Mapping[str, Any]) -> PurePath:
@@ -74,7 +71,7 @@ def _empty_score(row: Mapping[str, Any], other: Mapping[str, Any] | None) -> dic
     """The score of an empty program, for a row stored with none. Another job on its task tells the counts."""
     if other:
         return Counts(tp=0, fn=other["tp"] + other["fn"], tn=other["tn"] + other["fp"], fp=0).summary()
-    accuracy = _EMPTY_ACCURACY.get(row.get("degenerate", ""), 0.5)
+    accuracy = _EMPTY_ACCURACY.get(row.get("degenerate", "").removesuffix(" in test"), 0.5)
     return {"balanced_accuracy": accuracy, "solved": accuracy == 1}
 
 

@@ -30,7 +30,7 @@ from iggp.ilp.scoring.answers import read_answer
 from iggp.ilp.scoring.comparison import compare
 from iggp.ilp.scoring.predictions import Matrix, Predictions, derived, stated, table_of
 from iggp.ilp.scoring.verdict import Verdict
-from iggp.runtime.errors import InputError
+from iggp.runtime.errors import InputError, checks_options
 
 Answer: TypeAlias = Program | AtomTable | str | PathLike[str]
 """A program, a table of predictions, or the path of a file with either."""
@@ -97,6 +97,7 @@ class Score(Counts):
         return self.summary() | details | (self.verdict.to_dict() if self.verdict else {})
 
 
+@checks_options
 def score(
     answers: Answer | Sequence[Answer],
     on: Task | str | PathLike[str],
@@ -141,6 +142,7 @@ def score(
     return replace(result, verdict=compare(programs, vocabulary, rules))
 
 
+@checks_options
 def score_predictions(
     predicted: Iterable[Iterable[object]], on: Task | str | PathLike[str], *, mistakes: int = 6
 ) -> Score:

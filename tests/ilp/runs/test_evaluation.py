@@ -253,3 +253,10 @@ def test_a_plan_may_hold_numpy_s_numbers(dataset, tmp_path):
 def test_a_plan_refuses_a_value_of_the_wrong_type(options):
     with pytest.raises(iggp.InputError, match=f"{next(iter(options))} cannot be"):
         iggp.Plan(**options)
+
+
+@pytest.mark.parametrize("options", [{"jobs": 2}, {"workers": "2"}])
+def test_a_wrong_option_is_refused_before_the_run_starts(dataset, tmp_path, options):
+    with pytest.raises(iggp.InputError, match=next(iter(options))):
+        iggp.evaluate(dataset, "mean", tmp_path / "run", **options)
+    assert not (tmp_path / "run").exists()

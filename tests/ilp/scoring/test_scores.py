@@ -135,5 +135,5 @@ def test_a_constant_that_is_spelled_like_a_keyword(board):
 
 @pytest.mark.parametrize("mistakes", [-1, "6", None])
 def test_a_wrong_number_of_mistakes_is_refused(board, mistakes):
-    with pytest.raises(iggp.InputError, match="mistakes cannot be"):
+    with pytest.raises(iggp.InputError, match=r"mistakes (cannot|must) be"):
         iggp.score(iggp.parse_program("next_on(1)."), board[0], mistakes=mistakes)

@@ -133,7 +133,7 @@ class System(Learner):
 
     def _plain_text(self, printed: str, symbol: Symbol, vocabulary: Vocabulary) -> str:
         """A printed program in the game's own names, with no ids and no memorised examples."""
-        program = parse_program(printed, self.name, self.language)
+        program = parse_program(printed, self.name, language=self.language)
         rules = plain_rules([program], vocabulary, with_ids=self.language == "prolog")[0].rules
         if sum(name == symbol[0] for name, _ in vocabulary.sub_targets) > 1:  # their helpers would clash
             helpers = {rule.head.symbol for rule in rules} - {symbol}
