@@ -1,9 +1,14 @@
 """`iggp study`: repeat a published experiment, on its own environments or on any game."""
 
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
+from typer import BadParameter, Option, Typer
 
 from iggp.cli.console import print_table, progress_bar
 from iggp.cli.options import Jobs as Jobs
@@ -11,122 +16,118 @@ from iggp.cli.options import Scheduler as Scheduler
 from iggp.cli.options import Seed
 
 if TYPE_CHECKING:
-    from iggp.studies.results import Results
-    from iggp.studies.seat import Seat
+    from iggp.studies.game_setup import GameSetup
 
-app = typer.Typer(
+app = Typer(
     help="Repeat a study. Each writes tables, figures and claims.csv, and resumes if it is run again.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
 
-Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="A new folder, or that of a run to resume.")]
-Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Delete an earlier study's own files in DIR, and start again.")
-]
-Full = Annotated[bool, typer.Option("--full", help="Run at the size of the study's source.")]
-Game = Annotated[
-    str | None,
-    typer.Option(
-        "--game", metavar="GAME", help="Study this game: a path, a built-in name or published/NAME."
-    ),
-]
-Role = Annotated[str | None, typer.Option(help="The role that learns in GAME.", show_default="the first")]
-Opponent = Annotated[
-    str | None, typer.Option(help="How the others play, as in `iggp mdp build`.", show_default="random")
-]
+
+@dataclass(frozen=True)
+class CommonOptions:
+    """The options that every study's command takes."""
+
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder, or that of a run to resume.")]
+    seed: Seed = 0
+    full: Annotated[bool, Option("--full", help="Run at the size of the study's source.")] = False
+    game: Annotated[
+        str | None, Option("--game", metavar="GAME", help="A path, a built-in name or published/NAME.")
+    ] = None
+    role: Annotated[str | None, Option(help="The role that learns in GAME.", show_default="the first")] = None
+    opponent: Annotated[
+        str | None, Option(help="How the others play, as in `iggp mdp build`.", show_default="random")
+    ] = None
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Delete an earlier study's own files in DIR, and start again.")
+    ] = False
+    jobs: Jobs = None
+    scheduler: Scheduler = None
+
+    def setup(self) -> "GameSetup | None":
+        """Return the game to study, with its role and opponent, or None if no game is named."""
+        from iggp.studies.game_setup import GameSetup
+
+        if not self.game and (self.role or self.opponent):
+            raise BadParameter("--role and --opponent need --game")
+        return GameSetup.of(self.game, self.role, self.opponent) if self.game else None
+
+    def size(self, study: ModuleType, **counts: int | None) -> Any:
+        """Return a study's default or full size, with those of the counts that were given."""
+        given = {name: count for name, count in counts.items() if count is not None}
+        return (study.FULL if self.full else study.DEFAULT)._replace(**given)
+
+    def run(self, study: ModuleType, size: Any, unit: str, **own: Any) -> None:
+        """Run a study with its `own` arguments, under a bar that counts each `unit`, and print its claims."""
+        options = {"overwrite": self.overwrite, "workers": self.jobs, "scheduler": self.scheduler}
+        with progress_bar(unit) as progress:
+            results = study.run(self.out, size, seed=self.seed, progress=progress, **options, **own)
+        for claim in results.claims:
+            print(f"[{claim.verdict}] {claim.claim}\n    source: {claim.source}\n    ours:   {claim.ours}")
+        print(f"The tables and figures are in {self.out}")
 
 
-def print_claims(results: "Results", out: Path) -> None:
-    """Print each claim with its verdict, and say where the files are."""
-    for claim in results.claims:
-        print(f"[{claim.verdict}] {claim.claim}\n    source: {claim.source}\n    ours:   {claim.ours}")
-    print(f"The tables and figures are in {out}")
+def _study_command(function: Callable[..., None]) -> Callable[..., None]:
+    """Add a command whose options are the common ones, which it gets as its first argument, and its own."""
+    common = inspect.signature(CommonOptions).parameters
+    _, *own = inspect.signature(function).parameters.values()
+
+    @wraps(function)
+    def command(**values: Any) -> None:
+        function(CommonOptions(**{name: values.pop(name) for name in common}), **values)
+
+    command.__dict__["__signature__"] = inspect.Signature([*common.values(), *own])  # which typer reads
+    return app.command()(command)
 
 
-@app.command()
+@_study_command
 def preferences(
-    out: Out,
-    seed: Seed = 0,
-    full: Full = False,
-    game: Game = None,
-    role: Role = None,
-    opponent: Opponent = None,
+    common: CommonOptions,
     model: Annotated[
         str | None,
-        typer.Option(
+        Option(
             help="What labels the pairs: regret, regret-shortcut or partial-return.", show_default="regret"
         ),
     ] = None,
     pairs: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="Learn from your own labelled pairs instead.")
+        Path | None, Option(metavar="FILE.csv", help="Learn from your own labelled pairs instead.")
     ] = None,
-    overwrite: Overwrite = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
 ) -> None:
     """Learn advantage from preferences, and mistake it for reward."""
     from iggp.studies import preferences as study
 
-    if pairs and (full or model):
-        raise typer.BadParameter("--full and --model do not apply to --pairs, which come with their labels")
-    seat = _seat(game, role, opponent)
-    if pairs:
-        summary = study.learn_from(pairs, out, seed=seed, game=seat, overwrite=overwrite).tables["summary"]
-        values = summary["value"].round(3).map("{:.9g}".format).replace("nan", "undefined")
-        print_table(["measure", "value"], zip(summary["measure"], values, strict=True))
-        print(f"The learned table is {out / 'table.csv'}")
+    if pairs and (common.full or model):
+        raise BadParameter("--full and --model do not apply to --pairs, which come with their labels")
+    setup = common.setup()
+    if not pairs:
+        common.run(study, study.FULL if common.full else None, "trials", game=setup, model=model or "regret")
         return
-    with progress_bar("trials") as progress:
-        results = study.run(
-            out,
-            study.FULL if full else None,
-            seed=seed,
-            game=seat,
-            model=model or "regret",
-            overwrite=overwrite,
-            workers=jobs,
-            scheduler=scheduler,
-            progress=progress,
-        )
-    print_claims(results, out)
+    results = study.learn_from(pairs, common.out, seed=common.seed, game=setup, overwrite=common.overwrite)
+    summary = results.tables["summary"]
+    values = summary["value"].round(3).map("{:.9g}".format).replace("nan", "undefined")
+    print_table(["measure", "value"], zip(summary["measure"], values, strict=True))
+    print(f"The learned table is {common.out / 'table.csv'}")
 
 
 def _count(help: str, least: int = 1) -> Any:
     """An option that overrides one number of a study's size."""
-    return typer.Option(min=least, metavar="N", help=help, show_default=False)
-
-
-def _given(**options: int | None) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def _seat(game: str | None, role: str | None, opponent: str | None) -> "Seat | None":
-    from iggp.studies.seat import Seat
-
-    if not game and (role or opponent):
-        raise typer.BadParameter("--role and --opponent need --game")
-    return Seat.of(game, role, opponent) if game else None
+    return Option(min=least, metavar="N", help=help, show_default=False)
 
 
 def _numbers(text: str) -> list[float]:
     try:
         return [float(number) for number in text.split(",")]
     except ValueError:
-        raise typer.BadParameter(f"{text!r} is not a list of numbers, such as 100,50,0") from None
+        raise BadParameter(f"{text!r} is not a list of numbers, such as 100,50,0") from None
 
 
-@app.command()
+@_study_command
 def reward_access(
-    out: Out,
-    seed: Seed = 0,
-    full: Full = False,
-    game: Game = None,
-    role: Role = None,
-    opponent: Opponent = None,
+    common: CommonOptions,
     task: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="N,N,...",
             help="What one task of GAME pays for each goal value, lowest first. Give it once for each task.",
             show_default="the permutations",
@@ -137,118 +138,57 @@ def reward_access(
     ] = None,
     game_episodes: Annotated[int | None, _count("Episodes of GAME for each seed.")] = None,
     cheetah_episodes: Annotated[int | None, _count("Also run HalfCheetah, at 1,000 steps each.", 0)] = None,
-    overwrite: Overwrite = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
 ) -> None:
     """Meet a new reward function in each episode, and read or query it."""
     from iggp.studies import reward_access as study
 
-    if cheetah_episodes if game else game_episodes:
-        raise typer.BadParameter("--game-episodes goes with --game, and --cheetah-episodes without it")
-    changes = _given(
-        seeds=seeds, game_seeds=seeds, game_episodes=game_episodes, cheetah_episodes=cheetah_episodes
-    )
-    seat, tasks = _seat(game, role, opponent), [_numbers(text) for text in task or ()]
-    with progress_bar("trials") as progress:
-        results = study.run(
-            out,
-            (study.FULL if full else study.DEFAULT)._replace(**changes),
-            seed=seed,
-            game=seat,
-            tasks=tasks,
-            overwrite=overwrite,
-            workers=jobs,
-            scheduler=scheduler,
-            progress=progress,
-        )
-    print_claims(results, out)
+    if cheetah_episodes if common.game else game_episodes:
+        raise BadParameter("--game-episodes goes with --game, and --cheetah-episodes without it")
+    episodes = {"game_episodes": game_episodes, "cheetah_episodes": cheetah_episodes}
+    size = common.size(study, seeds=seeds, game_seeds=seeds, **episodes)
+    common.run(study, size, "trials", game=common.setup(), tasks=[_numbers(text) for text in task or ()])
 
 
-@app.command()
+@_study_command
 def batch(
-    out: Out,
-    seed: Seed = 0,
-    full: Full = False,
-    game: Game = None,
-    role: Role = None,
-    opponent: Opponent = None,
-    env: Annotated[str | None, typer.Option(metavar="ID", help="Study this Gymnasium environment.")] = None,
+    common: CommonOptions,
+    env: Annotated[str | None, Option(metavar="ID", help="Study this Gymnasium environment.")] = None,
     dataset: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Take GAME, and its batch, from this IGGP dataset.")
+        Path | None, Option(metavar="DIR", help="Take GAME, and its batch, from this IGGP dataset.")
     ] = None,
     split: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME", help="A split of the dataset. It may be repeated.", show_default="train"
-        ),
+        Option(metavar="NAME", help="A split of the dataset. It may be repeated.", show_default="train"),
     ] = None,
     seeds: Annotated[int | None, _count("Seeds for each regime.")] = None,
     steps: Annotated[int | None, _count("Transitions in each batch.")] = None,
     updates: Annotated[int | None, _count("Updates of each learner.")] = None,
-    overwrite: Overwrite = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
 ) -> None:
     """Learn from a fixed batch, with and without keeping to it. By default, on tictactoe and Pendulum-v1."""
     from iggp.studies import batch as study
 
-    if dataset and (opponent or not game):
-        raise typer.BadParameter("--dataset needs --game, and has random opponents")
+    if dataset and (common.opponent or not common.game):
+        raise BadParameter("--dataset needs --game, and has random opponents")
     if split and not dataset:
-        raise typer.BadParameter("--split needs --dataset")
-    recording = study.Recording(dataset, game, role, split or ["train"]) if dataset and game else None
-    chosen = recording or _seat(game, role, opponent)
-    with progress_bar("batches") as progress:
-        results = study.run(
-            out,
-            (study.FULL if full else study.DEFAULT)._replace(
-                **_given(seeds=seeds, steps=steps, updates=updates)
-            ),
-            seed=seed,
-            game=chosen,
-            env=env,
-            overwrite=overwrite,
-            workers=jobs,
-            scheduler=scheduler,
-            progress=progress,
-        )
-    print_claims(results, out)
+        raise BadParameter("--split needs --dataset")
+    splits, game = split or ["train"], common.game
+    chosen = study.Recording(dataset, game, common.role, splits) if dataset and game else common.setup()
+    size = common.size(study, seeds=seeds, steps=steps, updates=updates)
+    common.run(study, size, "batches", game=chosen, env=env)
 
 
-@app.command()
+@_study_command
 def learned_game(
-    out: Out,
-    seed: Seed = 0,
-    full: Full = False,
-    game: Game = None,
-    role: Role = None,
-    opponent: Opponent = None,
+    common: CommonOptions,
     programs: Annotated[
         list[Path] | None,
-        typer.Option(
-            "--program", metavar="FILE", help="Plan in your own programs for GAME. May be repeated."
-        ),
+        Option("--program", metavar="FILE", help="Plan in your own programs for GAME. May be repeated."),
     ] = None,
     trials: Annotated[int | None, _count("Datasets of each size and sampler.")] = None,
     mutants: Annotated[int | None, _count("The most mutants of one game's rules.", 0)] = None,
-    overwrite: Overwrite = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
 ) -> None:
     """Assemble learned programs into a game, plan in it, and play that plan in the true game."""
     from iggp.studies import learned_game as study
 
-    with progress_bar("models") as progress:
-        results = study.run(
-            out,
-            (study.FULL if full else study.DEFAULT)._replace(**_given(trials=trials, mutants=mutants)),
-            seed=seed,
-            game=_seat(game, role, opponent),
-            programs=programs or (),
-            overwrite=overwrite,
-            workers=jobs,
-            scheduler=scheduler,
-            progress=progress,
-        )
-    print_claims(results, out)
+    size = common.size(study, trials=trials, mutants=mutants)
+    common.run(study, size, "models", game=common.setup(), programs=programs or ())

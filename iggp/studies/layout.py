@@ -35,18 +35,18 @@ _OUTPUTS = {
 """The names of a study's tables and figures, by its name and some settings that only it has."""
 
 
-class _Settings(msgspec.Struct):
+class _StudySettings(msgspec.Struct):
     study: str
     code: dict[str, str] = {}
 
 
 def read_settings(folder: Path) -> dict[str, Any]:
-    """What `settings.json` holds. Raises `InputError` if it is not a study's, or has a newer format."""
-    return read_fields(folder / SETTINGS, _Settings, _WHAT, FORMAT)
+    """Return what the folder's `settings.json` holds. Raises `InputError` if it is not a study's, or is too new."""
+    return read_fields(folder / SETTINGS, _StudySettings, _WHAT, FORMAT)
 
 
 def read_job(path: Path) -> dict[str, list[dict[str, Any]]]:
-    """The rows that a finished job adds to each table. Raises `InputError` if its file is damaged."""
+    """Return the rows that a finished job's file adds to each table. Raises `InputError` if it is damaged."""
     try:
         return read_record(path, dict[str, list[dict[str, Any]]], "a job", FORMAT)
     except InputError:
@@ -54,7 +54,10 @@ def read_job(path: Path) -> dict[str, list[dict[str, Any]]]:
 
 
 def _recognise(folder: Path) -> dict[str, str]:
-    """The settings, the jobs, the files that those hold, and the study's own tables and figures."""
+    """Return the checksums of a study's files in a folder that has no journal.
+
+    They are the settings, the jobs, the games that those hold, and the study's own tables and figures.
+    """
     settings = read_settings(folder)
     patterns = [
         pattern
@@ -65,17 +68,11 @@ def _recognise(folder: Path) -> dict[str, str]:
         raise InputError(f"{folder / SETTINGS} is not {_WHAT}: choose an empty folder")
     jobs = [path for path in folder.glob("jobs/*") if _JOB.fullmatch(path.name)]
     held = {row.get("path") for job in jobs for row in read_job(job).get("files", ())}
-    found = [
-        folder / SETTINGS,
-        *jobs,
-        *(path for path in folder.glob("games/*") if f"games/{path.name}" in held),
-    ]
+    games = [path for path in folder.glob("games/*") if f"games/{path.name}" in held]
+    found = [folder / SETTINGS, *jobs, *games]
     outputs = [path for path in folder.iterdir() if path.is_file() and re.fullmatch(patterns[0], path.name)]
-    found += [
-        path
-        for path in outputs
-        if path.suffix == ".png" and b"Matplotlib" in path.read_bytes()[:_PNG_HEADER_BYTES]
-    ]
+    figures = [path for path in outputs if path.suffix == ".png"]
+    found += [path for path in figures if b"Matplotlib" in path.read_bytes()[:_PNG_HEADER_BYTES]]
     if starts_with(folder / "claims.csv", b"claim,source,ours,holds"):  # the last table to be written
         found += [folder / "claims.csv", *(path for path in outputs if path.suffix == ".csv")]
     return checksums_of(folder, found)

@@ -1,14 +1,11 @@
 """Seeded runs that can be resumed: each finished job is kept in the run's folder, as JSON.
 
-class Job(NamedTuple):
-    seed: int
-    trial: int
-
-def roll(job: Job) -> Output:
-    return {"rolls": [{"trial": job.trial, "face": generator(job.seed, "die", job.trial).integers(6)}]}
+def roll(job: tuple[int, int]) -> JobRows:
+    seed, trial = job
+    return {"rolls": [{"trial": trial, "face": generator(seed, "die", trial).integers(6)}]}
 
 with open_run("dice", out, {"seed": 0, "trials": 10}) as run:
-    tables = run.gather(roll, [Job(0, trial) for trial in range(10)])
+    tables = run.gather(roll, [(0, trial) for trial in range(10)])
 """
 
 import dataclasses
@@ -20,21 +17,22 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar, get_type_hints
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from iggp.runtime import jobs
-from iggp.runtime.errors import InputError
+from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.folder import RunFolder, drafts_in, open_folder
 from iggp.runtime.records import code_version, record_text
 from iggp.studies.layout import FORMAT, LAYOUT, SETTINGS, read_job, read_settings
 
-Job = TypeVar("Job")
+AnyJob = TypeVar("AnyJob")
 
 Row: TypeAlias = Mapping[str, Any]
-Output: TypeAlias = Mapping[str, Sequence[Row]]
+JobRows: TypeAlias = Mapping[str, Sequence[Row]]
 """The rows that one job adds to each table. A cell holds text, a number, a truth value or None."""
 
 Tables: TypeAlias = dict[str, pd.DataFrame]
@@ -43,54 +41,72 @@ _LIBRARIES = "iggp", "numpy", "scipy", "clingo", "gymnasium", "torch", "stable-b
 """The distributions whose versions can change a job's result."""
 
 
-def seed_for(seed: int, *purpose: object) -> int:
-    """A 32-bit seed of its own for each purpose, the same on every machine."""
-    return int(fingerprint([seed, *purpose])[:8], 16)
+class RunOptions(NamedTuple):
+    """The options that every study takes. None of them changes its results."""
+
+    overwrite: bool = False
+    """Whether to delete an earlier study's files in the folder, and start again."""
+    workers: int | None = None
+    """How many processes to use. By default there is one for each core."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose cluster then does the jobs."""
+    progress: Any = None
+    """A function that is told how many jobs are done, and how many there are."""
 
 
-def generator(seed: int, *purpose: object) -> np.random.Generator:
-    """A random stream of its own for each purpose, such as `generator(seed, "tasks", trial)`."""
-    return np.random.default_rng(int(fingerprint([seed, *purpose]), 16))
+def check_types(record: type, values: Mapping[str, object]) -> None:
+    """Raise `InputError` unless each of the values is named after a field of `record`, and has its type."""
+    fields = get_type_hints(record)
+    for name, value in values.items():
+        if name not in fields:
+            raise unknown("option", name, fields)
+        try:
+            msgspec.convert(value.item() if isinstance(value, np.generic) else value, fields[name])
+        except msgspec.ValidationError as error:
+            raise InputError(f"{name} cannot be {value!r}: {error}") from None
 
 
 def fingerprint(value: object) -> str:
-    """A short stand-in for a large setting, such as a game's text."""
+    """Return a short hash of a plain value, which stands in for a large setting such as a game's text."""
     return hashlib.sha256(_json(value).encode()).hexdigest()[:24]
 
 
-@dataclasses.dataclass
-class Run:
+class StudyRun(NamedTuple):
     """A study's folder, which this run alone may write to. Get one from `open_run`."""
 
     folder: RunFolder
     other_code: str | None
     """How the code that made the stored results differs from this, if it does."""
-    workers: int | None
-    scheduler: str | None
-    progress: jobs.Progress | None
+    options: RunOptions
 
     @property
     def drafts(self) -> Path:
-        """Where to write tables and figures. They move into the study's folder if the run ends well."""
+        """The folder to write tables and figures in. They move into the study's folder if the run ends well."""
         return self.folder.scratch
 
-    def gather(self, function: Callable[[Job], Output], todo: Sequence[Job]) -> Tables:
-        """Do the jobs that are not done yet, and join the rows of all of them, in the order of the jobs.
+    def gather(self, function: Callable[[AnyJob], JobRows], todo: Sequence[AnyJob]) -> Tables:
+        """Do the jobs that are not done yet, and join the rows of all of them.
 
-        A job is a named tuple or a dataclass of plain values, by which it is recognised. Arrays, paths and
-        further such records count as plain. Raises `InputError` if the finished jobs are from other code.
+        Args:
+            function: Does one job. Its name is part of the name of the job's file.
+            todo: The jobs. Each is a named tuple or a dataclass of plain values, by which it is recognised when the
+                run is resumed. Arrays, paths and further such records count as plain.
+
+        Returns:
+            The tables by name, with their rows in the order of the jobs.
+
+        Raises:
+            InputError: If some jobs are left and the finished ones are from other code, or a job's file is damaged.
         """
 
-        def name(job: Job) -> str:
+        def name(job: AnyJob) -> str:
             return f"jobs/{function.__name__.strip('_<>')}-{fingerprint(job)}.json"
 
         if left := [job for job in todo if not self.folder.owns(name(job))]:
             self.require_same_code()
             self.folder.check(map(name, left))
-        finished = jobs.run(
-            function, left, workers=self.workers, scheduler=self.scheduler, progress=self.progress
-        )
-        for job, output in finished:
+        _, workers, scheduler, progress = self.options
+        for job, output in jobs.run(function, left, workers=workers, scheduler=scheduler, progress=progress):
             self.folder.write({name(job): _json(output)})
         rows: dict[str, list[Row]] = defaultdict(list)
         for job in todo:
@@ -108,29 +124,30 @@ class Run:
 
 
 @contextmanager
-def open_run(
-    study: str,
-    out: str | Path,
-    settings: Mapping[str, object],
-    overwrite: bool = False,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: jobs.Progress | None = None,
-) -> Iterator[Run]:
-    """Lock a study's folder, which must be new, empty, or from an earlier run with the same settings.
+def open_run(study: str, out: str | Path, settings: Row, **options: Any) -> Iterator[StudyRun]:
+    """Lock a study's folder for one run. A finished study from other code is read, and its files stay as they are.
 
-    With `overwrite`, the files of any earlier study there are deleted first. `workers`, `scheduler` and
-    `progress` are those of `iggp.jobs.run`, and have no effect on the results. A finished study from other code
-    is read, and its files are left as they are. Raises `InputError` if the folder cannot be used.
+    Args:
+        study: The study's name.
+        out: A folder that is new or empty, or that holds a run with the same settings.
+        settings: All that decides the results, as plain values.
+        **options: The fields of `RunOptions`.
+
+    Returns:
+        A context manager that gives the run.
+
+    Raises:
+        InputError: If an option is wrong, or the folder cannot be used.
     """
+    check_types(RunOptions, options)
+    overwrite = RunOptions(**options).overwrite
     wanted, code = json.loads(_json({"study": study, **settings})), _code()
     with open_folder(LAYOUT, out, overwrite) as folder:
         earlier = read_settings(folder.path) if (folder.path / SETTINGS).exists() else dict(wanted)
         earlier_code = earlier.pop("code", {"source": "not recorded"})
         if (change := _difference(earlier, wanted)) and not overwrite:
-            raise InputError(
-                f"{out} holds another run ({change}): choose another folder, or pass --overwrite"
-            )
+            advice = "choose another folder, or pass --overwrite"
+            raise InputError(f"{out} holds another run ({change}): {advice}")
         results = [name for name in folder.names() if name != SETTINGS]
         kept_code = earlier_code if results and not overwrite else {}
         other_code = _difference(code | kept_code, kept_code | code)
@@ -138,13 +155,13 @@ def open_run(
             folder.check(results)
             record = record_text(FORMAT, wanted | {"code": code | kept_code})
             folder.write({SETTINGS: record}, remove=results if overwrite else ())
-        run = Run(folder, other_code, workers, scheduler, progress)
+        run = StudyRun(folder, other_code, RunOptions(**options))
         yield run
         drafts = drafts_in(run.drafts)
         if other_code:
             warnings.warn(
                 f"the results in {out} are from other code ({other_code}): pass --overwrite to make them again",
-                stacklevel=4,
+                stacklevel=5,
             )
             drafts = {name: draft for name, draft in drafts.items() if not folder.owns(name)}
         if drafts:
@@ -152,7 +169,7 @@ def open_run(
 
 
 def _code() -> dict[str, str]:
-    """The fingerprint of the source, and the version of each library that is installed."""
+    """Return the fingerprint of the source, and the version of each library that is installed."""
     code = {"source": code_version()}
     for library in _LIBRARIES:
         with suppress(metadata.PackageNotFoundError):
@@ -161,7 +178,7 @@ def _code() -> dict[str, str]:
 
 
 def _difference(earlier: Mapping[str, object], now: Mapping[str, object]) -> str | None:
-    """The first value that differs, in words."""
+    """Describe the first value that differs between two records, or return None if they agree."""
     for name in {**earlier, **now}:
         if earlier.get(name) != now.get(name):
             return f"{name} was {_json(earlier.get(name))}, and is now {_json(now.get(name))}"

@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 
 from iggp.runtime.errors import InputError
+from iggp.runtime.seeds import generator, seed_for
 from iggp.studies import runs
-from iggp.studies.results import Claim, Results
-from iggp.studies.runs import generator, open_run, seed_for
+from iggp.studies.runs import open_run
+from iggp.studies.study import Claim, StudyResults
 
 
 class Job(NamedTuple):
@@ -27,7 +28,7 @@ JOBS = [Job(0, trial) for trial in range(4)]
 def gather(out, todo=JOBS, settings=None, study="s", **options):
     with open_run(study, out, settings or {}, workers=1, **options) as run:
         table = run.gather(draw, todo)["draws"]
-        Results({"draws": table}, []).save(run.drafts)
+        StudyResults({"draws": table}, []).save(run.drafts)
     return table
 
 
@@ -102,7 +103,7 @@ def test_each_purpose_has_its_own_stream():
 def test_results_are_saved_as_csv_in_which_text_stays_text(tmp_path):
     table = pd.DataFrame({"move": ["=1+1", "-2", "(a, b)"], "value": [-0.1, 2.0, math.nan]})
     claims = [Claim("a", "b", "c", holds) for holds in (np.True_, False, None)]
-    Results({"moves": table}, claims).save(tmp_path)
+    StudyResults({"moves": table}, claims).save(tmp_path)
     assert (tmp_path / "moves.csv").read_text() == 'move,value\n\'=1+1,-0.1\n-2,2\n"(a, b)",\n'
     assert (tmp_path / "claims.csv").read_text().split() == [
         "claim,source,ours,holds",

@@ -6,34 +6,18 @@ what that policy would meet. A *batch-constrained* learner keeps to the batch's 
 torch are in `continuous` and `discrete`.
 """
 
-from iggp.studies.batch.dataset import DatasetBatch, from_dataset
-from iggp.studies.batch.regimes import CONCURRENT, FINAL_BUFFER, IMITATION, IMPERFECT, MIXED, Regime
-from iggp.studies.batch.study import DEFAULT, FULL, Recording, Size, run
-from iggp.studies.batch.tabular import BCQL, QLearning, cloned_policy, collect
-from iggp.studies.batch.theory import batch_mdp, constrained_pairs, extrapolation_error, is_batch_constrained
-from iggp.studies.batch.transitions import Batch
-
-__all__ = [
-    "BCQL",
-    "CONCURRENT",
-    "DEFAULT",
-    "FINAL_BUFFER",
-    "FULL",
-    "IMITATION",
-    "IMPERFECT",
-    "MIXED",
-    "Batch",
-    "DatasetBatch",
-    "QLearning",
-    "Recording",
-    "Regime",
-    "Size",
-    "batch_mdp",
-    "cloned_policy",
-    "collect",
-    "constrained_pairs",
-    "extrapolation_error",
-    "from_dataset",
-    "is_batch_constrained",
-    "run",
-]
+from iggp.studies.batch.dataset import Recording as Recording
+from iggp.studies.batch.dataset import from_dataset as from_dataset
+from iggp.studies.batch.regimes import CONCURRENT as CONCURRENT
+from iggp.studies.batch.regimes import FINAL_BUFFER as FINAL_BUFFER
+from iggp.studies.batch.regimes import IMITATION as IMITATION
+from iggp.studies.batch.regimes import IMPERFECT as IMPERFECT
+from iggp.studies.batch.regimes import MIXED as MIXED
+from iggp.studies.batch.study import DEFAULT as DEFAULT
+from iggp.studies.batch.study import FULL as FULL
+from iggp.studies.batch.study import run as run
+from iggp.studies.batch.tabular import BCQL as BCQL
+from iggp.studies.batch.tabular import QLearning as QLearning
+from iggp.studies.batch.tabular import collect as collect
+from iggp.studies.batch.theory import extrapolation_error as extrapolation_error
+from iggp.studies.batch.transitions import Batch as Batch

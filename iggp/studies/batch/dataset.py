@@ -18,12 +18,28 @@ from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import SPLITS
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
-from iggp.mdp.arrays import Bools
-from iggp.mdp.table import END, MDP
+from iggp.mdp import END, MDP, Bools
 from iggp.runtime.errors import InputError, unknown
-from iggp.studies.batch.transitions import Batch, Step
+from iggp.studies.batch.transitions import Batch, TransitionRow
+from iggp.studies.game_setup import GameSetup, state_numbers
 
-State: TypeAlias = frozenset[Term]
+Facts: TypeAlias = frozenset[Term]
+
+
+class Recording(NamedTuple):
+    """A game of a dataset, whose files in some splits make one role's batch. The dataset has the rules too."""
+
+    folder: str | Path
+    game: str
+    role: str | None = None
+    splits: Sequence[str] = ("train",)
+
+    def setup(self) -> GameSetup:
+        """Return the game with the dataset's rules and random opponents. Raises `InputError` if it is not there."""
+        dataset = Dataset(self.folder)
+        if self.game not in dataset.games:
+            raise unknown("game", self.game, dataset.games)
+        return GameSetup(dataset.source(self.game), self.role, "random")
 
 
 class Dropped(NamedTuple):
@@ -44,10 +60,10 @@ class Dropped(NamedTuple):
 
 
 class DatasetBatch(NamedTuple):
-    """A batch whose states index `states`, and whose actions index `moves`."""
+    """A batch whose states index `states`, and whose actions index `moves`. `legal` has shape (states, moves)."""
 
     batch: Batch
-    states: tuple[State, ...]
+    states: tuple[Facts, ...]
     moves: tuple[Term, ...]
     legal: Bools
     """For each state and move, whether the files say that it is legal or show it being played."""
@@ -57,77 +73,71 @@ class DatasetBatch(NamedTuple):
         return f"{len(self.batch.rewards):,} transitions kept; {self.dropped}"
 
     def features(self) -> tuple[tuple[Term, ...], Bools]:
-        """The facts, and a table of which hold in each state."""
+        """Return the facts, and a table of which hold in each state, with shape (states, facts)."""
         facts = tuple(sorted(frozenset().union(*self.states), key=lambda fact: fact.key))
         return facts, np.array([[fact in state for fact in facts] for state in self.states], np.bool_)
 
     def on(self, mdp: MDP, rng: Generator) -> Batch:
-        """The transitions as steps of the game's MDP, which has no states in which the role only passes.
+        """Express the transitions as steps of the game's MDP, which has no states in which the role only passes.
 
         A step into such a state goes on by one of the transitions out of it, and is dropped if there is none.
+
+        Args:
+            mdp: The role's MDP.
+            rng: Picks among the transitions out of a state in which the role passes.
+
+        Returns:
+            A batch over the MDP's states and actions.
+
+        Raises:
+            InputError: If the MDP is not a game's, or no transition is a step of it.
         """
-        states, onward, steps = _places(self.states, mdp), defaultdict(list), []
-        for step in zip(*self.batch, strict=True):
-            onward[step[0]].append(step)
+        if mdp.labels is None:
+            raise InputError("this MDP was not built from a game, so its states have no facts")
+        numbers = state_numbers(mdp.labels, *self.features()).tolist()
+        places = {END: END} | {index: number for index, number in enumerate(numbers) if number >= 0}
+        onward, steps, passing = defaultdict(list), [], self.legal.sum(axis=1) == 1
+        for state, _, reward, target, _ in zip(*self.batch, strict=True):
+            onward[state].append((reward, target))
         for state, move, reward, target, _ in zip(*self.batch, strict=True):
             passed = set()
-            while (
-                target not in states
-                and target not in passed
-                and onward[target]
-                and self.legal[target].sum() == 1
-            ):
+            while target not in places and target not in passed and onward[target] and passing[target]:
                 passed.add(target)
-                _, _, reward, target, _ = onward[target][rng.integers(len(onward[target]))]
-            if state in states and target in states:
-                own = [
-                    mdp.move(states[state], slot).lower() for slot in range(mdp.legal_counts[states[state]])
-                ]
-                if (name := self.moves[move].lower()) in own:
-                    steps.append((states[state], own.index(name), reward, states[target], target == END))
+                reward, target = onward[target][rng.integers(len(onward[target]))]
+            if state in places and target in places:
+                place = places[state]
+                legal = [mdp.move(place, action).lower() for action in range(mdp.legal_counts[place])]
+                if (name := self.moves[move].lower()) in legal:
+                    steps.append((place, legal.index(name), reward, places[target], target == END))
         if not steps:
             raise InputError("none of the dataset's transitions is a step of this game")
         return Batch.of(steps)
 
 
-def _places(states: Sequence[State], mdp: MDP) -> dict[int, int]:
-    """For those of the states that are the MDP's, their numbers there. `END` stays itself."""
-    if mdp.labels is None:
-        raise InputError("this MDP was not built from a game, so its states have no facts")
-    columns = {fact.lower(): column for column, fact in enumerate(mdp.labels.facts)}
-    numbers = {bits.tobytes(): number for number, bits in enumerate(mdp.labels.bits)}
-    places = {END: END}
-    for index, state in enumerate(states):
-        row = np.zeros(len(columns) + 1, np.bool_)  # the last entry is for any fact that the MDP lacks
-        row[[columns.get(fact.lower(), -1) for fact in state]] = True
-        if not row[-1] and (key := np.packbits(row[:-1]).tobytes()) in numbers:
-            places[index] = numbers[key]
-    return places
-
-
-class _Example(NamedTuple):
-    state: State
+class _RoleExample(NamedTuple):
+    state: Facts
     moves: list[Term]
     """The role's own."""
     positives: list[Term]
 
 
-class _Labels:
+class _StateLabels:
     """What the `terminal`, `goal` and `legal` files of some splits say of each state, for one role."""
 
     def __init__(self, role: str) -> None:
         self.role = role
-        self.terminal: dict[State, list[Term]] = {}
-        self.goal: dict[State, list[Term]] = {}
-        self.legal: dict[State, list[Term]] = {}
+        self.terminal: dict[Facts, list[Term]] = {}
+        self.goal: dict[Facts, list[Term]] = {}
+        self.legal: dict[Facts, list[Term]] = {}
 
     def add(self, target: str, task: Task) -> None:
+        """Record what a task of the named target says of each of its states."""
         known = getattr(self, target)
         for state, _, positives in _examples(task, self.role):
             known[state] = positives if target == "terminal" else _own(positives, self.role)
 
-    def outcome(self, state: State) -> tuple[float, bool] | None:
-        """The reward for entering a state and whether it is terminal, if all that a learner needs is known."""
+    def outcome(self, state: Facts) -> tuple[float, bool] | None:
+        """Return the reward for entering a state and whether it is terminal, or None if a label is missing."""
         if state not in self.terminal:
             return None
         if not self.terminal[state]:
@@ -141,15 +151,28 @@ class _Labels:
 def from_dataset(
     folder: str | Path, game: str, role: str | None = None, splits: Sequence[str] = ("train",)
 ) -> DatasetBatch:
-    """Join a game's files. A reward is the role's goal value on entering a terminal state, and otherwise 0.
+    """Join a game's files in a dataset into one role's transitions.
 
-    The other roles' moves become part of the dynamics. Nothing of any other split enters the batch.
+    A reward is the role's goal value on entering a terminal state, and otherwise 0. The other roles' moves become
+    part of the dynamics.
+
+    Args:
+        folder: The dataset.
+        game: The game's name in it.
+        role: The role. It may be left out if only one role moves.
+        splits: The splits to read. Nothing of any other split enters the batch.
+
+    Returns:
+        The batch, with the states and moves that it indexes and the counts of dropped examples.
+
+    Raises:
+        InputError: If the game, the role or a split is unknown, or no example makes a transition.
     """
     dataset, splits = Dataset(folder), [splits] if isinstance(splits, str) else list(dict.fromkeys(splits))
     tasks = [dataset.read(game, "next", split) for split in splits]
     role = _role(tasks, role)
     inside, anywhere = _labels(dataset, game, role, splits)
-    steps: list[Step] = []
+    steps: list[TransitionRow] = []
     dropped: Counter[str] = Counter()
     for task in tasks:
         for state, moves, positives in _examples(task, role):
@@ -177,9 +200,11 @@ def _role(tasks: Sequence[Task], wanted: str | None) -> str:
     return roles[wanted.lower()] if wanted else roles.popitem()[1]
 
 
-def _labels(dataset: Dataset, game: str, role: str, splits: Sequence[str]) -> tuple[_Labels, _Labels]:
-    """The labels of the chosen splits, and those of all that there are."""
-    inside, anywhere = _Labels(role), _Labels(role)
+def _labels(
+    dataset: Dataset, game: str, role: str, splits: Sequence[str]
+) -> tuple[_StateLabels, _StateLabels]:
+    """Return the labels of the chosen splits, and those of all the splits that there are."""
+    inside, anywhere = _StateLabels(role), _StateLabels(role)
     for target in ("terminal", "goal", "legal"):
         for split in SPLITS:
             if split in splits:
@@ -190,10 +215,10 @@ def _labels(dataset: Dataset, game: str, role: str, splits: Sequence[str]) -> tu
     return inside, anywhere
 
 
-def _examples(task: Task, role: str) -> Iterator[_Example]:
+def _examples(task: Task, role: str) -> Iterator[_RoleExample]:
     for background, positives in zip(_rows(task.backgrounds), _rows(task.positives), strict=True):
         state = frozenset(atom.args[0] for atom in background if atom.name == "true")
-        yield _Example(state, _own([atom for atom in background if atom.name == "does"], role), positives)
+        yield _RoleExample(state, _own([atom for atom in background if atom.name == "does"], role), positives)
 
 
 def _rows(table: AtomTable) -> Iterator[list[Term]]:
@@ -202,12 +227,13 @@ def _rows(table: AtomTable) -> Iterator[list[Term]]:
 
 
 def _own(atoms: list[Term], role: str) -> list[Term]:
-    """The second argument of each atom whose first is the role."""
+    """Return the second argument of each atom whose first is the role."""
     return [atom.args[1] for atom in atoms if len(atom.args) == 2 and atom.args[0] == role]
 
 
-def _numbered(steps: list[Step], labels: _Labels, dropped: Dropped) -> DatasetBatch:
-    visited = [step[0] for step in steps] + [step[3] for step in steps if not step[4]]
+def _numbered(steps: list[TransitionRow], labels: _StateLabels, dropped: Dropped) -> DatasetBatch:
+    """Number the states and moves of the steps, and return them as a batch."""
+    visited = [state for state, *_ in steps] + [successor for *_, successor, ended in steps if not ended]
     states = {state: number for number, state in enumerate(dict.fromkeys(visited))}
     pairs = [step[:2] for step in steps] + [(s, move) for s in states for move in labels.legal.get(s, ())]
     ordered = sorted({move for _, move in pairs}, key=lambda move: move.key)

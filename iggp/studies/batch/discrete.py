@@ -1,6 +1,5 @@
 """Discrete BCQ, with double DQN and cloning as its two extremes. All three can mask illegal actions."""
 
-import copy
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -9,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, huber_loss
 
-from iggp.studies.deep.core import DISCOUNT, Array, Layers, Replay, descend, follow, network, tensor
+from iggp.studies.deep.core import DISCOUNT, Array, Layers, Replay, TargetNetwork, descend, network, tensor
 
 Describe: TypeAlias = Callable[[Tensor], tuple[Tensor, Tensor | None]]
 """From rows of observations to the networks' inputs, and to which actions are legal if not all are."""
@@ -18,7 +17,10 @@ _MINIBATCH = 64
 
 
 def lookup(features: Array, legal: Array) -> Describe:
-    """For observations that are state indices: each state's row of two Boolean tables."""
+    """Return a `Describe` for observations that are state indices.
+
+    It reads a state's row of two Boolean tables: `features`, (S, inputs), and `legal`, (S, actions).
+    """
     inputs, masks = torch.from_numpy(features), torch.from_numpy(legal)
 
     def describe(states: Tensor) -> tuple[Tensor, Tensor]:
@@ -28,15 +30,23 @@ def lookup(features: Array, legal: Array) -> Describe:
 
 
 class DiscreteBCQ:
-    """Q-learning among the actions that are more than `threshold` times as likely as the batch's likeliest.
+    """Q-learning among the actions that the batch makes likely enough.
 
-    A threshold of 0 is double DQN, and needs no model of the batch. One of 1 is cloning, and needs no Q.
+    Args:
+        inputs: How many numbers the networks see of an observation.
+        actions: How many actions there are.
+        hidden: The widths of the hidden layers.
+        threshold: An action is allowed if it is more than this many times as likely as the likeliest. 0 makes
+            double DQN, which needs no model of the batch, and 1 makes cloning, which needs no Q.
+        describe: Turns observations into inputs and legal actions. By default an observation is the input, and
+            every action is legal.
     """
 
     def __init__(
         self,
         inputs: int,
         actions: int,
+        *,
         hidden: Layers = (256, 256),
         threshold: float = 0.3,
         describe: Describe | None = None,
@@ -44,11 +54,12 @@ class DiscreteBCQ:
         self.threshold, self.discount = threshold, DISCOUNT
         self._describe: Describe = describe or (lambda observations: (observations, None))
         self._q, self._logits = network(inputs, hidden, actions), network(inputs, hidden, actions)
-        self._target = copy.deepcopy(self._q)
-        self._copies = list(self._target.parameters()), list(self._q.parameters())
-        self._optimiser = torch.optim.Adam([*self._copies[1], *self._logits.parameters()], 3e-4, fused=True)
+        self._target = TargetNetwork(self._q)
+        parameters = [*self._q.parameters(), *self._logits.parameters()]
+        self._optimiser = torch.optim.Adam(parameters, lr=3e-4, fused=True)
 
     def train(self, replay: Replay, updates: int) -> None:
+        """Make a number of updates, each on a minibatch from `replay`."""
         for _ in range(updates):
             observations, actions, following, ends, rewards, *_ = replay.sample(_MINIBATCH)
             inputs, legal = self._describe(observations)
@@ -60,13 +71,15 @@ class DiscreteBCQ:
                 logits = self._logits(inputs)
                 loss += cross_entropy(_masked(logits, legal), actions[:, 0]) + 0.01 * logits.square().mean()
             descend(self._optimiser, loss)
-            follow(*self._copies)
+            self._target.follow()
 
     def act(self, observations: Array) -> Array:
+        """Return the best allowed action for each of N observations, with shape (N,)."""
         return self._choose(*self._describe(tensor(observations))).numpy()[:, 0]
 
     @torch.no_grad()
     def value(self, observations: Array, actions: Array) -> Array:
+        """Return the value of each of N observations with its action, with shape (N,). Cloning gives NaN."""
         if self.threshold >= 1:
             return np.full(len(actions), np.nan)
         inputs, _ = self._describe(tensor(observations))
@@ -75,7 +88,7 @@ class DiscreteBCQ:
     @torch.no_grad()
     def _next_values(self, observations: Tensor) -> Tensor:
         inputs, legal = self._describe(observations)
-        values: Tensor = self._target(inputs).gather(1, self._choose(inputs, legal))
+        values: Tensor = self._target.network(inputs).gather(1, self._choose(inputs, legal))
         return values
 
     @torch.no_grad()

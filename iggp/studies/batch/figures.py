@@ -1,12 +1,14 @@
 """The figures of the batch RL study: returns, and estimated against true values, in each regime."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from iggp.report.figures import COLOURS, curve, legend, panels, save
+from iggp.studies.batch.claims import ComparedLearners
+from iggp.studies.runs import Tables
 
 _REFERENCES = {
     "behaviour": {"color": "black", "linestyle": "--"},
@@ -15,13 +17,14 @@ _REFERENCES = {
 _MAX_SPREAD = 10  # an estimate beyond this many times the true values calls for a logarithmic axis
 
 
-def draw(curves: pd.DataFrame, learners: Sequence[str], title: str, stem: Path) -> None:
-    """Write `<stem>_returns.png` and `<stem>_values.png` for some of the table's learners."""
-    colours = dict(zip(learners, COLOURS, strict=False))
-    _returns(curves, colours, title, stem.with_name(f"{stem.name}_returns.png"))
-    _values(
-        curves.dropna(subset="estimated_value"), colours, title, stem.with_name(f"{stem.name}_values.png")
-    )
+def draw(comparisons: Mapping[str, ComparedLearners], tables: Tables, folder: Path) -> None:
+    """Write `<name>_returns.png` and `<name>_values.png` in the folder, for each named comparison."""
+    for name, compared in comparisons.items():
+        table, _, kind = name.partition("_")
+        title = f"{compared.setting}, {kind} learners" if kind else compared.setting
+        colours = dict(zip(compared.learners, COLOURS, strict=False))
+        _returns(tables[table], colours, title, folder / f"{name}_returns.png")
+        _values(tables[table].dropna(subset="estimated_value"), colours, title, folder / f"{name}_values.png")
 
 
 def _returns(curves: pd.DataFrame, colours: dict[str, str], title: str, path: Path) -> None:

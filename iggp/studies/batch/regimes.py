@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Regime(NamedTuple):
-    """Who acts, and how much it explores."""
+    """A way to make a batch: who acts, and how much it explores."""
 
     name: str
     learning: bool
@@ -22,7 +22,7 @@ class Regime(NamedTuple):
     max_steps: int = 1_000_000
 
     def visible(self, steps: int, done: int, updates: int) -> int:
-        """How much of a batch a learner may sample from, by the time it has done some of its updates."""
+        """Return how many of a batch's `steps` a learner may sample from, once it has `done` some of its `updates`."""
         return max(1, steps * done // updates) if self.growing else steps
 
 

@@ -1,32 +1,32 @@
 """The whole study: each regime on a game and on a Gymnasium environment, or a dataset as a game's batch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from iggp.dataset.folder import Dataset
-from iggp.runtime.errors import InputError, require, unknown
-from iggp.runtime.jobs import Progress
-from iggp.studies.batch import claims, games
-from iggp.studies.batch import figures as report
-from iggp.studies.batch.claims import Cast
-from iggp.studies.batch.dataset import from_dataset
-from iggp.studies.batch.games import GameTrial
+from iggp.mdp import MDP
+from iggp.runtime.errors import InputError, require
+from iggp.runtime.seeds import generator
+from iggp.studies.batch import claims, figures
+from iggp.studies.batch.claims import ComparedLearners
+from iggp.studies.batch.dataset import Recording, from_dataset
+from iggp.studies.batch.experiments.games import GameTrial, tabular
+from iggp.studies.batch.experiments.trials import RegimeTrial
 from iggp.studies.batch.regimes import DATASET, MIXED, REGIMES, Regime
 from iggp.studies.batch.transitions import Batch
-from iggp.studies.batch.trials import Trial
-from iggp.studies.results import Claim, Results
-from iggp.studies.runs import Run, Tables, fingerprint, generator, open_run
-from iggp.studies.seat import Seat
+from iggp.studies.game_setup import AnyGame, setup_of
+from iggp.studies.runs import StudyRun, Tables, fingerprint
+from iggp.studies.study import Claim, Study, StudyResults, check_size
 
 GAME, ENVIRONMENT = "tictactoe", "Pendulum-v1"
 """What is studied when neither a game nor an environment is named."""
 
 
-class Size(NamedTuple):
+class BatchStudySize(NamedTuple):
     """The number of seeds, of steps in a batch, of each learner's updates, and of evaluations among them."""
 
     seeds: int = 1
@@ -36,67 +36,80 @@ class Size(NamedTuple):
     width: int | None = 64
     """Of every hidden layer. None leaves each network as its paper has it."""
 
-    def trials(self, regimes: Sequence[Regime], seed: int) -> list[Trial]:
-        return [Trial(regime, seed, trial, *self[1:]) for trial in range(self.seeds) for regime in regimes]
+    def trials(self, regimes: Sequence[Regime], seed: int) -> list[RegimeTrial]:
+        """Return a trial for each of the regimes and each repeat, under the run's `seed`."""
+        sizes = self.steps, self.updates, self.evaluations, self.width
+        return [RegimeTrial(regime, seed, trial, *sizes) for trial in range(self.seeds) for regime in regimes]
 
 
-DEFAULT = Size()
-FULL = Size(seeds=5, steps=1_000_000, updates=1_000_000, evaluations=200, width=None)
-
-
-class Recording(NamedTuple):
-    """A game of a dataset, whose files in some splits make one role's batch. The dataset has the rules too."""
-
-    folder: str | Path
-    game: str
-    role: str | None = None
-    splits: Sequence[str] = ("train",)
-
-    def seat(self) -> Seat:
-        dataset = Dataset(self.folder)
-        if self.game not in dataset.games:
-            raise unknown("game", self.game, dataset.games)
-        return Seat(dataset.source(self.game), self.role, "random")
+DEFAULT = BatchStudySize()
+FULL = BatchStudySize(seeds=5, steps=1_000_000, updates=1_000_000, evaluations=200, width=None)
 
 
 def run(
     out: str | Path,
-    size: Size = DEFAULT,
+    size: BatchStudySize = DEFAULT,
     *,
     seed: int = 0,
-    game: str | Path | Seat | Recording | None = None,
+    game: AnyGame | Recording | None = None,
     env: str | None = None,
-    overwrite: bool = False,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-) -> Results:
-    """Run or resume the study in a folder. Without the `learn` extra, only the tabular learners run.
+    **options: Any,
+) -> StudyResults:
+    """Run or resume the study. Without the `learn` extra, only the tabular learners run.
 
-    A game is played by its first role against random opponents, unless it comes as a `Seat`. One that comes
-    as a `Recording` has that for its only batch.
-    With `overwrite`, an earlier study in the folder is deleted first. Raises `InputError` if it cannot be used.
+    Args:
+        out: A folder that is new or empty, or that holds a run with the same settings.
+        size: `DEFAULT`, `FULL`, or a changed copy of one.
+        seed: The same seed gives the same results.
+        game: A game to study, or a `Recording`, which is then the game's only batch.
+        env: The id of a Gymnasium environment to study. With neither this nor `game`, the study uses `GAME` and
+            `ENVIRONMENT`.
+        **options: `overwrite`, `workers`, `scheduler` and `progress`, as in `iggp.studies.runs.RunOptions`.
+
+    Returns:
+        The tables and the claims.
+
+    Raises:
+        InputError: If an argument is wrong, `env` is given without the `learn` extra, or the folder cannot be used.
     """
-    if min(*size[:4], 1 if size.width is None else size.width) < 1:
+    check_size(size, BatchStudySize, seed)
+    if min(number for number in size if number is not None) < 1:
         raise InputError(f"{size} is too small: each number must be at least 1")
-    if env:
-        _regimes(env)
     if not (game or env):
         game, env = GAME, ENVIRONMENT
-    seat, given, loaded = _prepare(game, seed)
+    elif env:
+        require("stable_baselines3", "learn")
+    regimes = _regimes(env) if env and _has_networks() else []
+    setup = game.setup() if isinstance(game, Recording) else setup_of(game)
+    mdp = setup.mdp(seed) if setup else None  # a game that has none is refused before the folder is made
+    given, loaded = _load(game, mdp, seed) if isinstance(game, Recording) and mdp else (None, None)
     settings = {"seed": seed, **size._asdict(), "env": env, "batch": given and fingerprint(given)}
-    settings |= seat.settings() if seat else {}
-    with open_run("batch", out, settings, overwrite, workers, scheduler, progress) as folder:
-        parts = [loaded]
-        if seat:
+    settings |= setup.settings() if setup else {}
+    name = setup.source.name if setup else None
+    comparisons, skipped = _comparisons(name, env, discrete=MIXED in regimes)
+
+    def gather(run: StudyRun) -> Tables:
+        tables = dict(loaded.tables) if loaded else {}
+        if setup:
             trials = size.trials([DATASET] if given else [*REGIMES, MIXED], seed)
-            parts.append(_on_game(folder, [GameTrial(seat, trial, given) for trial in trials]))
-        if env:
-            parts.append(_on_environment(folder, env, size, seed))
-        tables = {name: table for part in parts for name, table in part.tables.items()}
-        results = Results(tables, [claim for part in parts for claim in part.claims])
-        results.save(folder.drafts)
-    return results
+            tables |= _on_game(run, [GameTrial(setup, trial, given) for trial in trials])
+        if env and regimes:
+            from iggp.studies.batch.experiments.environments import environment
+
+            curves = run.gather(environment, [(env, trial) for trial in size.trials(regimes, seed)])["curves"]
+            tables |= {"environment": curves, "environment_summary": claims.summarise(curves)}
+        return tables
+
+    def judge(tables: Tables) -> Iterator[Claim]:
+        yield from loaded.claims if loaded else ()
+        yield from claims.theorems(tables["game_batches"], name) if name else ()
+        for kind, compared in comparisons.items():
+            table = kind.partition("_")[0]
+            judge_summary = claims.judge_dataset if given and table == "game" else claims.judge
+            yield from judge_summary(tables[f"{table}_summary"], compared)
+        yield from skipped
+
+    return Study("batch", settings, gather, judge, partial(figures.draw, comparisons)).run(out, **options)
 
 
 def _has_networks() -> bool:
@@ -104,69 +117,52 @@ def _has_networks() -> bool:
 
 
 def _regimes(env: str) -> list[Regime]:
-    """An environment's regimes. This also refuses one that cannot be studied."""
-    require("stable_baselines3", "learn")
-    from iggp.studies.batch.simulators import Simulator
+    """Return the regimes of an environment. Raises `InputError` if it cannot be studied."""
+    from iggp.studies.batch.experiments.simulators import Simulator
 
     return [*REGIMES, MIXED] if Simulator(env).discrete else [*REGIMES]
 
 
-def _prepare(
-    game: str | Path | Seat | Recording | None, seed: int
-) -> tuple[Seat | None, Batch | None, Results]:
-    """The seat and, for a recording, its batch and the account of it."""
-    if isinstance(game, Recording):
-        seat = game.seat()
-        return seat, *_load(seat, game, seed)
-    chosen = Seat.of(game) if isinstance(game, str | Path) else game
-    if chosen:
-        chosen.mdp(seed)  # a game that has no MDP is refused before the folder is made
-    return chosen, None, Results({}, [])
+def _comparisons(
+    game: str | None, env: str | None, discrete: bool
+) -> tuple[dict[str, ComparedLearners], list[Claim]]:
+    """Return the learners to compare, by the name of their figures, and the claims that cannot be tested."""
+    found, skipped = {}, []
+    if game:
+        others = ("q-learning-0",)
+        found["game_tabular"] = ComparedLearners(game, "q-learning-100", "bcql", "tabular-cloning", others)
+        if _has_networks():
+            found["game_neural"] = ComparedLearners(game, "dqn", "bcq", "cloning")
+        else:
+            skipped.append(claims.not_run(f"{game}: the claims about DQN, discrete BCQ and cloning"))
+    if env and not _has_networks():
+        skipped.append(claims.not_run(f"{env}: the claims about DDPG, BCQ and cloning"))
+    elif env:
+        baseline, rivals = ("dqn", ()) if discrete else ("ddpg", ("dqn", "vae-cloning"))
+        found["environment"] = ComparedLearners(env, baseline, "bcq", "cloning", rivals)
+    return found, skipped
 
 
-def _load(seat: Seat, recording: Recording, seed: int) -> tuple[Batch, Results]:
-    mdp = seat.mdp(seed)
+def _load(recording: Recording, mdp: MDP, seed: int) -> tuple[Batch, StudyResults]:
+    """Return a recording as a batch of the game's MDP, with a table and a claim about what was kept."""
     loaded = from_dataset(recording.folder, recording.game, str(mdp.source.role), recording.splits)
     batch = loaded.on(mdp, generator(seed, "dataset"))
     counts = {"kept": len(loaded.batch.rewards), **loaded.dropped._asdict(), "steps": len(batch.rewards)}
     claim = Claim(
-        f"{seat.source.name}: the dataset's batch is coherent",
+        f"{recording.game}: the dataset's batch is coherent",
         "Theorems 2 and 4 need a batch that acts in every state that it leads to",
         f"{loaded}. They make {len(batch.rewards):,} steps of the role's MDP",
         batch.coherent,
     )
-    return batch, Results({"dataset": pd.DataFrame([counts])}, [claim])
+    return batch, StudyResults({"dataset": pd.DataFrame([counts])}, [claim])
 
 
-def _on_game(folder: Run, jobs: list[GameTrial]) -> Results:
-    name = jobs[0].seat.source.name
-    found = folder.gather(games.tabular, jobs)
-    curves, skipped = found["curves"], []
-    casts = {"tabular": Cast(name, "q-learning-100", "bcql", "tabular-cloning", ("q-learning-0",))}
+def _on_game(run: StudyRun, jobs: list[GameTrial]) -> Tables:
+    """Run the tabular learners on a game, and the neural ones if torch is installed."""
+    found = run.gather(tabular, jobs)
+    curves = found["curves"]
     if _has_networks():
-        from iggp.studies.batch.networks import neural
+        from iggp.studies.batch.experiments.networks import neural
 
-        curves = pd.concat([curves, folder.gather(neural, jobs)["curves"]], ignore_index=True)
-        casts["neural"] = Cast(name, "dqn", "bcq", "cloning")
-    else:
-        skipped = [claims.not_run(f"{name}: the claims about DQN, discrete BCQ and cloning")]
-    summary, judged = claims.summarise(curves), claims.theorems(found["batches"], name)
-    for kind, cast in casts.items():
-        report.draw(curves, cast.learners, f"{name}, {kind} learners", folder.drafts / f"game_{kind}")
-        judged += claims.judge_dataset(summary, cast) if jobs[0].batch else claims.judge(summary, cast)
-    tables: Tables = {"game": curves, "game_summary": summary, "game_batches": found["batches"]}
-    return Results(tables, judged + skipped)
-
-
-def _on_environment(folder: Run, env: str, size: Size, seed: int) -> Results:
-    if not _has_networks():
-        return Results({}, [claims.not_run(f"{env}: the claims about DDPG, BCQ and cloning")])
-    from iggp.studies.batch.control import environment
-
-    regimes = _regimes(env)
-    curves = folder.gather(environment, [(env, trial) for trial in size.trials(regimes, seed)])["curves"]
-    continuous = Cast(env, "ddpg", "bcq", "cloning", ("dqn", "vae-cloning"))
-    cast = Cast(env, "dqn", "bcq", "cloning") if MIXED in regimes else continuous
-    report.draw(curves, cast.learners, env, folder.drafts / "environment")
-    summary = claims.summarise(curves)
-    return Results({"environment": curves, "environment_summary": summary}, claims.judge(summary, cast))
+        curves = pd.concat([curves, run.gather(neural, jobs)["curves"]], ignore_index=True)
+    return {"game": curves, "game_summary": claims.summarise(curves), "game_batches": found["batches"]}

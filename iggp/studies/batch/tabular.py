@@ -11,13 +11,13 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from gdl.jit import inner, kernel
-from iggp.mdp.arrays import Bools, Floats, Ints
-from iggp.mdp.solving.solvers import greedy, solve
-from iggp.mdp.table import END, MDP, Outcomes
+from gdl.jit import kernel
+from iggp.mdp import END, MDP, Outcomes, greedy, solve
+from iggp.mdp.arrays import Bools, Floats, Ints, integers, reals
 from iggp.runtime.errors import InputError
 from iggp.studies.batch.regimes import Regime
 from iggp.studies.batch.transitions import Batch
+from iggp.studies.q_learning import QLearner, take_step, update
 
 EPISODE_LIMIT = 1000
 DECAY = 0.7
@@ -27,30 +27,52 @@ _CHUNK = 1 << 20  # samples drawn at a time
 
 
 class QLearning:
-    """Q-learning on samples of a batch. `legal` says which pairs exist, and `initial` what they start at."""
+    """Q-learning on samples of a batch. Its action values are `q`, with shape (S, A).
+
+    Args:
+        legal: Which pairs exist, with shape (S, A).
+        discount: From 0 to 1.
+        initial: The value that the pairs start at: one number, or a table of shape (S, A).
+
+    Raises:
+        InputError: If the discount is out of range.
+    """
 
     pessimistic: float | None = None
 
-    def __init__(self, legal: Bools, discount: float = 1.0, initial: ArrayLike = 0.0) -> None:
-        if not 0 <= discount <= 1:
+    def __init__(self, legal: Bools, *, discount: float = 1.0, initial: ArrayLike = 0.0) -> None:
+        if not 0 <= reals("discount", discount, ()) <= 1:
             raise InputError(f"the discount is {discount}, but must be from 0 to 1")
         self.legal = self.allowed = np.asarray(legal, np.bool_)
         self.discount = float(discount)
         self.q = np.array(np.broadcast_to(initial, self.legal.shape), np.float64, order="C")
         self._visits = np.zeros(self.legal.shape, np.int64)
 
-    def train(self, batch: Batch, samples: int, rng: Generator, decay: float = DECAY) -> None:
-        """Update on transitions drawn uniformly from the batch. A deterministic one needs no `decay`."""
+    def train(self, batch: Batch, samples: int, rng: Generator, *, decay: float = DECAY) -> None:
+        """Update the values on transitions that are drawn uniformly from a batch.
+
+        Args:
+            batch: The transitions.
+            samples: How many to draw.
+            rng: The source of randomness.
+            decay: A pair's nth update has the step size `n ** -decay`. A deterministic batch needs no decay.
+
+        Raises:
+            InputError: If the batch does not fit the table.
+        """
         batch = self._take(batch)
         for done in range(0, samples, _CHUNK):
             self._update(batch, rng.integers(len(batch.rewards), size=min(_CHUNK, samples - done)), decay)
 
     def follow(self, batch: Batch) -> None:
-        """Update once on each transition, in order, as an agent that met them would have."""
+        """Update once on each of a batch's transitions, in order, as an agent that met them would have."""
         self._update(self._take(batch), np.arange(len(batch.rewards)), DECAY)
 
     def policy(self) -> Floats:
-        """The best allowed actions, equally likely; in a state that has none, all legal ones."""
+        """Return the greedy policy, with shape (S, A).
+
+        The best allowed actions are equally likely. In a state that has no allowed action, all legal ones are.
+        """
         known = self.allowed.any(axis=1, keepdims=True)
         return greedy(np.where(known, self.q, 0), np.where(known, self.allowed, self.legal))
 
@@ -62,22 +84,33 @@ class QLearning:
         if floor is None:
             steps = 1 / (1 - self.discount) if self.discount < 1 else len(self.legal)
             floor = min(0.0, batch.rewards.min()) * steps
-        _learn(
-            self.q, self._visits, self.allowed, batch[:4], rows, (self.discount, float(floor), float(decay))
-        )
+        learner = QLearner(self.q, self._visits, self.allowed, self.discount, 1.0, float(decay), float(floor))
+        _replay(learner, batch, rows)
 
 
 class BCQL(QLearning):
-    """Q-learning whose maximum and policy range only over the batch's pairs.
+    """Batch-constrained Q-learning, whose maximum and policy range only over the batch's pairs.
 
-    An incoherent batch leads to states in which it holds no action. They are worth `pessimistic`: by default
-    the return of the batch's lowest reward at every step, or 0 if that is lower.
+    Args:
+        legal: Which pairs exist, with shape (S, A).
+        discount: From 0 to 1.
+        initial: The value that the pairs start at: one number, or a table of shape (S, A).
+        pessimistic: The value of a state that an incoherent batch leads to but holds no action in. By default it is
+            the return of the batch's lowest reward at every step, or 0 if that is lower.
+
+    Raises:
+        InputError: If the discount is out of range.
     """
 
     def __init__(
-        self, legal: Bools, discount: float = 1.0, initial: ArrayLike = 0.0, pessimistic: float | None = None
+        self,
+        legal: Bools,
+        *,
+        discount: float = 1.0,
+        initial: ArrayLike = 0.0,
+        pessimistic: float | None = None,
     ) -> None:
-        super().__init__(legal, discount, initial)
+        super().__init__(legal, discount=discount, initial=initial)
         self.allowed, self.pessimistic = np.zeros_like(self.legal), pessimistic
 
     def _take(self, batch: Batch) -> Batch:
@@ -87,93 +120,65 @@ class BCQL(QLearning):
 
 
 def cloned_policy(legal: Bools, batch: Batch) -> Floats:
-    """Each action as often as the batch has it; in a state that the batch lacks, all legal ones alike."""
+    """Return the policy that takes each action as often as the batch does, with the shape (S, A) of `legal`.
+
+    In a state that the batch lacks, all legal actions are equally likely.
+    """
     batch, counts = batch.checked(legal), np.zeros(legal.shape)
     np.add.at(counts, (batch.states, batch.actions), 1)
     counts = np.where(counts.any(axis=1, keepdims=True), counts, legal)
     return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
 
-def collect(mdp: MDP, regime: Regime, steps: int, rng: Generator, discount: float = 1.0) -> Batch:
-    """At least `steps` steps of the regime's behaviour, in whole episodes of at most `EPISODE_LIMIT` steps."""
-    if steps < 1:
-        raise InputError("a batch needs at least one transition")
-    q = np.zeros(mdp.legal.shape) if regime.learning else expert_policy(mdp, discount)
-    behaviour = regime.learning, float(regime.epsilon), float(regime.clean), float(discount)
-    states, actions, rewards, targets = _collect(mdp.outcomes, mdp.legal, q, behaviour, steps, rng)
+def collect(mdp: MDP, regime: Regime, steps: int, rng: Generator, *, discount: float = 1.0) -> Batch:
+    """Make a batch by playing a regime's behaviour in an MDP.
+
+    Args:
+        mdp: The MDP.
+        regime: Who acts, and how much it explores.
+        steps: The fewest transitions. The batch holds whole episodes, each of at most `EPISODE_LIMIT` steps.
+        rng: The source of randomness.
+        discount: The discount that the behaviour learns or plans with.
+
+    Returns:
+        The batch.
+
+    Raises:
+        InputError: If `steps` is below 1.
+    """
+    steps = int(integers("steps", steps, (), range(1, 2**31)))
+    learner = QLearner.of(mdp.legal, discount, decay=DECAY)
+    if not regime.learning:
+        learner = learner._replace(q=expert_policy(mdp, discount), rate=0.0)
+    noise = float(regime.epsilon), float(regime.clean)
+    states, actions, rewards, targets = _collect(learner, mdp.outcomes, *noise, steps, rng)
     return Batch(states, actions, rewards, targets, targets == END)
 
 
 def expert_policy(mdp: MDP, discount: float) -> Floats:
-    """The optimal policy that always plays the first of the best actions."""
+    """Return the MDP's optimal policy that always plays the first of the best actions, with shape (S, A)."""
     best = greedy(solve(mdp, discount).q, mdp.legal).argmax(axis=1)
     return np.where(np.arange(mdp.num_actions) == best[:, None], 1.0, 0.0)
 
 
-@inner
-def _best(q: Floats, allowed: Bools, state: int, floor: float) -> float:
-    """The highest allowed value of a state: 0 at the end, and `floor` if nothing is allowed."""
-    if state == END:
-        return 0.0
-    best = -np.inf
-    for action in range(q.shape[1]):
-        if allowed[state, action]:
-            best = max(best, q[state, action])
-    return floor if best == -np.inf else best
-
-
-@inner
-def _nudge(q: Floats, visits: Ints, state: int, action: int, target: float, decay: float) -> None:
-    visits[state, action] += 1
-    q[state, action] += visits[state, action] ** -decay * (target - q[state, action])
-
-
 @kernel
-def _learn(
-    q: Floats,
-    visits: Ints,
-    allowed: Bools,
-    batch: tuple[Ints, Ints, Floats, Ints],
-    rows: Ints,
-    settings: tuple[float, float, float],
-) -> None:
-    """A Q-learning update for each of the batch's `rows`, in place."""
-    (states, actions, rewards, targets), (discount, floor, decay) = batch, settings
+def _replay(learner: QLearner, batch: Batch, rows: Ints) -> None:
+    """Update the learner on each of the batch's `rows`, in order."""
     for row in rows:
-        target = rewards[row] + discount * _best(q, allowed, targets[row], floor)
-        _nudge(q, visits, states[row], actions[row], target, decay)
-
-
-@kernel
-def _draw(weights: Floats, rng: Generator) -> int:
-    """An index, with a chance in proportion to its weight."""
-    totals = np.cumsum(weights)
-    return int(np.searchsorted(totals, rng.random() * totals[-1], side="right"))
+        update(learner, batch.states[row], batch.actions[row], batch.rewards[row], batch.next_states[row])
 
 
 @kernel
 def _collect(
-    outcomes: Outcomes,
-    legal: Bools,
-    q: Floats,
-    behaviour: tuple[bool, float, float, float],
-    steps: int,
-    rng: Generator,
+    learner: QLearner, outcomes: Outcomes, epsilon: float, clean: float, steps: int, rng: Generator
 ) -> tuple[Ints, Ints, Floats, Ints]:
-    """Episodes that are epsilon-greedy on `q`, which a learning behaviour updates as it goes."""
-    learning, epsilon, clean, discount = behaviour
+    """Play epsilon-greedy episodes, of which a share `clean` do not explore, and return the batch's columns."""
     states, actions, targets = np.empty((3, steps + EPISODE_LIMIT), np.int32)
-    rewards = np.empty(len(states))
-    visits, done = np.zeros(q.shape, np.int64), 0
+    rewards, done = np.empty(len(states)), 0
     while done < steps:
         state, cut, noise = 0, done + EPISODE_LIMIT, 0.0 if rng.random() < clean else epsilon
         while state != END and done < cut:
-            least = -np.inf if rng.random() < noise else _best(q, legal, state, 0.0)
-            action = _draw(1.0 * (legal[state] & (q[state] >= least)), rng)
-            outcome = _draw(outcomes.probabilities[state, action], rng)
-            target, reward = outcomes.states[state, action, outcome], outcomes.rewards[state, action, outcome]
-            if learning:
-                _nudge(q, visits, state, action, reward + discount * _best(q, legal, target, 0.0), DECAY)
+            action, reward, target = take_step(learner, outcomes, state, noise, True, rng)
             states[done], actions[done], rewards[done], targets[done] = state, action, reward, target
             state, done = target, done + 1
     return states[:done], actions[:done], rewards[:done], targets[:done]

@@ -14,14 +14,12 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
-from iggp.mdp.arrays import Bools, Floats
-from iggp.mdp.solving.solvers import evaluate, visitation
-from iggp.mdp.table import END, MDP
+from iggp.mdp import END, MDP, Bools, Floats, evaluate, visitation
 from iggp.studies.batch.transitions import Batch
 
 
 class ExtrapolationError(NamedTuple):
-    """How far a batch misjudges a policy."""
+    """How far a batch misjudges a policy. `pairs` has shape (S, A)."""
 
     pairs: Floats
     """For each pair, the true value less the value in the batch's MDP."""
@@ -29,17 +27,25 @@ class ExtrapolationError(NamedTuple):
     """The mean of its size, over the policy's discounted visits in the true MDP."""
 
 
-def batch_mdp(mdp: MDP, batch: Batch, initial: ArrayLike = 0.0) -> MDP:
-    """The MDP with the batch's frequencies, in which a pair that the batch lacks ends with its initial value.
+def batch_mdp(mdp: MDP, batch: Batch, *, initial: ArrayLike = 0.0) -> MDP:
+    """Build the MDP that has a batch's frequencies.
 
-    Of `mdp`, only the states and their legal actions are used.
+    Args:
+        mdp: The true MDP, of which only the states and their legal actions are used.
+        batch: The transitions.
+        initial: What a pair that the batch lacks pays, as it ends the episode: one number, or a table (S, A).
+
+    Returns:
+        The batch's MDP.
+
+    Raises:
+        InputError: If the batch does not fit the MDP.
     """
     batch = batch.checked(mdp.legal)
     width = mdp.num_states + 1
     pairs = batch.states.astype(np.int64) * mdp.num_actions + batch.actions
-    keys, groups, counts = np.unique(
-        pairs * width + batch.next_states + 1, return_inverse=True, return_counts=True
-    )
+    steps = pairs * width + batch.next_states + 1
+    keys, groups, counts = np.unique(steps, return_inverse=True, return_counts=True)
     pairs, targets = np.divmod(keys, width)
     slots = np.arange(len(keys)) - np.searchsorted(pairs, pairs)
     shape = mdp.legal.size, slots.max() + 1
@@ -54,24 +60,41 @@ def batch_mdp(mdp: MDP, batch: Batch, initial: ArrayLike = 0.0) -> MDP:
 
 
 def extrapolation_error(
-    mdp: MDP, batch: Batch, policy: ArrayLike, discount: float = 1.0, initial: ArrayLike = 0.0
+    mdp: MDP, batch: Batch, policy: ArrayLike, discount: float = 1.0, *, initial: ArrayLike = 0.0
 ) -> ExtrapolationError:
-    """The error of a policy, given as a probability for each pair, on episodes that start in state 0."""
-    errors = evaluate(mdp, policy, discount).q - evaluate(batch_mdp(mdp, batch, initial), policy, discount).q
+    """Compute exactly how a policy's true values differ from its values in a batch's MDP.
+
+    Args:
+        mdp: The true MDP, whose episodes start in state 0.
+        batch: The transitions.
+        policy: The probability of each action in each state, with shape (S, A).
+        discount: From 0 to 1. It must be below 1 if there is a cycle.
+        initial: The value of the pairs that the batch lacks.
+
+    Returns:
+        The error of each pair, and their weighted mean size.
+
+    Raises:
+        InputError: If the batch, the policy or the discount does not fit the MDP.
+    """
+    believed = batch_mdp(mdp, batch, initial=initial)
+    errors = evaluate(mdp, policy, discount).q - evaluate(believed, policy, discount).q
     visits = visitation(mdp, policy, discount)
-    return ExtrapolationError(
-        errors, float(visits @ (np.asarray(policy) * np.abs(errors)).sum(axis=1) / visits.sum())
-    )
+    sizes = (np.asarray(policy) * np.abs(errors)).sum(axis=1)
+    return ExtrapolationError(errors, float(visits @ sizes / visits.sum()))
 
 
 def constrained_pairs(mdp: MDP, batch: Batch) -> Bools:
-    """What a learner that keeps to the batch may play: its pairs, or anything where it holds none."""
+    """Return what a batch-constrained learner may play, with shape (S, A).
+
+    That is the batch's pairs, and any legal action in a state that the batch lacks.
+    """
     seen = batch.checked(mdp.legal).seen(mdp.legal)
     return np.where(seen.any(axis=1, keepdims=True), seen, mdp.legal)
 
 
 def is_batch_constrained(mdp: MDP, batch: Batch, policy: ArrayLike) -> bool:
-    """Whether the batch holds every pair that the policy can reach from state 0."""
+    """Return whether the batch holds every pair that a policy of shape (S, A) can reach from the MDP's state 0."""
     played = np.asarray(policy) > 0
     steps = mdp.transition_matrix()[np.flatnonzero(played)].tocoo()
     sources = np.nonzero(played)[0][steps.row]

@@ -10,17 +10,18 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from iggp.mdp import arrays
-from iggp.mdp.arrays import Bools
-from iggp.mdp.table import END
+from iggp.mdp import END, Bools, arrays
 from iggp.runtime.errors import InputError
 
-Step: TypeAlias = tuple[Any, Any, float, Any, bool]
+TransitionRow: TypeAlias = tuple[Any, Any, float, Any, bool]
 """A state, an action, the reward, the next state, and whether the episode ended."""
 
 
 class Batch(NamedTuple):
-    """A row of each array for each transition. In a table, states and actions are indices."""
+    """N transitions, with a row of each array for each.
+
+    In a table, states and actions are indices with shape (N,). Otherwise they may have shape (N, width).
+    """
 
     states: NDArray[Any]
     actions: NDArray[Any]
@@ -30,17 +31,33 @@ class Batch(NamedTuple):
     """Whether the episode ended. A time limit does not count."""
 
     @classmethod
-    def of(cls, steps: Iterable[Step]) -> Self:
+    def of(cls, steps: Iterable[TransitionRow]) -> Self:
+        """Make a batch from its rows.
+
+        Args:
+            steps: For each transition, the state, the action, the reward, the next state, and whether the episode
+                ended.
+
+        Returns:
+            The batch.
+
+        Raises:
+            InputError: If there are no transitions.
+        """
         columns = list(zip(*steps, strict=True))
         if not columns:
             raise InputError("a batch needs at least one transition")
         return cls(*map(np.array, columns))
 
     def first(self, count: int) -> "Batch":
+        """Return the batch of the first `count` transitions."""
         return Batch._make(column[:count] for column in self)
 
     def checked(self, legal: Bools) -> "Batch":
-        """This batch as one over a table of legal pairs, with `END` as the next state of each last step."""
+        """Return this batch as one over a table, with `END` as the next state of each last step.
+
+        Raises `InputError` if a transition does not fit `legal`, the table's legal pairs with shape (S, A).
+        """
         shape, (states, actions) = np.shape(self.rewards)[:1], legal.shape
         terminals = arrays.reals("terminals", self.terminals, shape) != 0
         next_states = arrays.integers("next_states", self.next_states, shape, range(END, states))
@@ -53,13 +70,12 @@ class Batch(NamedTuple):
         )
         if not (allowed := legal[batch.states, batch.actions]).all():
             row = allowed.argmin()
-            raise InputError(
-                f"row {row}: action {batch.actions[row]} is not legal in state {batch.states[row]}"
-            )
+            state, action = batch.states[row], batch.actions[row]
+            raise InputError(f"row {row}: action {action} is not legal in state {state}")
         return batch
 
     def seen(self, legal: Bools) -> Bools:
-        """Which pairs of a table the batch holds."""
+        """Return which pairs the batch holds, with the shape (S, A) of `legal`."""
         seen = np.zeros_like(legal)
         seen[self.states, self.actions] = True
         return seen

@@ -1,9 +1,10 @@
 """Networks, seeding and the replay buffer, and what every learner offers."""
 
+import copy
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Generic, Protocol, Self, TypeAlias, TypeVar
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 
 Array: TypeAlias = NDArray[Any]
 Layers: TypeAlias = Sequence[int]
+Network = TypeVar("Network", bound=nn.Module)
 
 DISCOUNT = 0.99
 TAU = 0.005
@@ -20,9 +22,11 @@ TAU = 0.005
 
 
 class Replay:
-    """Columns of observations, actions, rewards, next observations and terminal flags.
+    """A replay buffer. Minibatches come from its first `size` rows, in the form that stable-baselines3 trains on.
 
-    Minibatches come from the first `size` rows, in the form that stable-baselines3 trains on.
+    Args:
+        columns: The observations, actions, rewards, next observations and terminal flags of N steps. Each has shape
+            (N,) or (N, width).
     """
 
     def __init__(self, columns: Iterable[ArrayLike]) -> None:
@@ -33,37 +37,44 @@ class Replay:
 
     @classmethod
     def empty(cls, capacity: int, observation: ArrayLike, action: ArrayLike) -> Self:
-        """A buffer with room for `capacity` steps whose observations and actions are like these."""
+        """Return a buffer with room for `capacity` steps whose observations and actions are like the given ones."""
         rows = np.asarray(observation, float), np.asarray(action), 0.0, np.asarray(observation, float), 0.0
         replay = cls(np.zeros((capacity, np.size(row)), np.asarray(row).dtype) for row in rows)
         replay.size = 0
         return replay
 
     def add(self, *step: ArrayLike) -> None:
+        """Append a step, given as one value for each column."""
         for array, value in zip(self._arrays, step, strict=True):
             array[self.size] = value
         self.size += 1
 
     def sample(self, count: int, env: None = None) -> ReplayBufferSamples:
+        """Draw `count` steps uniformly, as tensors of shape (count, width). stable-baselines3 passes `env`."""
         rows = torch.randint(self.size, (count,))
         before, actions, rewards, after, ends = (tensor.index_select(0, rows) for tensor in self._tensors)
         return ReplayBufferSamples(before, actions, after, ends, rewards)
 
 
-class Learner(Protocol):
-    """An agent that learns from a buffer. Observations and actions come in rows."""
+class NeuralLearner(Protocol):
+    """An agent that learns from a replay buffer.
 
-    def train(self, replay: Replay, updates: int) -> None: ...
+    N observations have shape (N, inputs). N actions have shape (N, outputs), or (N,) if they are discrete.
+    """
 
-    def act(self, observations: Array) -> Array: ...
+    def train(self, replay: Replay, updates: int) -> None:
+        """Make a number of updates, each on a minibatch from `replay`."""
+
+    def act(self, observations: Array) -> Array:
+        """Return the action for each of the observations, without exploring."""
 
     def value(self, observations: Array, actions: Array) -> Array:
-        """The estimated Q of each pair: NaN from a learner that has none."""
+        """Return the estimated Q of each pair, with shape (N,). A learner that has no estimate gives NaN."""
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Run torch repeatably on one thread, and put its settings back afterwards."""
+    """Run torch repeatably from `seed` on one thread, and put its settings back afterwards."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # Adam's averages for dead units decay into the slow subnormal range
@@ -77,7 +88,7 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 def network(inputs: int, hidden: Layers, outputs: int) -> nn.Sequential:
-    """Linear layers with ReLUs between them."""
+    """Return linear layers from `inputs` units through the `hidden` widths to `outputs`, with ReLUs between."""
     layers: list[nn.Module] = []
     for before, after in pairwise((inputs, *hidden, outputs)):
         layers += nn.Linear(before, after), nn.ReLU(inplace=True)
@@ -85,22 +96,31 @@ def network(inputs: int, hidden: Layers, outputs: int) -> nn.Sequential:
 
 
 def tensor(rows: ArrayLike) -> Tensor:
+    """Return an array as a tensor of the same shape, of int64 if it holds integers and otherwise of float32."""
     return torch.from_numpy(_narrow(np.asarray(rows)))
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
-    """Take one step. Only this optimiser's parameters get gradients."""
+    """Take one step of the optimiser against a loss. Only this optimiser's parameters get gradients."""
     optimiser.zero_grad()
     torch.autograd.backward(loss, inputs=optimiser.param_groups[0]["params"])
     optimiser.step()
 
 
-@torch.no_grad()
-def follow(targets: Sequence[Tensor], sources: Sequence[Tensor]) -> None:
-    """Move the parameters of target networks towards those that they copy."""
-    torch._foreach_lerp_(list(targets), list(sources), TAU)
+class TargetNetwork(Generic[Network]):
+    """A slow copy, `network`, of the network `source`. It is made by copying, unless it is given."""
+
+    def __init__(self, source: Network, network: Network | None = None) -> None:
+        self.network = copy.deepcopy(source) if network is None else network
+        self._own: list[Tensor] = list(self.network.parameters())
+        self._sources: list[Tensor] = list(source.parameters())
+
+    @torch.no_grad()
+    def follow(self) -> None:
+        """Move the copy's parameters the share `TAU` of the way towards the source's."""
+        torch._foreach_lerp_(self._own, self._sources, TAU)
 
 
 def _narrow(array: Array) -> Array:
-    """Integers as int64, which torch indexes with, and anything else as float32."""
+    """Return integers as int64, which torch indexes with, and anything else as float32."""
     return array.astype(np.int64 if array.dtype.kind in "iu" else np.float32, copy=False)

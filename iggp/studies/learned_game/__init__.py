@@ -4,7 +4,6 @@ A *model* is four programs, assembled into a game. Its *plan* is the optimal pol
 *scaled return* in the true game is 1 if it is optimal there, and 0 if it is no better than random play.
 """
 
-from iggp.studies.learned_game.planning import Arena, Outcome
-from iggp.studies.learned_game.study import DEFAULT, FULL, Size, run
+from iggp.studies.learned_game.study import DEFAULT, FULL, run
 
-__all__ = ["DEFAULT", "FULL", "Arena", "Outcome", "Size", "run"]
+__all__ = ["DEFAULT", "FULL", "run"]

@@ -6,38 +6,20 @@ the optimal advantage. The *greedy* learner takes each state's best action by g.
 with g as its reward. The *regret* learner assumes the right model, and recovers a reward.
 """
 
-from iggp.studies.preferences.experiments import Size
-from iggp.studies.preferences.fitting import fit
-from iggp.studies.preferences.gridworlds import Cell, Gridworld, Weights, delivery_world, loop_world
-from iggp.studies.preferences.pairfile import read_pairs, write_pairs
-from iggp.studies.preferences.qlearning import learning_curve
-from iggp.studies.preferences.regret import fit_reward
-from iggp.studies.preferences.segments import Pairs, Segments, label, sample_segments
-from iggp.studies.preferences.study import DEFAULT, FULL, run
-from iggp.studies.preferences.world import World
-from iggp.studies.preferences.yours import learn_from
-from iggp.studies.seat import Seat
-
-__all__ = [
-    "DEFAULT",
-    "FULL",
-    "Cell",
-    "Gridworld",
-    "Pairs",
-    "Seat",
-    "Segments",
-    "Size",
-    "Weights",
-    "World",
-    "delivery_world",
-    "fit",
-    "fit_reward",
-    "label",
-    "learn_from",
-    "learning_curve",
-    "loop_world",
-    "read_pairs",
-    "run",
-    "sample_segments",
-    "write_pairs",
-]
+from iggp.studies.preferences.gridworlds import Cell as Cell
+from iggp.studies.preferences.gridworlds import Gridworld as Gridworld
+from iggp.studies.preferences.gridworlds import Weights as Weights
+from iggp.studies.preferences.gridworlds import delivery_world as delivery_world
+from iggp.studies.preferences.learners.fitting import fit as fit
+from iggp.studies.preferences.learners.from_file import learn_from as learn_from
+from iggp.studies.preferences.learners.regret import fit_reward as fit_reward
+from iggp.studies.preferences.pairfile import read_pairs as read_pairs
+from iggp.studies.preferences.pairfile import write_pairs as write_pairs
+from iggp.studies.preferences.segments import Pairs as Pairs
+from iggp.studies.preferences.segments import Segments as Segments
+from iggp.studies.preferences.segments import label as label
+from iggp.studies.preferences.segments import sample_segments as sample_segments
+from iggp.studies.preferences.study import DEFAULT as DEFAULT
+from iggp.studies.preferences.study import FULL as FULL
+from iggp.studies.preferences.study import run as run
+from iggp.studies.preferences.world import World as World

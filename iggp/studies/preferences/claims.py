@@ -8,15 +8,15 @@ import pandas as pd
 
 from iggp.studies.preferences.statistics import Wilcoxon, summarise, wilcoxon
 from iggp.studies.preferences.world import NOISE
-from iggp.studies.results import Claim
 from iggp.studies.runs import Tables
+from iggp.studies.study import Claim
 
 _AMPLE = 30_000  # claims about ample data are judged at the number of pairs nearest to this
 _LEVEL = 0.05
 
 
 def judge(tables: Tables) -> list[Claim]:
-    """A claim for each result that the tables hold."""
+    """Return a claim for each result that the tables hold."""
     summary, tests = tables["summary"], tables["tests"]
     ample = min(summary["pairs"], key=lambda pairs: abs(np.log(pairs / _AMPLE)))
     noiseless = summary[summary["labels"] == "noiseless"]
@@ -149,7 +149,7 @@ def _test(tests: pd.DataFrame, measure: str) -> Wilcoxon:
 
 
 def _significant(test: Wilcoxon) -> bool | None:
-    """None if there are so few differences that no outcome could have been significant."""
+    """Return whether a test is significant, or None if it has too few differences ever to be so."""
     return test.p < _LEVEL if 2 * 0.5**test.differences < _LEVEL else None
 
 

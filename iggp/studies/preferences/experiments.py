@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iggp.mdp.arrays import Floats
-from iggp.studies.preferences import gridworlds, qlearning, regret
-from iggp.studies.preferences.fitting import fit
+from iggp.mdp import Floats
+from iggp.runtime.seeds import generator
+from iggp.studies.game_setup import GameSetup
+from iggp.studies.preferences.gridworlds import delivery_world, loop_world
+from iggp.studies.preferences.learners import regret
+from iggp.studies.preferences.learners.fitting import fit
+from iggp.studies.preferences.learners.shaping import INTERVAL, area_above, learning_curve
 from iggp.studies.preferences.segments import LENGTH, Pairs, label, sample_segments
 from iggp.studies.preferences.world import World
-from iggp.studies.runs import Output, Row, generator
-from iggp.studies.seat import Seat
+from iggp.studies.runs import JobRows, Row
 
 LABELS = "noiseless", "stochastic"
 _LOOP_LENGTHS, _LOOP_PAIRS = (1, 2), (10, 100, 1000)
@@ -20,7 +23,7 @@ _SHIFTS = -100, -10, -1, 0, 1, 10, 100
 _MAXIMA = 200  # the most states of a world whose largest entry of g is recorded
 
 
-class Size(NamedTuple):
+class PreferencesSize(NamedTuple):
     """How many trials each experiment has, and on how many pairs. A trial has a gridworld of its own."""
 
     trials: int
@@ -40,37 +43,45 @@ class Condition(NamedTuple):
     length: int = LENGTH
 
 
-class Trial(NamedTuple):
-    """A job. On a game, trials share their world, and differ only in their pairs."""
+class WorldTrial(NamedTuple):
+    """The job of running one experiment on one world. On a game, trials differ only in their pairs."""
 
     number: int
     seed: int
-    size: Size
+    size: PreferencesSize
     model: str
     length: int
-    seat: Seat | None
+    setup: GameSetup | None
 
-    def rng(self, *purpose: object) -> np.random.Generator:
+    def rng(self, *purpose: str | int) -> np.random.Generator:
+        """Return this trial's random stream for a purpose."""
         return generator(self.seed, self.number, *purpose)
 
     def world(self) -> World:
-        return World(self.seat.mdp(self.seed)) if self.seat else gridworlds.delivery_world(self.rng("world"))
+        """Return the game's world, or else a delivery gridworld of this trial's own."""
+        return World(self.setup.mdp(self.seed)) if self.setup else delivery_world(self.rng("world"))
 
     def pairs(self, world: World, condition: Condition) -> Pairs:
-        rng = self.rng("pairs", condition)
+        """Draw and label pairs in a world, as the condition says."""
+        rng = self.rng("pairs", *condition)
         labels, count, absorbing, length = condition
         segments = sample_segments(world, count, rng, length=length, absorbing=absorbing)
-        return Pairs(segments, label(world, segments, self.model, rng if labels == "stochastic" else None))
+        noise = rng if labels == "stochastic" else None
+        return Pairs(segments, label(world, segments, model=self.model, noise=noise))
 
     def fit(self, world: World, pairs: Pairs) -> Floats:
+        """Return the table g that fits some pairs of a world, with shape (S, A)."""
         return fit(pairs, world.shape, self.rng("start"))
 
     def noiseless_pairs(self, world: World, count: int) -> Pairs:
+        """Draw `count` pairs with absorbing transitions in a world, and label them without noise."""
         return self.pairs(world, Condition("noiseless", count, length=self.length))
 
 
-def absorbing(trial: Trial) -> Output:
-    """Figures 3, 4, 10 and 11: fit g with and without absorbing transitions, and use it in both ways."""
+def absorbing(trial: WorldTrial) -> JobRows:
+    """Fit g with and without absorbing transitions, use it in both ways, and return rows for Figures 3, 4, 10 and
+    11.
+    """
     world, returns, maxima = trial.world(), list[Row](), list[Row]()
     states = np.sort(trial.rng("states").permutation(world.live)[:_MAXIMA])
     for values in product(LABELS, trial.size.pairs, (True, False), [trial.length]):
@@ -86,10 +97,10 @@ def absorbing(trial: Trial) -> Output:
     return {"worlds": worlds, "returns": returns, "maxima": maxima}
 
 
-def loops(trial: Trial) -> Output:
-    """Figure 5: set the best loop under g against what planning with g gains or loses."""
+def loops(trial: WorldTrial) -> JobRows:
+    """Return the rows of Figure 5, which sets the best loop under g against what planning with g gains or loses."""
     kind, rows = trial.number % 3 + 1, []
-    world = gridworlds.loop_world(trial.rng("loop world"), kind)
+    world = loop_world(trial.rng("loop world"), kind)
     for values in product(LABELS, _LOOP_PAIRS, [True], _LOOP_LENGTHS):
         condition = Condition(*values)
         g = trial.fit(world, trial.pairs(world, condition))
@@ -99,40 +110,39 @@ def loops(trial: Trial) -> Output:
     return {"loops": rows}
 
 
-def shifts(trial: Trial) -> Output:
-    """In place of loops, which a game lacks: add a constant to g, and see how long and how well plans play."""
+def shifts(trial: WorldTrial) -> JobRows:
+    """Add constants to g, and return rows of how long and how well its plans play. On a game this replaces `loops`."""
     world, rows = trial.world(), []
     g = trial.fit(world, trial.noiseless_pairs(world, trial.size.shaping_pairs))
     shortest, longest = (world.expected_length(world.plan(np.full(world.shape, pay))) for pay in (-1, 1))
+    extremes = {"shortest": shortest, "longest": longest}
     for shift in _SHIFTS:
         policy = world.plan(g + shift)
         found = {"scaled_return": world.scaled_return(policy), "length": world.expected_length(policy)}
-        rows.append(
-            {"trial": trial.number, "shift": shift, **found, "shortest": shortest, "longest": longest}
-        )
+        rows.append({"trial": trial.number, "shift": shift, **found, **extremes})
     return {"shifts": rows}
 
 
-def shaping(trial: Trial) -> Output:
-    """Figure 6: Q-learning on the true reward and on g."""
+def shaping(trial: WorldTrial) -> JobRows:
+    """Return the rows of Figure 6, which shows Q-learning on the true reward and on g."""
     world, curves = trial.world(), list[Row]()
     g = trial.fit(world, trial.noiseless_pairs(world, trial.size.shaping_pairs))
     summary = {"trial": trial.number, "greedy": np.clip(world.scaled_return(world.greedy(g)), -1, 1)}
     for name, rewards in {"true": None, "g": g}.items():
-        curve = qlearning.learning_curve(world, trial.rng("episodes"), rewards)
-        summary[f"area_{name}"] = qlearning.area_above(curve)
+        curve = learning_curve(world, trial.rng("episodes"), rewards=rewards)
+        summary[f"area_{name}"] = area_above(curve)
         for point, score in enumerate(curve):
-            episode = point * qlearning.INTERVAL
+            episode = point * INTERVAL
             curves.append({"trial": trial.number, "reward": name, "episode": episode, "scaled_return": score})
     return {"curves": curves, "shaping": [summary]}
 
 
-def learners(trial: Trial) -> Output:
-    """All three learners on the same pairs."""
+def learners(trial: WorldTrial) -> JobRows:
+    """Return a row for each of the three learners, which all learn from the same pairs."""
     world = trial.world()
     pairs = trial.noiseless_pairs(world, _REGRET_PAIRS)
     scores = _both_uses(world, trial.fit(world, pairs))
-    for features in ["components"] if trial.seat else regret.FEATURES:
+    for features in ["components"] if trial.setup else regret.FEATURES:
         rewards = regret.fit_reward(world, pairs, trial.rng("regret"), features=features)
         scores[f"regret-{features}"] = world.scaled_return(world.plan(rewards))
     key = {"trial": trial.number, "pairs": _REGRET_PAIRS}

@@ -13,10 +13,11 @@ from iggp.report.figures import COLOURS, curve, legend, panels, save
 _LEARNERS = {"greedy": ("greedy on g", COLOURS[0]), "as-reward": ("g as reward", COLOURS[1])}
 _ABSORBING = {True: "with absorbing", False: "without absorbing"}
 _GREY = COLOURS[-1]
+_GAIN_AXIS = 2.1  # a gain lies from -2 to 2
 
 
 def draw(tables: dict[str, pd.DataFrame], folder: Path) -> None:
-    """Write each figure that the tables have data for."""
+    """Write each figure that the tables have data for, in the folder."""
     for labels, shares, spread in [("noiseless", 3, 4), ("stochastic", 11, 10)]:
         save(near_optimal(tables["summary"], labels), folder / f"figure{shares}-near-optimal-{labels}.png")
         save(maxima(tables["maxima"], labels), folder / f"figure{spread}-maxima-{labels}.png")
@@ -29,7 +30,7 @@ def draw(tables: dict[str, pd.DataFrame], folder: Path) -> None:
 
 
 def near_optimal(summary: pd.DataFrame, labels: str) -> Figure:
-    """The share of near-optimal trials and the mean scaled return, against the number of pairs."""
+    """Plot the share of near-optimal trials and the mean scaled return against the number of pairs."""
     figure, (shares, means) = panels(2, f"Policies learned from {labels} labels")
     summary = summary[summary["labels"] == labels]
     for learner, (name, colour) in _LEARNERS.items():
@@ -51,13 +52,11 @@ def near_optimal(summary: pd.DataFrame, labels: str) -> Figure:
 
 
 def maxima(table: pd.DataFrame, labels: str) -> Figure:
-    """How each state's largest g is spread, at each number of pairs."""
+    """Plot how each state's largest g is spread at each number of pairs, for one kind of `labels`."""
     figure, (axes,) = panels(1, f"Each state's largest g, from {labels} labels")
     table = table[table["labels"] == labels]
     counts = table["pairs"].unique()
-    for (absorbing, condition), offset, colour in zip(
-        _ABSORBING.items(), (-0.19, 0.19), COLOURS[2:], strict=False
-    ):
+    for absorbing, offset, colour in (True, -0.19, COLOURS[2]), (False, 0.19, COLOURS[3]):
         rows = table[table["absorbing"] == absorbing]
         axes.boxplot(
             [rows["maximum"][rows["pairs"] == count] for count in counts],
@@ -68,7 +67,7 @@ def maxima(table: pd.DataFrame, labels: str) -> Figure:
             patch_artist=True,
             boxprops={"facecolor": colour},
             medianprops={"color": "black"},
-            label=condition,
+            label=_ABSORBING[absorbing],
         )
     axes.axhline(0, color=_GREY, linewidth=1, zorder=1)
     axes.set_xticks(range(len(counts)), [f"{count:,}" for count in counts])
@@ -78,7 +77,7 @@ def maxima(table: pd.DataFrame, labels: str) -> Figure:
 
 
 def loops(table: pd.DataFrame) -> Figure:
-    """What planning with g gains over acting greedily, against the sum of g round its best loop."""
+    """Plot what planning with g gains over acting greedily, against the sum of g round its best loop."""
     figure, both = panels(2, "The loop hypothesis: runs should fall in the shaded quarters", sharey=True)
     reach = 1.5 * max(1, table["largest_loop"].abs().max())
     for axes, looping in zip(both, (False, True), strict=True):
@@ -87,20 +86,18 @@ def loops(table: pd.DataFrame) -> Figure:
         _scatter(axes, runs[runs["conforms"]], "fits", COLOURS[0])
         _scatter(axes, runs[runs["counted"] & ~runs["conforms"]], "does not fit", COLOURS[1])
         for side in -1, 1:
-            axes.fill_between(
-                [0, side * reach], 2.1 * (side if looping else -side), alpha=0.08, color=COLOURS[0], lw=0
-            )
+            height = _GAIN_AXIS * (side if looping else -side)
+            axes.fill_between([0, side * reach], height, alpha=0.08, color=COLOURS[0], lw=0)
         axes.set_title("looping is optimal (class 3)" if looping else "ending is optimal (classes 1 and 2)")
-        axes.set(
-            xscale="symlog", xlabel="sum of g round its best loop", xlim=(-reach, reach), ylim=(-2.1, 2.1)
-        )
+        axes.set(xscale="symlog", xlabel="sum of g round its best loop")
+        axes.set(xlim=(-reach, reach), ylim=(-_GAIN_AXIS, _GAIN_AXIS))
     both[0].set_ylabel("scaled return: g as reward less greedy")
     legend(figure)
     return figure
 
 
 def shifts(table: pd.DataFrame) -> Figure:
-    """The length and the return of play, when the reward is g plus a constant."""
+    """Plot the length and the return of play, when the reward is g plus a constant."""
     figure, (lengths, returns) = panels(2, "Planning with g plus a constant as the reward")
     table = table.assign(scaled_return=table["scaled_return"].clip(-1, 1))
     curve(lengths, table, "shift", "length", marker="o", color=COLOURS[1], label="g as reward")
@@ -114,7 +111,7 @@ def shifts(table: pd.DataFrame) -> Figure:
 
 
 def shaping(curves: pd.DataFrame, greedy: float) -> Figure:
-    """Q-learning's progress on each reward, beside the score of acting greedily on g."""
+    """Plot the `curves` of Q-learning on each reward, beside `greedy`, the score of acting greedily on g."""
     figure, (axes,) = panels(1, "Q-learning on g and on the true reward")
     for reward, name, colour in [("g", "g as reward", COLOURS[1]), ("true", "true reward", COLOURS[2])]:
         curve(axes, curves[curves["reward"] == reward], "episode", "scaled_return", label=name, color=colour)

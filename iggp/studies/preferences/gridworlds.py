@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from iggp.mdp.arrays import Floats
-from iggp.mdp.table import END, MDP
+from iggp.mdp import END, MDP, Floats
 from iggp.runtime.errors import InputError, unknown
 from iggp.studies.preferences.world import DISCOUNT, World
 
@@ -22,6 +21,8 @@ _REVERSE = [1, 0, 3, 2]
 
 
 class Cell(IntEnum):
+    """What a cell of a board holds. The numbers are those of the source's boards."""
+
     BLANK = 0
     GOAL = 1
     SHEEP = 3
@@ -45,36 +46,42 @@ class Gridworld(World):
     """A board as a world. State `row * width + column` is a cell, and the actions are `ACTIONS`.
 
     Episodes and segments start on any cell but the goal and the sheep, which end an episode when entered.
+
+    Args:
+        board: A `Cell` for each place, with shape (height, width).
+        weights: What each component of the reward pays.
+
+    Raises:
+        InputError: If the board is not a table of cells, or has no cell to start on.
     """
 
     def __init__(self, board: ArrayLike, weights: Weights) -> None:
         self.board, self.weights = np.asarray(board), weights
         if self.board.ndim != 2 or not np.isin(self.board, list(Cell)).all():
-            raise InputError(
-                f"a board is a table of {', '.join(f'{c.value} ({c.name.lower()})' for c in Cell)}"
-            )
+            kinds = ", ".join(f"{cell.value} ({cell.name.lower()})" for cell in Cell)
+            raise InputError(f"a board is a table of {kinds}")
         cells, (height, width) = self.board.ravel(), self.board.shape
         terminal = np.isin(cells, [Cell.GOAL, Cell.SHEEP])
         if terminal.all():
             raise InputError("the board has no cell to start on")
         here, (down, right) = np.arange(cells.size)[:, None], np.transpose(list(ACTIONS.values()))
-        targets = (here // width + down).clip(0, height - 1) * width + (here % width + right).clip(
-            0, width - 1
-        )
+        rows, columns = (here // width + down).clip(0, height - 1), (here % width + right).clip(0, width - 1)
+        targets = rows * width + columns
         entered = np.where(targets == here, Cell.BLANK, cells[targets])
         items = (entered == cell for cell in (Cell.GOAL, Cell.SHEEP, Cell.COIN, Cell.ROADBLOCK))
         components = np.stack([~terminal[targets], *items, np.zeros(targets.shape)], axis=2)
         components[terminal] = 0
         transitions = np.where(terminal[here] | terminal[targets], END, targets)
-        super().__init__(MDP(transitions, components @ weights), DISCOUNT)
+        super().__init__(MDP(transitions, components @ weights), discount=DISCOUNT)
         self.components = sparse.csr_array(components.reshape(-1, len(weights)))
         self.starts = self.live = np.flatnonzero(~terminal)
 
     def action_names(self, state: int) -> list[str]:
+        """Return the four directions, which are legal in every state."""
         return list(ACTIONS)
 
     def largest_loop(self, table: Floats) -> float:
-        """The largest sum of the table round a shortest loop: a bump on the edge, or a step there and back."""
+        """Return the largest sum of an (S, A) table round a bump on the edge, or round a step there and back."""
         states, actions = np.nonzero(self.mdp.transitions != END)
         targets = self.mdp.transitions[states, actions]
         back = np.where(targets == states, 0, table[targets, np.take(_REVERSE, actions)])
@@ -82,7 +89,7 @@ class Gridworld(World):
 
 
 def delivery_world(rng: np.random.Generator) -> Gridworld:
-    """Draw from the main family: boards of 15 to 150 cells, on which the goal may be out of reach."""
+    """Draw a gridworld of the main family from `rng`. It has 15 to 150 cells, and its goal may be out of reach."""
     shape = rng.choice([3, 6, 10, 15]), rng.choice([5, 6, 10])
     cells, taken = np.full(np.prod(shape), Cell.BLANK), 0
     for item, tenths in {Cell.SHEEP: [0, 1, 3], Cell.ROADBLOCK: [0, 1, 5, 8], Cell.COIN: [0, 1, 2]}.items():
@@ -95,7 +102,10 @@ def delivery_world(rng: np.random.Generator) -> Gridworld:
 
 
 def loop_world(rng: np.random.Generator, kind: int) -> Gridworld:
-    """Draw from the loop family. It is best to end the episode in classes 1 and 2, and never to in class 3."""
+    """Draw a gridworld of the loop family from `rng`, in the class `kind`. Raises `InputError` for another class.
+
+    It is best to end the episode in classes 1 and 2, and never to end it in class 3.
+    """
     classes = {1: (-1, [-5, -10]), 2: (-1, [-10]), 3: (1, [-10])}
     if kind not in classes:
         raise unknown("class", str(kind), map(str, classes))

@@ -12,6 +12,7 @@ import csv
 import math
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -21,12 +22,11 @@ import pandas as pd
 
 import gdl
 from gdl import Error, LimitError, Position
-from iggp.mdp.arrays import Floats, Ints
-from iggp.mdp.table import END
+from iggp.mdp import END, Floats, Ints
 from iggp.runtime.errors import InputError
 from iggp.studies.preferences.segments import Pairs, Segments
 from iggp.studies.preferences.world import World
-from iggp.studies.results import write_csv
+from iggp.studies.study import write_csv
 
 COLUMNS = "pair", "segment", "step", "state", "action", "label"
 _SIDES = "first", "second"
@@ -36,7 +36,7 @@ _NAMES = "state", "action"  # the columns in which such a word is a name like an
 _FORMULA_GUARD = re.compile(r"^'(?=[-+=@])")
 
 
-class Step(NamedTuple):
+class NamedStep(NamedTuple):
     """A state and an action, as a file spells them."""
 
     state: str
@@ -44,12 +44,16 @@ class Step(NamedTuple):
 
 
 class PairFile:
-    """A file's pairs, read and checked. `steps` maps each different step to the first line that has it."""
+    """The pairs of the file at `path`. `steps` maps each different step to the first line that has it.
+
+    Raises:
+        InputError: If the file is not a well-formed file of pairs.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.path = str(path)
-        self.steps: dict[Step, int] = {}
-        self._segments: dict[str, tuple[dict[str, Step], dict[str, Step]]] = {}
+        self.steps: dict[NamedStep, int] = {}
+        self._segments: dict[str, tuple[dict[str, NamedStep], dict[str, NamedStep]]] = {}
         self._labels: dict[str, float] = {}
         for line, cells in _steps(self.path):
             try:
@@ -59,21 +63,23 @@ class PairFile:
         self._check_whole()
 
     def pairs(self, places: Iterable[tuple[int, int]]) -> Pairs:
-        """The pairs as arrays, given the number of the state and of the action for each of `steps`."""
+        """Return the pairs as arrays. `places` has the number of the state and of the action for each of `steps`.
+
+        Raises `LimitError` if the padded segments would be too large.
+        """
         numbers = {step: number for number, step in enumerate(self.steps)}
         segments = [segment.values() for pair in self._segments.values() for segment in pair]
         lengths = np.array([len(segment) for segment in segments])
         if len(lengths) * lengths.max() > _MAX_CELLS:
             raise LimitError(f"{self.path} has over {_MAX_CELLS:,} steps once padded to its longest segment")
         padded = np.full((len(lengths), lengths.max()), END)
-        padded[np.arange(lengths.max()) < lengths[:, None]] = [
-            numbers[s] for steps in segments for s in steps
-        ]
+        real = np.arange(lengths.max()) < lengths[:, None]
+        padded[real] = [numbers[step] for steps in segments for step in steps]
         states, actions = np.transpose([*places, (END, 0)])[:, padded.reshape(len(self._segments), 2, -1)]
         return Pairs(Segments(states, actions), np.array([self._labels[pair] for pair in self._segments]))
 
     def pairs_in(self, world: World) -> Pairs:
-        """The pairs, with their states and actions looked up in a world."""
+        """Return the pairs as arrays of a world's states and actions. Raises `InputError` if it lacks a step."""
         numbers = {_folded(world.state_terms(state)): state for state in world.live}
         parse = cache(lambda text: _folded(sentence.term for sentence in gdl.parse(text)))
         places = []
@@ -85,9 +91,8 @@ class PairFile:
                 names = world.action_names(state)
                 actions = [_folded([name]) for name in names]
                 if parse(step.action) not in actions:
-                    raise InputError(
-                        f"{step.action!r} is not legal in its state: choose from {', '.join(names)}"
-                    )
+                    choices = ", ".join(names)
+                    raise InputError(f"{step.action!r} is not legal in its state: choose from {choices}")
             except Error as error:
                 raise InputError(error.message, Position(self.path, line)) from error
             places.append((state, actions.index(parse(step.action))))
@@ -102,12 +107,11 @@ class PairFile:
         segment = self._segments.setdefault(pair, ({}, {}))[_SIDES.index(side.lower())]
         if number in segment:
             raise InputError(f"pair {pair} already has a step {number} in its {side} segment")
-        segment[number] = step = Step(_FORMULA_GUARD.sub("", state), _FORMULA_GUARD.sub("", action))
+        segment[number] = step = NamedStep(_FORMULA_GUARD.sub("", state), _FORMULA_GUARD.sub("", action))
         self.steps.setdefault(step, line)
         if label and self._labels.setdefault(pair, chance := _probability(label)) != chance:
-            raise InputError(
-                f"the label is {label}, but an earlier row gave pair {pair} {self._labels[pair]:g}"
-            )
+            earlier = self._labels[pair]
+            raise InputError(f"the label is {label}, but an earlier row gave pair {pair} {earlier:g}")
 
     def _check_whole(self) -> None:
         if not self._segments:
@@ -120,34 +124,47 @@ class PairFile:
 
 
 def read_pairs(path: str | Path, world: World) -> Pairs:
-    """Read pairs of segments of a world."""
+    """Read labelled pairs of a world's segments.
+
+    Args:
+        path: A CSV file with a row for each step.
+        world: The world whose states and actions the file names.
+
+    Returns:
+        The pairs, with each segment padded to the length of the longest.
+
+    Raises:
+        InputError: If the file is malformed, or names a step that the world lacks.
+    """
     return PairFile(path).pairs_in(world)
 
 
 def write_pairs(path: str | Path, world: World, segments: Segments, labels: Floats | None = None) -> None:
-    """Write pairs of segments, with their labels or with an empty column for someone to fill in."""
+    """Write pairs of segments as a CSV file with a row for each step.
+
+    Args:
+        path: The file to write.
+        world: The world that names the states and actions.
+        segments: The segments of n pairs.
+        labels: Their labels, with shape (n,). Without them the column is left empty, for someone to fill in.
+    """
     pair, side, step = real = np.nonzero(segments.states != END)
-    columns = (
-        pair + 1,
-        np.take(_SIDES, side),
-        step + 1,
-        *name_steps(world, segments.states[real], segments.actions[real]),
-        math.nan if labels is None else labels[pair],
-    )
+    states, actions = name_steps(world, segments.states[real], segments.actions[real])
+    chances = math.nan if labels is None else labels[pair]
+    columns = pair + 1, np.take(_SIDES, side), step + 1, states, actions, chances
     write_csv(pd.DataFrame(dict(zip(COLUMNS, columns, strict=True))), Path(path))
 
 
 def name_steps(world: World, states: Ints, actions: Ints) -> tuple[list[str], list[str]]:
-    """The name of each state, and of the action taken in it."""
+    """Return the names that a world gives to N states, and to the action taken in each. Both have shape (N,)."""
     state_names = {state: " ".join(world.state_terms(state)) for state in np.unique(states)}
     action_names = {state: world.action_names(state) for state in state_names}
-    return [state_names[s] for s in states], [
-        action_names[s][a] for s, a in zip(states, actions, strict=True)
-    ]
+    steps = zip(states, actions, strict=True)
+    return [state_names[state] for state in states], [action_names[state][action] for state, action in steps]
 
 
 def _steps(path: str) -> Iterator[tuple[int, list[str]]]:
-    """The line number and the cells of each row after the header, in the order of `COLUMNS`."""
+    """Yield the line number and the cells of each row after the header, in the order of `COLUMNS`."""
     rows = _rows(path)
     header = [name.lower() for name in next(rows, (0, []))[1]]
     if any(header.count(name) != 1 for name in COLUMNS):
@@ -163,12 +180,12 @@ def _steps(path: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _value(column: str, cell: str) -> str:
-    """A cell's text, which is empty if it only marks a missing value."""
+    """Return a cell's text, or the empty string if it only marks a missing value."""
     return "" if column not in _NAMES and cell.lower() in _MISSING else cell
 
 
 def _rows(path: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not blank, with their line numbers. Commas, semicolons or tabs divide the cells."""
+    """Yield the rows that are not blank, with their line numbers. Commas, semicolons or tabs divide the cells."""
     try:
         with Path(path).open(encoding="utf-8-sig", newline="") as file:
             lines = file.readlines()
@@ -182,14 +199,11 @@ def _rows(path: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _probability(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 <= (chance := float(text.replace(",", "."))) <= 1:
             return chance
-    except ValueError:
-        pass
-    raise InputError(
-        f"the label is {text!r}, but must be from 0 (second preferred) to 1 (first), or 0.5 for a tie"
-    )
+    wanted = "from 0 (second preferred) to 1 (first), or 0.5 for a tie"
+    raise InputError(f"the label is {text!r}, but must be {wanted}")
 
 
 def _folded(terms: Iterable[str]) -> frozenset[str]:

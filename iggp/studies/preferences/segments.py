@@ -7,10 +7,11 @@ pairs = Pairs(segments, label(world, segments, model="regret", noise=rng))
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from scipy.special import expit
 
-from iggp.mdp.arrays import Floats, Ints
-from iggp.mdp.table import END
+from iggp.mdp import END, Floats, Ints
+from iggp.mdp.arrays import integers
 from iggp.runtime.errors import InputError, unknown
 from iggp.studies.preferences.world import World
 
@@ -29,12 +30,12 @@ class Segments(NamedTuple):
     actions: Ints
 
     def total(self, table: Floats) -> Floats:
-        """The sum of an (S, A) table over each segment. Padding adds nothing."""
+        """Return the sum of an (S, A) table over each segment, with shape (n, 2). Padding adds nothing."""
         return np.asarray(np.where(self.states == END, 0, table[self.states, self.actions]).sum(axis=-1))
 
 
 class Pairs(NamedTuple):
-    """Segments, and for each pair the probability that its first is preferred."""
+    """The segments of n pairs, and for each the probability that its first is preferred, with shape (n,)."""
 
     segments: Segments
     labels: Floats
@@ -46,11 +47,25 @@ class Pairs(NamedTuple):
 
 
 def sample_segments(
-    world: World, count: int, rng: np.random.Generator, *, length: int = LENGTH, absorbing: bool = True
+    world: World, count: int, rng: Generator, *, length: int = LENGTH, absorbing: bool = True
 ) -> Segments:
-    """Draw `count` pairs of random walks. Without `absorbing`, a walk that needs padding is drawn again."""
-    if count < 1 or length < 1:
-        raise InputError(f"cannot draw {count} pairs of length {length}: both must be at least 1")
+    """Draw pairs of uniformly random walks, each from a uniformly random state.
+
+    Args:
+        world: The world to walk in.
+        count: How many pairs to draw.
+        rng: The source of randomness.
+        length: The steps in a segment.
+        absorbing: Whether a walk that ends early is padded. If not, it is drawn again.
+
+    Returns:
+        The segments, as arrays of shape (count, 2, length).
+
+    Raises:
+        InputError: If `count` or `length` is below 1, or nearly every walk would have to be drawn again.
+    """
+    for name, number in ("count", count), ("length", length):
+        integers(name, number, (), range(1, 2**31))
     if not absorbing and longest_unpadded(world, length) < length:
         raise InputError(f"nearly every segment ends before {length} steps: choose a shorter length")
     found = np.empty((2, 0, length), np.int64)
@@ -61,7 +76,7 @@ def sample_segments(
 
 
 def longest_unpadded(world: World, limit: int) -> int:
-    """The greatest length, up to `limit`, at which enough segments need no padding."""
+    """Return the greatest length, up to `limit`, at which at least 1% of a world's segments need no padding."""
     matrix, uniform = world.mdp.transition_matrix(), world.mdp.uniform_policy()
     lasting = np.ones(world.mdp.num_states)
     for length in range(1, limit):
@@ -72,11 +87,22 @@ def longest_unpadded(world: World, limit: int) -> int:
 
 
 def label(
-    world: World, segments: Segments, model: str = "regret", noise: np.random.Generator | None = None
+    world: World, segments: Segments, *, model: str = "regret", noise: Generator | None = None
 ) -> Floats:
-    """1 where the first segment scores higher, 0 where the second does, and a half for a tie.
+    """Label pairs of segments by a model of preference.
 
-    With `noise`, each label is instead a draw of 0 or 1, with the difference of the scores as its log-odds.
+    Args:
+        world: The world of the segments.
+        segments: The segments of n pairs.
+        model: One of `MODELS`, which says how a segment is scored.
+        noise: If it is given, each label is a draw of 0 or 1, with the difference of the scores as its log-odds.
+
+    Returns:
+        The labels, with shape (n,). Without noise, a label is 1 if the first segment scores higher, 0 if the second
+        does, and 0.5 for a tie.
+
+    Raises:
+        InputError: If the model is unknown.
     """
     scores = segments.total(_step_scores(world, model))
     lead = np.round(scores[:, 0] - scores[:, 1], 2 if model == "regret-shortcut" else 6)
@@ -96,8 +122,8 @@ def _step_scores(world: World, model: str) -> Floats:
     raise unknown("preference model", model, MODELS)
 
 
-def _walks(world: World, count: int, length: int, rng: np.random.Generator) -> Ints:
-    """The states and the actions of uniformly random walks, with shape (2, count, length)."""
+def _walks(world: World, count: int, length: int, rng: Generator) -> Ints:
+    """Return the states and the actions of uniformly random walks, with shape (2, count, length)."""
     walks = np.empty((2, count, length), np.int64)
     states = rng.choice(world.live, count)
     for step in range(length):

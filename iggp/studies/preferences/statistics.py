@@ -25,16 +25,18 @@ class Wilcoxon(NamedTuple):
 
 
 def wilcoxon(first: ArrayLike, second: ArrayLike) -> Wilcoxon:
-    """Test paired values, leaving out the pairs that are equal or undefined."""
+    """Test two arrays of paired values with shape (N,), leaving out the pairs that are equal or undefined."""
     differences = np.subtract(first, second)
     differences = np.round(differences[np.abs(differences) > NOISE], 9)
-    return Wilcoxon(
-        len(differences), float(stats.wilcoxon(differences).pvalue) if len(differences) else math.nan
-    )
+    p = float(stats.wilcoxon(differences).pvalue) if len(differences) else math.nan
+    return Wilcoxon(len(differences), p)
 
 
 def summarise(returns: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """For each group: the trials with a defined scaled return, how many are near-optimal, and the clipped mean."""
+    """Summarise the scaled returns of each group of rows that agree in the columns `by`.
+
+    The result counts the defined returns and the near-optimal ones, and gives their clipped mean.
+    """
     scores = returns["scaled_return"]
     groups = returns.assign(good=scores >= NEAR_OPTIMAL, clipped=scores.clip(-1, 1)).groupby(by, sort=False)
     columns = {"trials": groups["clipped"].count(), "near_optimal": groups["good"].sum()}
@@ -42,13 +44,9 @@ def summarise(returns: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def absorbing_tests(returns: pd.DataFrame, maxima: pd.DataFrame) -> pd.DataFrame:
-    """With absorbing transitions against without: each learner's clipped returns, and the maxima of g."""
-    measures = pd.concat(
-        [
-            returns.assign(measure=returns["learner"], value=returns["scaled_return"].clip(-1, 1)),
-            maxima.assign(measure="maximum", value=maxima["maximum"]),
-        ]
-    )
+    """Return a table of tests of absorbing transitions against none, on clipped `returns` and on g's `maxima`."""
+    returns = returns.assign(measure=returns["learner"], value=returns["scaled_return"].clip(-1, 1))
+    measures = pd.concat([returns, maxima.assign(measure="maximum", value=maxima["maximum"])])
     keys, rows = ["measure", "labels", "pairs"], []
     for key, group in measures.groupby(keys):
         kept, redrawn = (group["value"][group["absorbing"] == side].to_numpy() for side in (True, False))
@@ -57,7 +55,10 @@ def absorbing_tests(returns: pd.DataFrame, maxima: pd.DataFrame) -> pd.DataFrame
 
 
 def judge_loops(loops: pd.DataFrame) -> pd.DataFrame:
-    """Mark the runs that count, and those where a loop that pays helps exactly if looping is optimal."""
+    """Return the table of loops with two more columns: whether a run is `counted`, and whether it `conforms`.
+
+    A run conforms if a loop that pays under g helps exactly when looping is optimal.
+    """
     counted = loops["gain"].abs() >= COUNTED_GAIN
     agreement = loops["largest_loop"] * loops["gain"] * np.where(loops["class"] == 3, 1, -1)
     return loops.assign(counted=counted, conforms=counted & (agreement > 0))

@@ -11,9 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from iggp.mdp.arrays import Floats, Ints
-from iggp.mdp.solving import solvers
-from iggp.mdp.table import MDP
+from iggp.mdp import MDP, Floats, Ints, Solution, expected_return, greedy, solve
 
 DISCOUNT = 0.999
 NEAR_OPTIMAL = 0.9
@@ -24,12 +22,16 @@ NOISE = 1e-9
 
 
 class World:
-    """An MDP with its discount, which by default is 1 unless the MDP has a cycle. It has no horizon.
+    """An MDP with its discount, and without a horizon. Episodes start in state 0, and segments in any state.
 
-    Episodes start in state 0, and segments in any state.
+    Policies, rewards and other tables of a world have its `shape`, which is (S, A).
+
+    Args:
+        mdp: The MDP.
+        discount: By default it is 1, or 0.999 if the MDP has a cycle.
     """
 
-    def __init__(self, mdp: MDP, discount: float | None = None) -> None:
+    def __init__(self, mdp: MDP, *, discount: float | None = None) -> None:
         self.mdp, self.shape = mdp, (mdp.num_states, mdp.num_actions)
         self.discount = discount if discount is not None else DISCOUNT if mdp.longest_path is None else 1.0
         self.starts: Ints = np.zeros(1, np.int64)
@@ -39,61 +41,75 @@ class World:
 
     @cached_property
     def components(self) -> sparse.csr_array:
-        """Features in which the reward is linear, in row `s * A + a`: the chance of each amount ever paid."""
+        """The features in which the reward is linear, with shape (S * A, F): the chance of each amount ever paid."""
         _, rewards, chances = self.mdp.outcomes
         possible = np.flatnonzero(chances)
         amounts = np.unique(rewards.take(possible), return_inverse=True)[1]
         return sparse.csr_array((chances.take(possible), (possible // chances.shape[2], amounts)))
 
     @cached_property
-    def optimal(self) -> solvers.Solution:
-        return solvers.solve(self.mdp, self.discount)
+    def optimal(self) -> Solution:
+        """The optimal values under the true reward."""
+        return solve(self.mdp, self.discount)
 
     @cached_property
     def advantages(self) -> Floats:
+        """The optimal advantage of each pair, with shape (S, A)."""
         return self.optimal.advantages
 
     @cached_property
     def optimal_return(self) -> float:
+        """The mean return of an optimal policy."""
         return float(self.optimal.v[self.starts].mean())
 
     @cached_property
     def uniform_return(self) -> float:
+        """The mean return of the policy that picks legal actions uniformly."""
         return self.expected_return(self.mdp.uniform_policy())
 
     def expected_return(self, policy: Floats) -> float:
-        """The mean true value of the start states."""
-        return float(solvers.evaluate(self.mdp, policy, self.discount).v[self.starts].mean())
+        """Return the exact mean return of a policy, from the start states."""
+        return expected_return(self.mdp, policy, discount=self.discount, starts=self.starts)
 
     def expected_length(self, policy: Floats) -> float:
-        """The mean number of steps in an episode, discounted as rewards are."""
+        """Return the mean number of steps in a policy's episodes, discounted as rewards are."""
         counting = self._paying(np.ones(self.shape))
-        return float(solvers.evaluate(counting, policy, self.discount).v[self.starts].mean())
+        return expected_return(counting, policy, discount=self.discount, starts=self.starts)
 
     def scaled_return(self, policy: Floats) -> float:
-        """0 for the uniform policy and 1 for an optimal one. Undefined, so NaN, if those two do equally well."""
+        """Score a policy exactly, on a scale from the uniform policy to an optimal one.
+
+        Args:
+            policy: The probability of each action in each state, with shape (S, A).
+
+        Returns:
+            0 for the uniform policy and 1 for an optimal one, or NaN if those two do equally well.
+
+        Raises:
+            InputError: If the policy has another shape, or its rows are not distributions.
+        """
         gap = self.optimal_return - self.uniform_return
         if gap <= NOISE * max(1, abs(self.optimal_return)):
             return math.nan
         return (self.expected_return(policy) - self.uniform_return) / gap
 
     def greedy(self, table: Floats) -> Floats:
-        """The policy that takes the legal actions with the highest entries, without planning."""
-        return solvers.greedy(table, self.mdp.legal, NOISE)
+        """Return the policy that takes the legal actions with the highest entries of `table`, without planning."""
+        return greedy(table, self.mdp.legal, NOISE)
 
     def plan(self, rewards: Floats) -> Floats:
-        """The policy that would be optimal if the table held the reward of each pair."""
-        return self.greedy(solvers.solve(self._paying(rewards), self.discount).q)
+        """Return the policy that would be optimal if each pair paid its entry of `rewards`."""
+        return self.greedy(solve(self._paying(rewards), self.discount).q)
 
     def state_terms(self, state: int) -> list[str]:
-        """What a file of pairs calls a state: its facts in a game (or `empty`), and otherwise its number."""
+        """Return what a file of pairs calls a state: its facts in a game (or `empty`), and otherwise its number."""
         labels = self.mdp.labels
         if labels is None:
             return [str(state)]
         return [labels.facts[fact] for fact in np.flatnonzero(labels.features(state))] or ["empty"]
 
     def action_names(self, state: int) -> list[str]:
-        """What a file of pairs calls each legal action of a state."""
+        """Return what a file of pairs calls each legal action of a state."""
         moves = self.mdp.move_ids[state, : self.mdp.legal_counts[state]]
         return [self.mdp.labels.moves[move] if self.mdp.labels else str(move) for move in moves]
 

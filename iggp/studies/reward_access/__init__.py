@@ -5,23 +5,7 @@ says whether the learner is kept between episodes, and what it is shown of the t
 it, the hidden parameter, or the answers to a few *queries*. The Gymnasium environments are in `envs`.
 """
 
-from iggp.studies.reward_access.cheetah import Cheetah
-from iggp.studies.reward_access.family import Episodes, Family, Transition
-from iggp.studies.reward_access.goals import Goals
-from iggp.studies.reward_access.grid import Grid
-from iggp.studies.reward_access.slider import Slider
-from iggp.studies.reward_access.study import DEFAULT, FULL, Size, run
+from iggp.studies.reward_access.families.family import Episodes, Family, Transition
+from iggp.studies.reward_access.study import DEFAULT, FULL, RewardAccessSize, run
 
-__all__ = [
-    "DEFAULT",
-    "FULL",
-    "Cheetah",
-    "Episodes",
-    "Family",
-    "Goals",
-    "Grid",
-    "Size",
-    "Slider",
-    "Transition",
-    "run",
-]
+__all__ = ["DEFAULT", "FULL", "Episodes", "Family", "RewardAccessSize", "Transition", "run"]

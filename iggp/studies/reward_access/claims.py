@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from iggp.studies.results import Claim
 from iggp.studies.runs import Tables
+from iggp.studies.study import Claim
 
 Late: TypeAlias = pd.DataFrame
 """A column for each approach, and a row for each seed."""
@@ -30,29 +30,25 @@ CHEETAH = Claim(
 
 
 def summarise(tables: Tables) -> pd.DataFrame:
-    """The late mean of each approach in each table, with its standard error over the seeds."""
+    """Return a table of each approach's late mean in each of the tables, with its standard error over the seeds."""
     rows = [
-        {
-            "table": name,
-            "approach": approach,
-            "mean": own.mean(),
-            "standard_error": own.sem(),
-            "seeds": len(own),
-        }
+        (name, approach, own.mean(), own.sem(), len(own))
         for name in _LATE
         if name in tables
         for approach, own in _late(tables, name).items()
     ]
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows, columns=["table", "approach", "mean", "standard_error", "seeds"])
 
 
 def judge(tables: Tables) -> list[Claim]:
-    """The claims about each family that the tables hold."""
+    """Return the claims about each family in the tables. The cheetah's is undecided if it was not run."""
     judges = {"grid": _grid, "slider": _slider, "cheetah": _cheetah, "game": _game}
-    return [claim for name, function in judges.items() if name in tables for claim in function(tables)]
+    claims = [claim for name, function in judges.items() if name in tables for claim in function(tables)]
+    return claims if "game" in tables or "cheetah" in tables else [*claims, CHEETAH]
 
 
 def _late(tables: Tables, name: str, rows: str = "trial") -> Late:
+    """Return the late means of the named table, with a row for each value of the column `rows`."""
     table = tables[name]
     time, measure = ("block", "goals") if name == "grid_goals" else ("episode", "return")
     late: pd.DataFrame = table[table[time] > _LATE[name] * table[time].max()]
@@ -81,7 +77,8 @@ def _listed(late: Late, approaches: Sequence[str], digits: int = 0) -> str:
 
 def _grid(tables: Tables) -> Iterator[Claim]:
     late, goals = _late(tables, "grid"), _late(tables, "grid_goals")
-    order = ["random", "single-task", "multi-task", "multi-task-augmented"]
+    blind, augmented = "multi-task", "multi-task-augmented"
+    order = ["random", "single-task", blind, augmented]
     yield Claim(
         "grid: random < single-task < multi-task < multi-task-augmented",
         "late returns of about -900, -650, -100 and -20",
@@ -101,8 +98,8 @@ def _grid(tables: Tables) -> Iterator[Claim]:
     yield Claim(
         "grid: multi-task-augmented reaches the goal less often than multi-task, yet earns more",
         "about 30 against 43 goals in 100 steps",
-        "goals in 100 steps: " + _listed(goals, order[:1:-1], 1),
-        _all([_beats(goals, *order[2:]), _beats(late, *order[:1:-1])]),
+        "goals in 100 steps: " + _listed(goals, [augmented, blind], 1),
+        _all([_beats(goals, blind, augmented), _beats(late, augmented, blind)]),
     )
 
 
@@ -136,7 +133,7 @@ def _slider(tables: Tables) -> Iterator[Claim]:
 
 
 def _cheetah(tables: Tables) -> Iterator[Claim]:
-    """With a single seed, the late episodes stand in for the seeds."""
+    """Yield the cheetah's claim. With a single seed, the late episodes stand in for the seeds."""
     several = tables["cheetah"]["trial"].nunique() > 1
     late = _late(tables, "cheetah", "trial" if several else "episode")
     over = f" (over {len(late)} {'seeds' if several else 'late episodes of one seed'})"

@@ -14,10 +14,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from iggp.runtime.errors import InputError
-from iggp.studies.reward_access.cheetah import Cheetah
-from iggp.studies.reward_access.family import Episodes, Family, Transition
-from iggp.studies.reward_access.grid import Grid
-from iggp.studies.reward_access.slider import Slider
+from iggp.studies.reward_access.families.cheetah import Cheetah
+from iggp.studies.reward_access.families.family import Episodes, Family, Transition
+from iggp.studies.reward_access.families.grid import Grid
+from iggp.studies.reward_access.families.slider import Slider
 
 Observation: TypeAlias = NDArray[np.float32]
 
@@ -25,30 +25,44 @@ _HUGE = float(np.finfo(np.float32).max)
 
 
 class RewardAccessEnv(gymnasium.Env[Observation, Any]):
-    """Each reset draws a task. The approach decides what of its reward is appended to the observation.
+    """An environment in which each reset draws a task, and some of its reward is appended to the observation.
 
-    `info["transition"]` is the step just taken, in the form that `query` takes.
+    Args:
+        family: The tasks.
+        approach: One of `family.approaches`. It decides what is appended.
+        render_mode: It must be None, since nothing is drawn.
+
+    Raises:
+        InputError: If the approach is unknown, or a render mode is given.
     """
 
     def __init__(self, family: Family, approach: str = "multi-task", render_mode: str | None = None) -> None:
         if render_mode is not None:
-            raise InputError(
-                f"this environment draws nothing, so render_mode must be None, not {render_mode!r}"
-            )
+            raise InputError(f"this environment draws nothing, so render_mode cannot be {render_mode!r}")
         self._episodes, self._playing = Episodes(family, approach), False
         self.observation_space = spaces.Box(-_HUGE, _HUGE, (len(self._episodes.reset()),))
-        self.action_space = (
-            spaces.Box(-1, 1, (family.actions,)) if family.continuous else spaces.Discrete(family.actions)
-        )
+        count = family.actions
+        self.action_space = spaces.Box(-1, 1, (count,)) if family.continuous else spaces.Discrete(count)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Observation, dict[str, Any]]:
+        """Draw a task, and return the first observation with an empty info. `options` has no effect."""
         super().reset(seed=seed)
         self._playing = True
         return np.array(self._episodes.reset(seed), np.float32), {}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Take one step.
+
+        Args:
+            action: An element of `action_space`. A continuous action is clipped to its bounds.
+
+        Returns:
+            The observation, the reward, `terminated`, `truncated` and the info. `info["transition"]` is the step
+            just taken, in the form that `query` takes.
+
+        Raises:
+            InputError: If no episode is under way, or the action is not of the action space.
+        """
         if not self._playing:
             raise InputError("no episode is under way: call reset")
         state, action = self._episodes.state, self._checked(action)
@@ -58,7 +72,7 @@ class RewardAccessEnv(gymnasium.Env[Observation, Any]):
         return np.array(observation, np.float32), reward, ended, cut, info
 
     def query(self, transition: Transition) -> float:
-        """The present task's reward for any transition, feasible or not. It costs no step."""
+        """Return the present task's reward for any transition, feasible or not. It costs no step."""
         return self._episodes.query(transition)
 
     def _checked(self, action: Any) -> Any:

@@ -1,6 +1,5 @@
 """The figures of the reward-access study: learning curves by approach, and where the grid's agents go."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from iggp.report.figures import COLOURS, curve, legend, panels, save
+from iggp.studies.runs import Tables
 
 _STYLES: dict[str, dict[str, Any]] = {
     "multi-task": {"color": COLOURS[0]},
@@ -23,8 +23,8 @@ _STYLES: dict[str, dict[str, Any]] = {
 """Approaches whose curves can coincide differ in their lines, so that each still shows."""
 
 
-def draw(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
-    """Write a figure for each family that the tables hold."""
+def draw(tables: Tables, folder: Path) -> None:
+    """Write the figures of each family that the tables hold, in the folder."""
     for name, function in {"grid": _grid, "slider": _slider, "cheetah": _cheetah, "game": _game}.items():
         if name in tables:
             function(tables, folder)
@@ -36,7 +36,7 @@ def _curves(axes: Axes, table: pd.DataFrame, x: str, y: str) -> None:
     axes.set(xlabel=x, ylabel=y)
 
 
-def _grid(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
+def _grid(tables: Tables, folder: Path) -> None:
     figure, (returns, goals) = panels(2, "Wrap-around grid")
     _curves(returns, tables["grid"], "episode", "return")
     _curves(goals, tables["grid_goals"], "block", "goals")
@@ -60,7 +60,7 @@ def _visits(visits: pd.DataFrame, folder: Path) -> None:
     save(figure, folder / "grid_visits.png")
 
 
-def _slider(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
+def _slider(tables: Tables, folder: Path) -> None:
     figure, (axes,) = panels(1, "Slider: greedy episodes")
     _curves(axes, tables["slider"], "episode", "return")
     axes.set_yscale("symlog", linthresh=30)
@@ -69,24 +69,20 @@ def _slider(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
     save(figure, folder / "slider.png")
 
 
-def _cheetah(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
+def _cheetah(tables: Tables, folder: Path) -> None:
     table = tables["cheetah"]
     tens = table.assign(episode=-(-table["episode"] // 10) * 10)
     figure, (greedy, every) = panels(2, "HalfCheetah direction", sharey=True)
     _curves(greedy, table[table["greedy"]], "episode", "return")
-    _curves(
-        every,
-        tens.groupby(["approach", "trial", "episode"], sort=False).mean().reset_index(),
-        "episode",
-        "return",
-    )
+    means = tens.groupby(["approach", "trial", "episode"], sort=False).mean().reset_index()
+    _curves(every, means, "episode", "return")
     greedy.set(title="every tenth episode, without noise")
     every.set(title="mean of each ten episodes")
     legend(figure)
     save(figure, folder / "cheetah.png")
 
 
-def _game(tables: Mapping[str, pd.DataFrame], folder: Path) -> None:
+def _game(tables: Tables, folder: Path) -> None:
     ceilings = tables["game_ceilings"].iloc[0]
     figure, (axes,) = panels(1, f"{ceilings['game']}: exact return of the greedy policy")
     _curves(axes, tables["game"], "episode", "return")

@@ -2,26 +2,24 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from iggp.runtime.errors import InputError, require
-from iggp.runtime.jobs import Progress
-from iggp.studies.results import Results
-from iggp.studies.reward_access import claims, trials
-from iggp.studies.reward_access import figures as report
-from iggp.studies.reward_access.cheetah import Cheetah
-from iggp.studies.reward_access.goals import Goals
-from iggp.studies.reward_access.grid import Grid
-from iggp.studies.reward_access.play import GREEDY_EVERY
-from iggp.studies.reward_access.slider import Slider
-from iggp.studies.reward_access.trials import Trial
-from iggp.studies.runs import Run, Tables, open_run
-from iggp.studies.seat import Seat
+from iggp.studies.game_setup import AnyGame, GameSetup, setup_of
+from iggp.studies.reward_access import claims, figures, trials
+from iggp.studies.reward_access.families.cheetah import Cheetah
+from iggp.studies.reward_access.families.goals import Goals
+from iggp.studies.reward_access.families.grid import Grid
+from iggp.studies.reward_access.families.slider import Slider
+from iggp.studies.reward_access.lifetime import GREEDY_EVERY
+from iggp.studies.reward_access.trials import ApproachTrial
+from iggp.studies.runs import StudyRun, Tables
+from iggp.studies.study import Study, StudyResults, check_size
 
 
-class Size(NamedTuple):
+class RewardAccessSize(NamedTuple):
     """How many seeds and episodes each family gets. One with no episodes is left out."""
 
     seeds: int = 25
@@ -33,65 +31,67 @@ class Size(NamedTuple):
     game_episodes: int = 50_000
 
 
-DEFAULT = Size()
-FULL = Size(cheetah_seeds=5, cheetah_episodes=200, game_seeds=25, game_episodes=500_000)
+DEFAULT = RewardAccessSize()
+FULL = RewardAccessSize(cheetah_seeds=5, cheetah_episodes=200, game_seeds=25, game_episodes=500_000)
 
 
 def run(
     out: str | Path,
-    size: Size = DEFAULT,
+    size: RewardAccessSize = DEFAULT,
     *,
     seed: int = 0,
-    game: str | Path | Seat | None = None,
+    game: AnyGame | None = None,
     tasks: Sequence[Sequence[float]] = (),
-    overwrite: bool = False,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-) -> Results:
-    """Run or resume the study in a folder.
+    **options: Any,
+) -> StudyResults:
+    """Run or resume the study.
 
-    A game is played by its first role against random opponents, unless it comes as a `Seat`. Each of its
-    `tasks` says what to pay for each goal value, in ascending order; by default they are the permutations.
-    With `overwrite`, an earlier study in the folder is deleted first. Raises `InputError` if it cannot be used.
+    Args:
+        out: A folder that is new or empty, or that holds a run with the same settings.
+        size: `DEFAULT`, `FULL`, or a changed copy of one.
+        seed: The same seed gives the same results.
+        game: A game to study, in place of the grid, the slider and the cheetah.
+        tasks: What each task of the game pays for each goal value, from the lowest. By default the tasks are the
+            permutations of those values.
+        **options: `overwrite`, `workers`, `scheduler` and `progress`, as in `iggp.studies.runs.RunOptions`.
+
+    Returns:
+        The tables and the claims.
+
+    Raises:
+        InputError: If an argument is wrong, an extra is missing, or the folder cannot be used.
     """
-    seat = Seat.of(game) if isinstance(game, str | Path) else game
-    _check(size, seat, tasks)
-    family = Goals(seat.mdp(seed), tasks) if seat else None
-    settings = {"seed": seed, **size._asdict(), **(seat.settings() if seat else {}), "tasks": tasks}
-    with open_run("reward-access", out, settings, overwrite, workers, scheduler, progress) as folder:
-        tables = (
-            _on_game(folder, seat, family, size, seed) if seat and family else _on_own(folder, size, seed)
-        )
-        left_out = [] if seat or size.cheetah_episodes else [claims.CHEETAH]
-        results = Results(tables | {"summary": claims.summarise(tables)}, claims.judge(tables) + left_out)
-        results.save(folder.drafts)
-        report.draw(tables, folder.drafts)
-    return results
+    check_size(size, RewardAccessSize, seed)
+    setup = setup_of(game)
+    _check(size, setup, tasks)
+    family = Goals(setup.mdp(seed), tasks) if setup else None
+    settings = {"seed": seed, **size._asdict(), **(setup.settings() if setup else {}), "tasks": tasks}
+
+    def gather(run: StudyRun) -> Tables:
+        tables = _on_game(run, setup, family, size, seed) if setup and family else _on_own(run, size, seed)
+        return tables | {"summary": claims.summarise(tables)}
+
+    return Study("reward-access", settings, gather, claims.judge, figures.draw).run(out, **options)
 
 
-def _check(size: Size, seat: Seat | None, tasks: Sequence[Sequence[float]]) -> None:
+def _check(size: RewardAccessSize, setup: GameSetup | None, tasks: Sequence[Sequence[float]]) -> None:
     own = [size.grid_episodes, size.slider_episodes, size.cheetah_episodes]
-    episodes = [count for count in ([size.game_episodes] if seat else own) if count]
-    if (
-        min(size.seeds, size.cheetah_seeds, size.game_seeds) < 1
-        or min(episodes, default=0) < 2 * GREEDY_EVERY
-    ):
-        raise InputError(
-            f"the study needs at least one seed, and {2 * GREEDY_EVERY} episodes of what it runs"
-        )
-    if tasks and not seat:
+    episodes = [count for count in ([size.game_episodes] if setup else own) if count]
+    least = 2 * GREEDY_EVERY
+    if min(size.seeds, size.cheetah_seeds, size.game_seeds) < 1 or min(episodes, default=0) < least:
+        raise InputError(f"the study needs at least one seed, and {least} episodes of what it runs")
+    if tasks and not setup:
         raise InputError("tasks assign a game's goal values: name the game too")
-    if size.cheetah_episodes and not seat:
+    if size.cheetah_episodes and not setup:
         require("stable_baselines3", "learn")
         Cheetah()
 
 
-def _trials(approaches: Sequence[str], seed: int, seeds: int, episodes: int) -> list[Trial]:
-    return [Trial(approach, seed, trial, episodes) for approach in approaches for trial in range(seeds)]
+def _trials(approaches: Sequence[str], seed: int, seeds: int, episodes: int) -> list[ApproachTrial]:
+    return [ApproachTrial(name, seed, trial, episodes) for name in approaches for trial in range(seeds)]
 
 
-def _on_own(folder: Run, size: Size, seed: int) -> Tables:
+def _on_own(run: StudyRun, size: RewardAccessSize, seed: int) -> Tables:
     tables: Tables = {}
     for function, approaches, seeds, episodes in [
         (trials.grid, Grid.approaches, size.seeds, size.grid_episodes),
@@ -99,17 +99,17 @@ def _on_own(folder: Run, size: Size, seed: int) -> Tables:
         (trials.cheetah, Cheetah.approaches, size.cheetah_seeds, size.cheetah_episodes),
     ]:
         if episodes:
-            tables |= folder.gather(function, _trials(approaches, seed, seeds, episodes))
+            tables |= run.gather(function, _trials(approaches, seed, seeds, episodes))
     return tables
 
 
-def _on_game(folder: Run, seat: Seat, family: Goals, size: Size, seed: int) -> Tables:
+def _on_game(run: StudyRun, setup: GameSetup, family: Goals, size: RewardAccessSize, seed: int) -> Tables:
     todo = _trials(family.approaches, seed, size.game_seeds, size.game_episodes)
-    tables = folder.gather(trials.game, [(seat, family.assignments, trial) for trial in todo])
+    tables = run.gather(trials.game, [(setup, family.assignments, trial) for trial in todo])
     tasks = [
         {"task": task, "goal_value": value, "paid": paid}
         for task, assignment in enumerate(family.assignments)
         for value, paid in zip(family.values, assignment, strict=True)
     ]
-    ceilings = {"game": seat.source.name, **family.ceilings()._asdict(), "discount": family.discount}
+    ceilings = {"game": setup.source.name, **family.ceilings()._asdict(), "discount": family.discount}
     return tables | {"game_tasks": pd.DataFrame(tasks), "game_ceilings": pd.DataFrame([ceilings])}

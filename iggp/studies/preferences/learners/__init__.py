@@ -1,0 +1,1 @@
+"""What learns from labelled pairs: the fit of g, the regret learner, and Q-learning on g as a reward."""
