@@ -11,9 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import BadParameter, Option, Typer
 
 from iggp.cli.console import print_table, progress_bar
-from iggp.cli.options import Jobs as Jobs
-from iggp.cli.options import Scheduler as Scheduler
-from iggp.cli.options import Seed
+from iggp.cli.options import Jobs, Scheduler, Seed
 
 if TYPE_CHECKING:
     from iggp.studies.game_setup import GameSetup
