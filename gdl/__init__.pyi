@@ -18,9 +18,7 @@ from .game import load as load
 from .game import loads as loads
 from .language.dependencies import needed as needed
 from .language.dependencies import reachable as reachable
-from .language.domains import Domains as Domains
 from .language.domains import Slot as Slot
-from .language.domains import domains as domains
 from .language.domains import flow as flow
 from .language.domains import slots as slots
 from .language.normalise import MAX_ALTERNATIVES as MAX_ALTERNATIVES
