@@ -40,7 +40,7 @@ def build(request: str) -> tuple[str, str, str]:
         raise InputError(f"{name} takes no size: those that do are {', '.join(SIZED)}")
     size = _read_size(name, settings)
     part = SIZED[name].build(**size)
-    if size != SIZED[name].usual():
+    if size != SIZED[name].usual:
         name += "_" + "x".join(map(str, size.values()))
     return name, _resize_rules(text, size, part), _resize_types(types, part)
 
@@ -52,7 +52,7 @@ def describe(name: str) -> tuple[int, str]:
 
 
 def _read_size(name: str, settings: str) -> dict[str, int]:
-    dimensions, usual = SIZED[name].dimensions, SIZED[name].usual()
+    dimensions, usual = SIZED[name].dimensions, SIZED[name].usual
     given: dict[str, int] = {}
     for setting in settings.split(","):
         key, equals, value = (part.strip() for part in setting.partition("="))

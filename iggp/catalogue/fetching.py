@@ -104,7 +104,7 @@ def _download(url: str, archive: Path, progress: Progress | None) -> None:
                     progress(file.tell(), total)
             if response.length:
                 raise ConnectionError("the connection closed early")
-    except (OSError, http.client.HTTPException) as error:
+    except (OSError, ValueError, http.client.HTTPException) as error:
         hint = "Try again, or give a copy to `iggp fetch --from CLONE_OR_ARCHIVE`"
         raise InputError(f"cannot download {url}: {error}. {hint}") from error
 

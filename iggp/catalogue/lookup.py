@@ -82,7 +82,8 @@ def source(name: str | Path) -> Source:
     """
     if isinstance(name, str):
         if name.partition(":")[0] in builtin.names():
-            return _builtin_source(name)
+            sized_name, text, types = builtin.build(name)
+            return Source(sized_name, text, types=types, origin=name, types_origin=f"types of {name}")
         if name in suite("published"):
             return _published_source(name.removeprefix(published.PREFIX))
     path = Path(name)
@@ -121,11 +122,6 @@ def dataset_files(source: Source) -> dict[str, str]:
     if source.types is not None:
         files[f"types/{source.name}.typ"] = source.types
     return files
-
-
-def _builtin_source(request: str) -> Source:
-    name, text, types = builtin.build(request)
-    return Source(name, text, types=types, origin=request, types_origin=f"types of {request}")
 
 
 def _published_source(name: str) -> Source:

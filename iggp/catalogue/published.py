@@ -37,10 +37,6 @@ class Repair:
         spans = [[int(end) for end in span.split("-")] for span in self.drop.split(",")]
         return {number for span in spans for number in range(span[0], span[-1] + 1)}
 
-    def first_line(self) -> int:
-        """Return the number of the first line that is not GDL."""
-        return 1 if self.uncomment else min(self.dropped())
-
     def apply(self, text: str) -> str:
         """Return the repaired rules, given the damaged `text`."""
         dropped = self.dropped()
@@ -103,7 +99,8 @@ def refuse_damaged(text: str, origin: str) -> None:
     The error gives the first bad line, and says how to get the game repaired.
     """
     if path := _damaged(text):
-        line = manifest().repairs[path].first_line()
+        repair = manifest().repairs[path]
+        line = 1 if repair.uncomment else min(repair.dropped())
         name = PREFIX + Path(path).stem
         raise RulesError(
             f"line {line} is Prolog, not GDL: this file of the published IGGP suite has notes mixed into its "

@@ -45,13 +45,11 @@ class Sizing:
     def __init__(self, build: Callable[..., SizedPart], **dimensions: Dimension) -> None:
         self.build = build
         self.dimensions = dimensions
+        self.usual = {key: dimension.usual for key, dimension in dimensions.items()}
+        """The usual value of each dimension."""
 
     def __str__(self) -> str:
         return ", ".join(f"{key}={each.usual} ({each})" for key, each in self.dimensions.items())
-
-    def usual(self) -> dict[str, int]:
-        """Return the usual value of each dimension."""
-        return {key: dimension.usual for key, dimension in self.dimensions.items()}
 
 
 def _facts(*facts: str) -> SizedPart:

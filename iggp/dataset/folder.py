@@ -3,7 +3,6 @@
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Self
 
 from gdl import TARGETS
 from iggp.catalogue.lookup import Source, dataset_source
@@ -32,17 +31,6 @@ class Dataset:
         if not found:
             raise InputError(f"{folder} is not a dataset: it has no data/<split>/<game>_<target>_<split>.dat")
         self.files = sorted(found, key=lambda file: (file.game, file.target, SPLITS.index(file.split)))
-
-    @classmethod
-    def containing(cls, path: str | PathLike[str]) -> tuple[Self, TaskFile] | None:
-        """Return the dataset that the `.dat` file at `path` lies in, with its place there, or None if it is in
-        none.
-        """
-        path = Path(path).resolve()
-        file = TaskFile.parse(path)
-        if file and path.is_file() and path.parts[-3:] == file.path.parts:
-            return cls(path.parents[2]), file
-        return None
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -118,8 +106,9 @@ class Dataset:
 
 def types_beside(path: str | PathLike[str]) -> Signature | None:
     """Return the types of the `.dat` file at `path`, from the dataset that it lies in, or None if there are none."""
-    if found := Dataset.containing(path):
-        dataset, file = found
-        if (dataset.folder / types_path(file.game)).is_file():
-            return dataset.types(file.game)
-    return None
+    path = Path(path).resolve()
+    file = TaskFile.parse(path)
+    if not (file and path.is_file() and path.parts[-3:] == file.path.parts):
+        return None
+    types = path.parents[2] / types_path(file.game)
+    return read_types(types) if types.is_file() else None

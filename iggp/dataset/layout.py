@@ -35,6 +35,11 @@ class TaskFile(NamedTuple):
         return Path("data", self.split, f"{self.game}_{self.target}_{self.split}.dat")
 
 
+def task_paths(game: str) -> list[str]:
+    """Return the places of a game's twelve task files inside a dataset's folder, as its manifest spells them."""
+    return [TaskFile(game, target, split).path.as_posix() for target in TARGETS for split in SPLITS]
+
+
 def types_path(game: str) -> Path:
     """Return the place of a game's types inside a dataset's folder."""
     return Path("types", f"{game}.typ")

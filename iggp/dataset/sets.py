@@ -28,6 +28,13 @@ def check_sample(count: int | None, seed: int) -> None:
         raise InputError("the number of negatives and the seed must be whole, and cannot be below 0")
 
 
+def places_in(chosen: Sequence[int] | Indices, total: int) -> NDArray[np.int32]:
+    """Return the place in `chosen` of each index below `total`, or -1 if it is not there, in the shape (total,)."""
+    places = np.full(total, -1, np.int32)
+    places[chosen] = np.arange(len(chosen))
+    return places
+
+
 class AtomSet(Set[Atom]):
     """An immutable set that iterates in the file's order. Its operators give frozensets."""
 
@@ -137,9 +144,8 @@ class AtomTable:
     def over(self, columns: Iterable[str]) -> "AtomTable":
         """Return the same examples over other `columns`, such as another split's. Atoms not among them are dropped."""
         wanted = list(columns)
-        places = np.full(len(self.spellings) + 1, -1, np.int32)  # the last takes the columns that are new
-        places[np.fromiter(map(self.column_of.get, wanted, repeat(-1)), np.int64)] = np.arange(len(wanted))
-        indices = places.take(self.indices)
+        own = np.fromiter(map(self.column_of.get, wanted, repeat(-1)), np.int64)
+        indices = places_in(own, len(self.spellings) + 1).take(self.indices)  # the last takes new columns
         if indices.min(initial=0) >= 0:
             return AtomTable(wanted, self.offsets, indices)
         kept = np.flatnonzero(indices >= 0)

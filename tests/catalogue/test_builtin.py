@@ -177,7 +177,7 @@ def test_every_state_has_goals_and_leads_to_an_end(name):
 
 @pytest.mark.parametrize("name", SIZED)
 def test_the_files_are_the_usual_size(name):
-    settings = ",".join(f"{key}={value}" for key, value in SIZED[name].usual().items())
+    settings = ",".join(f"{key}={value}" for key, value in SIZED[name].usual.items())
     assert builtin.build(f"{name}:{settings}") == builtin.build(name)
 
 

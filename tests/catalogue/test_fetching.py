@@ -168,3 +168,9 @@ def test_what_is_not_a_copy_is_an_error(write, tmp_path):
         iggp.fetch(tmp_path / "absent")
     with pytest.raises(iggp.InputError, match="has no file of the published suite"):
         iggp.fetch(write({"LICENSE": b"another project's"}))
+
+
+def test_a_url_that_is_no_url_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(published, "folder", lambda: tmp_path)
+    with pytest.raises(iggp.InputError, match="cannot download nonsense"):
+        iggp.fetch(url="nonsense")

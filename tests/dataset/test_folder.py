@@ -9,9 +9,8 @@ def dataset(counter, tmp_path):
     return iggp.generate(counter, tmp_path / "out", episodes=5)
 
 
-def test_a_lone_file_finds_its_dataset_and_types(dataset, dat_file):
+def test_a_lone_file_finds_the_types_of_its_dataset(dataset, dat_file):
     path = dataset.path("counter", "next", "test")
-    assert iggp.Dataset.containing(path)[1] == ("counter", "next", "test")
     assert types_beside(path) == dataset.types("counter")
     assert types_beside(dat_file) is None
 

@@ -17,7 +17,7 @@ from gdl import TARGETS
 from iggp.dataset.atoms import Atom
 from iggp.dataset.formats.lines import LineKind, Lines, split_lines
 from iggp.dataset.formats.splits import shared_facts
-from iggp.dataset.sets import AtomTable, Indices
+from iggp.dataset.sets import AtomTable, Indices, places_in
 from iggp.dataset.task import Task
 from iggp.runtime import files
 
@@ -58,13 +58,13 @@ def _read_alone(path: Path) -> Task:
     atoms, held, positive = _distinct(listed), rest[~is_positive], rest[is_positive]
     _check_target(lines, atom_lines[: sizes[0]])
     facts = np.flatnonzero(np.bincount(held))
-    column_of = _columns(atoms, len(lines.texts))
+    column_of = places_in(atoms, len(lines.texts))
     if (unlisted := column_of.take(positive) < 0).any():
         line = atom_lines[len(listed) + len(statics) :][is_positive][unlisted][0]
         raise lines.error("this positive is not listed under 'atoms:'", line)
     return Task(
         static_spellings=lines.texts[_distinct(statics)].tolist(),
-        backgrounds=_table(lines.texts[facts], sizes[2::2], _columns(facts, len(lines.texts)).take(held)),
+        backgrounds=_table(lines.texts[facts], sizes[2::2], places_in(facts, len(lines.texts)).take(held)),
         positives=_table(lines.texts[atoms], sizes[3::2], column_of.take(positive)),
         path=path,
         listing=column_of[listed] if len(listed) > len(atoms) else None,
@@ -121,13 +121,6 @@ def _distinct(codes: Indices) -> Indices:
     if (codes[1:] > codes[:-1]).all():
         return codes
     return codes[np.sort(np.unique(codes, return_index=True)[1])]
-
-
-def _columns(codes: Indices, total: int) -> NDArray[np.int32]:
-    """The place of each of `total` codes among the given ones, or -1."""
-    places = np.full(total, -1, np.int32)
-    places[codes] = np.arange(len(codes))
-    return places
 
 
 def _table(spellings: NDArray[np.object_], sizes: Indices, indices: Indices) -> AtomTable:

@@ -29,7 +29,7 @@ from iggp.dataset.generate.output import DatasetWriter, claim
 from iggp.dataset.generate.renaming import Renaming, read_key, write_key
 from iggp.dataset.generate.samplers import SAMPLERS
 from iggp.dataset.generate.sampling import Dealt, Settings
-from iggp.dataset.layout import SPLITS, TaskFile
+from iggp.dataset.layout import SPLITS, TaskFile, task_paths
 from iggp.dataset.task import Task
 from iggp.dataset.typing.inference import infer_types, static_relations
 from iggp.dataset.typing.signature import Signature
@@ -200,9 +200,9 @@ def _draft(job: _GameJob) -> Record:
     if settings.rename:
         source, game, dealt = _renamed(job, dealt)
         types, types_text = _types(source, game.rulebook)
-    paths, degenerate = _write_tasks(job, label(game, types, dealt.sample), dealt)
-    for path, text in lookup.dataset_files(replace(source, types=types_text)).items():
-        paths.append(path)
+    degenerate = _write_tasks(job, label(game, types, dealt.sample), dealt)
+    texts = lookup.dataset_files(replace(source, types=types_text))
+    for path, text in texts.items():
         files.write(job.drafts / path, text)
     splits = dealt.splits
     examples = {target: {split: len(own) for split, own in splits[target].items()} for target in TARGETS}
@@ -211,7 +211,7 @@ def _draft(job: _GameJob) -> Record:
         engine=game.engine,
         states=states,
         examples=examples,
-        checksums={path: files.checksum(job.drafts / path) for path in paths},
+        checksums={path: files.checksum(job.drafts / path) for path in (*task_paths(source.name), *texts)},
         unfired=dealt.unfired,
         gaps=[*dealt.gaps, *degenerate, *_empty_splits(examples, states, dealt.reachable)],
         **job.origin,
@@ -228,19 +228,16 @@ def _renamed(job: _GameJob, dealt: Dealt) -> tuple[Source, Game, Dealt]:
     return renaming.source, game, dealt._replace(sample=sample, unfired=unfired)
 
 
-def _write_tasks(
-    job: _GameJob, tasks: Iterable[tuple[str, Task]], dealt: Dealt
-) -> tuple[list[str], list[str]]:
-    """Write the splits of each target's task. Return their paths, and a gap for each task that is degenerate."""
-    paths, gaps = [], []
+def _write_tasks(job: _GameJob, tasks: Iterable[tuple[str, Task]], dealt: Dealt) -> list[str]:
+    """Write the splits of each target's task, and return a gap for each task that is degenerate."""
+    gaps = []
     for target, task in tasks:
         parts = {split: task.take(chosen) for split, chosen in dealt.splits[target].items()}
         for split, part in parts.items():
-            paths.append(TaskFile(job.source.name, target, split).path.as_posix())
-            dat.write(part, job.drafts / paths[-1])
+            dat.write(part, job.drafts / TaskFile(job.source.name, target, split).path)
         if parts["train"] and parts["test"] and (fault := degeneracy(parts["train"], parts["test"])):
             gaps.append(f"{target} is degenerate ({fault}), so its score says little about a learner")
-    return paths, gaps
+    return gaps
 
 
 def _empty_splits(examples: dict[str, dict[str, int]], states: int, reachable: int | None) -> list[str]:

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gdl import TARGETS
 from iggp.catalogue.lookup import Source, dataset_files
 from iggp.dataset.formats.manifest import Record, manifest_text, read_manifest
-from iggp.dataset.layout import MANIFEST, SPLITS, TaskFile
+from iggp.dataset.layout import MANIFEST, task_paths
 from iggp.runtime.errors import InputError
 from iggp.runtime.files import has_content
 from iggp.runtime.folder import Layout, RunFolder, checksums_of, open_folder
@@ -27,11 +26,8 @@ class DatasetWriter:
         self._folder, self._unsaved = folder, 0
         self._spellings = {game.lower(): game for game in self.records}
         folder.check([MANIFEST])
-
-    @property
-    def drafts(self) -> Path:
+        self.drafts = folder.scratch
         """Where to make a game's files, at the paths that they have in a dataset."""
-        return self._folder.scratch
 
     def has(self, game: str, origin: dict[str, object]) -> bool:
         """Return whether a game is already there, whole, as this run would make it.
@@ -42,7 +38,7 @@ class DatasetWriter:
             raise InputError(f"{self.folder} holds {other}, whose files some systems confuse with {game}'s")
         record = self.records.get(game)
         changed = {key for key, value in origin.items() if record and getattr(record, key) != value}
-        present = list(filter(self._folder.owns, _task_paths(game)))
+        present = list(filter(self._folder.owns, task_paths(game)))
         if record and present and changed - {"version"} and not self.overwrite:
             settings = ", ".join(f"{key} {value}" for key, value in record.settings.items())
             how = "from other rules or types"
@@ -50,14 +46,14 @@ class DatasetWriter:
                 how = f"with other settings ({settings})"
             advice = "choose another folder, or pass --overwrite"
             raise InputError(f"{self.folder / present[0]} was made {how}: {advice}")
-        self._folder.check([*_task_paths(game), *filter(self._folder.owns, _source_paths(game))])
+        self._folder.check([*task_paths(game), *filter(self._folder.owns, _source_paths(game))])
         if not record or (changed and (self.overwrite or changed != {"version"})):
             return False
         return all(has_content(self.folder / path, sha) for path, sha in record.checksums.items())
 
     def add(self, game: str, record: Record) -> None:
         """Move a game's drafts into place. Raises `InputError`, and moves none, if a file is in their way."""
-        paths = [*_task_paths(game), *_source_paths(game)]
+        paths = [*task_paths(game), *_source_paths(game)]
         self._folder.check(path for path in paths if path not in record.checksums)
         drafts = {path: self.drafts / path for path in reversed(record.checksums)}  # rules and types first
         self._folder.write(drafts, remove=paths, checksums=record.checksums)
@@ -95,10 +91,6 @@ def _recognise(folder: Path) -> dict[str, str]:
 
 
 _LAYOUT = Layout("generate", _recognise, is_self_listing=True)
-
-
-def _task_paths(game: str) -> list[str]:
-    return [TaskFile(game, target, split).path.as_posix() for target in TARGETS for split in SPLITS]
 
 
 def _source_paths(game: str) -> list[str]:

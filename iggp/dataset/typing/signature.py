@@ -155,7 +155,11 @@ class Signature:
         """Return the argument types of a flat predicate, such as `("legal_mark", 3)`, or None if it is not
         declared.
         """
-        return self._flat.get(symbol)
+        if symbol in self.relations:
+            return self.relations[symbol].args
+        relations = self.relations.values()
+        joined = {flat: each.args[:-1] + last.args for each in relations for flat, last in self._joined(each)}
+        return joined.get(symbol)
 
     def rename(self, spelling: Callable[[str], str]) -> "Signature":
         """Return the same signature with each symbol's name replaced by what `spelling` gives for it."""
@@ -166,12 +170,6 @@ class Signature:
         """Each constant or functor that can be a relation's last argument, after the flat predicate of the two."""
         members = self.members(relation.args[-1]) if relation.args else []
         return [(flat_symbol(relation.symbol, member.symbol), member) for member in members]
-
-    @cached_property
-    def _flat(self) -> dict[Symbol, tuple[str, ...]]:
-        relations = self.relations.values()
-        joined = {flat: each.args[:-1] + last.args for each in relations for flat, last in self._joined(each)}
-        return joined | {each.symbol: each.args for each in relations}
 
     @cached_property
     def _children(self) -> dict[str, list[str]]:

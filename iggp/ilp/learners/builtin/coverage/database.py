@@ -9,7 +9,7 @@ import numpy as np
 
 from gdl import DISTINCT, GameWarning, LimitError, Symbol, Term
 from iggp.dataset.atoms import Atom, by_symbol
-from iggp.dataset.sets import AtomTable
+from iggp.dataset.sets import AtomTable, places_in
 from iggp.ilp.learners.builtin.coverage.bits import ALL, WORD_BITS, Bits, Ints, Numbers, packed
 from iggp.ilp.learners.builtin.coverage.clauses import ANY, Body, BodyLiteral, Clause
 from iggp.ilp.learners.builtin.coverage.index import Trie, build_index, build_trie
@@ -103,9 +103,7 @@ class Database:
 
     def bits(self, table: AtomTable, columns: Sequence[int] | Ints) -> Bits:
         """Return the examples that hold each of some `columns` of a table, in the shape (columns, words)."""
-        rows = np.full(len(table.spellings), -1)
-        rows[columns] = np.arange(len(columns))
-        rows = rows[table.indices]
+        rows = places_in(columns, len(table.spellings))[table.indices]
         return packed(rows[rows >= 0], self._places[table.rows[rows >= 0]], (len(columns), self.words))
 
     def price(self, clause: Clause) -> float:

@@ -114,14 +114,14 @@ class Strategy:
         """Return the theory's clauses and, for the positives that they miss, any guard that is more right than
         wrong.
         """
-        chosen = list(self.theory.clauses)
+        chosen = self.theory
         while not self.is_consistent and self._guards:
-            theories = (theory_of([*chosen, guard], self.problem) for guard in self._guards)
+            theories = (theory_of([*chosen.clauses, guard], self.problem) for guard in self._guards)
             best = min(theories, key=lambda theory: theory.total)
-            if best.total >= theory_of(chosen, self.problem).total:
+            if best.total >= chosen.total:
                 break
-            chosen = list(best.clauses)
-        return [each.clause for each in chosen]
+            chosen = best
+        return [each.clause for each in chosen.clauses]
 
     def _learn(self, problem: CoverProblem, effort: SearchEffort, scans: int) -> list[Candidate]:
         """Clauses for one part, both ways unless the first is short. The way with less to explain goes first."""
