@@ -121,7 +121,7 @@ class Inputs:
 
     @cached_property
     def findings(self):
-        batch = iggp.mdp.Batch([self.npz], out=self.folder / "findings", workers=1)
+        batch = iggp.mdp.MDPFiles([self.npz], out=self.folder / "findings", workers=1)
         batch.analyze(max_k=1)
         batch.learn(["gorp"], iggp.mdp.Effort(runs=5, max_k=1))
         return batch.out

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import gdl
 import iggp
-from iggp.mdp import Batch, Effort, View, save
+from iggp.mdp import Effort, MDPFiles, View, save
 from iggp.report.bounds import plot_bounds
 
 MAX_STATES = 10_000_000
@@ -40,7 +40,7 @@ def row(name, folder):
     graph = iggp.game(name).graph(MAX_STATES)
     mdp, path = View(graph, opponent="seeded").mdp(), folder / f"{re.sub('[/:,=]', '-', name)}.npz"
     save(mdp.replace(horizon=mdp.horizon or CYCLIC_HORIZON), path)
-    batch = Batch([path], out=folder, workers=1)
+    batch = MDPFiles([path], out=folder, workers=1)
     (summary,) = batch.analyze()
     measured = [result["sample_complexity"] for result in batch.learn(LEARNERS, EFFORT)]
     horizon = mdp.horizon or f"({CYCLIC_HORIZON})"

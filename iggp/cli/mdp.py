@@ -97,23 +97,19 @@ def analyze(
     overwrite: Overwrite = False,
 ) -> None:
     """Work out values, k_min, the planning window, occupancies and bounds on the effective horizon."""
-    from iggp.mdp import Batch
+    from iggp.mdp import MDPFiles
 
-    batch = Batch(
+    mdps = MDPFiles(
         files, horizon=horizon, sticky=sticky, policy=policy, out=out, overwrite=overwrite, workers=jobs
     )
     with progress_bar("analyses") as progress:
-        rows = batch.analyze(max_k=max_k, progress=progress)
-    _say_if_trivial(rows, as_json)
-    if as_json:
-        _print_json(rows)
-        return
+        rows = mdps.analyze(max_k=max_k, progress=progress)
     sizes = "num_states_consolidated", "horizon", "num_actions"
     figures = "reward_exploration", "reward_optimal", "effective_horizon", "k_min", "epw"
-    _print_rows(rows, ["mdp_name", *sizes, *figures])
-    if sticky is not None:
+    _report(rows, [*sizes, *figures], as_json)
+    if sticky is not None and not as_json:
         print(f"\nWith sticky actions ({sticky}):")
-        shown_sticky = ["mdp_name", "num_states", "reward_random", "reward_optimal", "k_min", "epw"]
+        shown_sticky = ["num_states", "reward_random", "reward_optimal", "k_min", "epw"]
         _print_rows([row["sticky"] for row in rows], shown_sticky)
 
 
@@ -144,7 +140,7 @@ def learn(
     overwrite: Overwrite = False,
 ) -> None:
     """Measure the median number of steps that a learner takes to find an optimal policy."""
-    from iggp.mdp import Batch, Effort
+    from iggp.mdp import Effort, MDPFiles
 
     effort = Effort(
         budget=budget,
@@ -155,16 +151,12 @@ def learn(
         discount=discount,
         reward_factor=reward_factor,
     )
-    batch = Batch(
+    mdps = MDPFiles(
         files, horizon=horizon, sticky=sticky, policy=policy, out=out, overwrite=overwrite, workers=jobs
     )
     with progress_bar("learners") as progress:
-        rows = batch.learn(learners, effort, progress=progress)
-    _say_if_trivial(rows, as_json)
-    if as_json:
-        _print_json(rows)
-    else:
-        _print_rows(rows, ["mdp_name", "learner", "sample_complexity", "reward", "setting"])
+        rows = mdps.learn(learners, effort, progress=progress)
+    _report(rows, ["learner", "sample_complexity", "reward", "setting"], as_json)
 
 
 @app.command()
@@ -178,19 +170,20 @@ def plot(
     print(plot_bounds(folder, out=out))
 
 
-def _say_if_trivial(rows: list[dict[str, Any]], as_json: bool) -> None:
+def _report(rows: list[dict[str, Any]], columns: list[str], as_json: bool) -> None:
+    """Name the MDPs with nothing to learn. Then print all of `rows` as JSON, or a table of their `columns`."""
+    from iggp.mdp.runs.outputs import jsonable
+
     for name in dict.fromkeys(row["mdp_name"] for row in rows if row["all_policies_equal"]):
         print(
             f"{name}: all policies are equally good within the horizon, so there is nothing to learn, "
             "and no figure says how hard the task is.",
             file=sys.stderr if as_json else sys.stdout,
         )
-
-
-def _print_json(rows: list[dict[str, Any]]) -> None:
-    from iggp.mdp.runs.outputs import jsonable
-
-    print(json.dumps(jsonable(rows[0] if len(rows) == 1 else rows), indent=2))
+    if as_json:
+        print(json.dumps(jsonable(rows[0] if len(rows) == 1 else rows), indent=2))
+    else:
+        _print_rows(rows, columns)
 
 
 def _print_rows(rows: list[dict[str, Any]], columns: list[str]) -> None:
@@ -198,6 +191,6 @@ def _print_rows(rows: list[dict[str, Any]], columns: list[str]) -> None:
         return f"{value:.7g}" if isinstance(value, float) else "-" if value is None else value
 
     rows = [row | dict.fromkeys(_OF_DIFFICULTY) if row["all_policies_equal"] else row for row in rows]
-    if any(row["role"] for row in rows):
-        columns = [columns[0], "role", "opponent", "seed", *columns[1:]]
+    seat = ["role", "opponent", "seed"] if any(row["role"] for row in rows) else []
+    columns = ["mdp_name", *seat, *columns]
     print_table(columns, ([show(row[column]) for column in columns] for row in rows))

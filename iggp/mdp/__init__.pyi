@@ -19,7 +19,7 @@ from .envs.gym_env import TableVectorEnv as TableVectorEnv
 from .envs.zoo_env import GameEnv as GameEnv
 from .npz import load as load
 from .npz import save as save
-from .runs.batch import Batch as Batch
+from .runs.batch import MDPFiles as MDPFiles
 from .sampling import draw as draw
 from .sampling import draw_rows as draw_rows
 from .solving.solvers import Solution as Solution

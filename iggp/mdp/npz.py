@@ -117,10 +117,9 @@ def save(mdp: MDP, path: str | Path) -> None:
 
 def is_ours(path: Path) -> bool:
     """Return whether `save`, of any version, wrote the file at `path`. BRIDGE's own files are not ours."""
-    if not (path.is_file() and zipfile.is_zipfile(path)):
-        return False
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return {f"{name}.npy" for name in _SIGNATURE} <= set(archive.namelist())
+    if path.is_file():
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            return {f"{name}.npy" for name in _SIGNATURE} <= set(archive.namelist())
     return False
 
 

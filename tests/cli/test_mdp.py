@@ -95,7 +95,7 @@ def test_a_name_stays_text(run, tmp_path):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("analyze bare.npz", "bare.npz: the file holds no horizon"),
+        ("analyze bare.npz", "bare.npz: the MDP has no horizon: give one with --horizon"),
         ("analyze missing.npz", "No such file"),
         ("analyze a.npz other/a.npz", "a name of its own"),
         ("analyze a.npz --sticky 1", "below 1"),

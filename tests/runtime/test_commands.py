@@ -9,7 +9,7 @@ import typer
 import iggp
 from iggp.cli import app
 from iggp.mdp.agents.learning import Effort
-from iggp.mdp.runs.batch import Batch
+from iggp.mdp.runs.batch import MDPFiles
 from iggp.mdp.runs.results import opened
 from iggp.runtime import files
 from tests.mdp.examples import random_mdp
@@ -73,7 +73,7 @@ def inputs(tmp_path_factory):
     iggp.generate("nim", folder / "dataset", **DATA)
     iggp.evaluate(folder / "dataset", "mean", folder / "run", workers=1)
     iggp.mdp.save(random_mdp(0), folder / "maze.npz")
-    batch = Batch([folder / "maze.npz"], out=folder / "analyses", workers=1)
+    batch = MDPFiles([folder / "maze.npz"], out=folder / "analyses", workers=1)
     batch.analyze()
     batch.learn(["gorp"], Effort(budget=5000, runs=1))
     return folder

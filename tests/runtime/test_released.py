@@ -7,7 +7,7 @@ import pytest
 
 import iggp
 from iggp.mdp.agents.learning import Effort
-from iggp.mdp.runs.batch import Batch
+from iggp.mdp.runs.batch import MDPFiles
 from iggp.runtime import files
 from iggp.studies import learned_game
 from iggp.studies.runs import open_run
@@ -81,8 +81,8 @@ def test_an_export(old, snapshot):
 def test_mdps_and_their_analyses(old, snapshot):
     before, stored = snapshot(old), pd.read_csv(old / "analyses/summary.csv")
     third = shutil.copy(old / "seeded.npz", old / "third.npz")
-    Batch([third], out=old / "analyses", workers=1).analyze()
-    Batch([old / "seeded.npz", old / "random.npz"], out=old / "analyses", workers=1).learn(
+    MDPFiles([third], out=old / "analyses", workers=1).analyze()
+    MDPFiles([old / "seeded.npz", old / "random.npz"], out=old / "analyses", workers=1).learn(
         ["sqirl"], Effort(budget=500, runs=1)
     )
     pd.testing.assert_frame_equal(pd.read_csv(old / "analyses/summary.csv")[stored.columns][:2], stored)

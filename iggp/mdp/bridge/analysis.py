@@ -91,12 +91,6 @@ class Analysis:
         return [lookahead.worst_greedy_return(*q) for q in islice(all_tables(self._unrolled, self._q1), 5)]
 
     @cached_property
-    def approximate_k_min(self) -> int | None:
-        """The least lookahead, up to 5, whose greedy return is 95% of the way from the worst to the best."""
-        enough = self.reward_min + 0.95 * (self.reward_optimal - self.reward_min) - 1e-9
-        return next((k for k, value in enumerate(self.greedy_returns, 1) if value >= enough), None)
-
-    @cached_property
     def stochastic_effective_horizon(self) -> float:
         """The stochastic effective horizon of Laidlaw, Zhu, Russell and Dragan (2024)."""
         return gap_bounds.stochastic_horizon(self._unrolled, self._values)

@@ -1,7 +1,7 @@
 """One role's MDP in a game, against a fixed opponent and fair chance.
 
 The actions of a state are the role's legal moves in sorted order, padded with copies. The reward is the role's
-goal value, paid on the move that ends the game. JointMoves in which it can only pass are part of its previous step.
+goal value, paid on the move that ends the game. Turns in which it can only pass are part of its previous step.
 
 >>> build("tictactoe").horizon
 5

@@ -27,7 +27,7 @@ _ANALYSIS = "analysis"
 
 
 @dataclass(frozen=True)
-class Batch:
+class MDPFiles:
     """Some MDP files, how to read them, and where their results go.
 
     Attributes:
@@ -107,7 +107,7 @@ class Batch:
             source = _InputFile(path, self.horizon, self.policy)
             description, fingerprint = source.identify(name, [task for task, _ in work if task != _ANALYSIS])
             for task, sticky in work:
-                job = _Work(name, source, task, sticky, effort, self.out is not None)
+                job = _Work(source, task, sticky, effort, self.out is not None)
                 label = task if sticky is None else f"{task}_sticky"
                 records[job] = WorkRecord(description, label, fingerprint, job.settings, {})
         store = opened(Path(self.out), records.values(), self.overwrite) if self.out else nullcontext()
@@ -129,12 +129,10 @@ class _InputFile(NamedTuple):
 
     def load(self) -> tuple[MDP, Any]:
         mdp = npz.load(self.path, self.horizon, screens=False)
-        if mdp.horizon is None:
-            raise InputError(f"{self.path}: the file holds no horizon: give one with --horizon")
         return mdp, npz.load_policy(self.policy) if self.policy else None
 
     def identify(self, name: str, learners: Sequence[str]) -> tuple[dict[str, Any], str]:
-        """Its description and its fingerprint, once it is found to suit the learners."""
+        """Its description and its fingerprint, once it is found to have a horizon and to suit the learners."""
         mdp, policy = self.load()
         with npz.naming(self.path):
             for learner in learners:
@@ -143,7 +141,6 @@ class _InputFile(NamedTuple):
 
 
 class _Work(NamedTuple):
-    name: str
     source: _InputFile
     task: str
     sticky: float | None

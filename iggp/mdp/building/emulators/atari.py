@@ -11,7 +11,7 @@ from iggp.runtime.errors import InputError, require, unknown
 
 FRAMES = 30
 FINAL_NOOPS = {"skiing": 200}
-"""Dynamics of action 0 that BRIDGE plays after the last. Skiing charges for missed gates only at the finish."""
+"""Steps of action 0 that BRIDGE plays after the last. Skiing charges for missed gates only at the finish."""
 
 
 class Atari:
