@@ -29,7 +29,7 @@ Engine = typing.Literal["auto", "circuit", "interpreter"]
 _LISTED = 12  # legal moves that an error shows
 
 
-def load(path: str | PathLike[str], *, engine: Engine = "auto") -> "Game":
+def load(path: str | PathLike[str], engine: Engine = "auto") -> "Game":
     """Return the game in a GDL file.
 
     Args:
@@ -44,7 +44,7 @@ def load(path: str | PathLike[str], *, engine: Engine = "auto") -> "Game":
     return Game(Rulebook(parser.read_text(path), str(path)), engine)
 
 
-def loads(text: str, *, name: str = "<text>", engine: Engine = "auto", starts: Iterable[str] = ()) -> "Game":
+def loads(text: str, name: str = "<text>", engine: Engine = "auto", starts: Iterable[str] = ()) -> "Game":
     """Return the game in a GDL text.
 
     Args:
@@ -220,7 +220,7 @@ class Game:
         """
         return self.reasoner.propnet().atoms(relation)
 
-    def playouts(self, count: int, *, seed: int = 0, max_steps: int = 1000) -> Playouts:
+    def playouts(self, count: int, seed: int = 0, max_steps: int = 1000) -> Playouts:
         """Play uniformly random games, from each start state in turn.
 
         Args:

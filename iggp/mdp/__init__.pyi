@@ -1,5 +1,4 @@
 from . import arrays as arrays
-from . import roles as roles
 from .agents.learning import Effort as Effort
 from .agents.learning import learn as learn
 from .arrays import Bools as Bools

@@ -8,7 +8,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, as_completed
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, as_completed
 from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
 
@@ -45,7 +45,7 @@ def run(
         progress: A function that is told how many jobs are done, and out of how many.
 
     Raises:
-        InputError: If `workers` is below 0, the scheduler does not answer, or the cluster gives up on a job.
+        InputError: If `workers` is below 0, a worker is killed, or the cluster does not answer or gives up on a job.
     """
     if workers and workers < 0:
         raise InputError(f"workers cannot be below 0, as {workers} is")
@@ -73,6 +73,10 @@ def _processes(workers: int) -> Iterator[Executor]:
     try:
         yield executor
         interrupted = False
+    except BrokenExecutor:
+        raise InputError(
+            "a worker was killed, perhaps for lack of memory: run again, with fewer jobs"
+        ) from None
     finally:
         executor.shutdown(kill_workers=interrupted)
 

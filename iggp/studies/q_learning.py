@@ -12,9 +12,10 @@ import numpy as np
 from numpy.random import Generator
 
 from gdl.jit import inner
-from iggp.mdp.arrays import Bools, Floats, Ints
-from iggp.mdp.sampling import draw
-from iggp.mdp.table import END, Outcomes
+from iggp.mdp import END, Bools, Floats, Ints, Outcomes, draw
+
+Fields = tuple[Floats, Ints, Bools, float, float, float, float]
+"""A `QLearner`, or its fields as a plain tuple, which Python passes to a kernel far more quickly."""
 
 
 class QLearner(NamedTuple):
@@ -55,7 +56,7 @@ def _best_value(q: Floats, allowed: Bools, state: int, floor: float) -> float:
 
 
 @inner
-def update(learner: QLearner, state: int, action: int, reward: float, next_state: int) -> None:
+def update(learner: Fields, state: int, action: int, reward: float, next_state: int) -> None:
     """Move the learner's value of a pair towards the reward plus the value of `next_state`, which may be `END`."""
     q, visits, allowed, discount, rate, decay, floor = learner
     later = 0.0 if next_state == END else _best_value(q, allowed, next_state, floor)

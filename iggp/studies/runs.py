@@ -19,13 +19,13 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar, get_type_hints
 
-import msgspec
 import numpy as np
 import pandas as pd
 
 from iggp.runtime import jobs
 from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.folder import RunFolder, drafts_in, open_folder
+from iggp.runtime.options import checked
 from iggp.runtime.records import code_version, record_text
 from iggp.studies.layout import FORMAT, LAYOUT, SETTINGS, read_job, read_settings
 
@@ -60,10 +60,8 @@ def check_types(record: type, values: Mapping[str, object]) -> None:
     for name, value in values.items():
         if name not in fields:
             raise unknown("option", name, fields)
-        try:
-            msgspec.convert(value.item() if isinstance(value, np.generic) else value, fields[name])
-        except msgspec.ValidationError as error:
-            raise InputError(f"{name} cannot be {value!r}: {error}") from None
+        if not callable(value):
+            checked(name, value, fields[name])
 
 
 def fingerprint(value: object) -> str:

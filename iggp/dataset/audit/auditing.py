@@ -100,7 +100,7 @@ class Audit:
 @checks_options
 def audit(
     dataset: str | PathLike[str],
-    games: Sequence[str] = (),
+    games: str | Sequence[str] = (),
     *,
     workers: int | None = None,
     progress: jobs.Progress | None = None,
@@ -119,7 +119,7 @@ def audit(
     Raises:
         InputError: If the folder is no dataset, a game is not in it, or a task file is malformed.
     """
-    data = Dataset(Path(dataset).absolute())
+    data, games = Dataset(Path(dataset).absolute()), [games] if isinstance(games, str) else games
     for game in set(games).difference(data.games):
         raise unknown("game", game, data.games)
     chosen = [game for game in data.games if game in games or not games]

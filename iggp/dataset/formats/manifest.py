@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TypedDict
 
 from iggp.dataset.layout import MANIFEST
-from iggp.runtime import files
 from iggp.runtime.records import read_record, record_text
 
 FORMAT = 2
@@ -65,11 +64,6 @@ def read_manifest(folder: Path) -> dict[str, Record]:
 def manifest_text(records: Mapping[str, Record]) -> str:
     """Return the content of `manifest.json` for these games' records."""
     return record_text(FORMAT, {"games": {game: asdict(records[game]) for game in sorted(records)}})
-
-
-def file_checksum(path: Path) -> str:
-    """Return the SHA-256 of a file, as a record holds it."""
-    return files.checksum(path)
 
 
 def checksum(content: object) -> str:

@@ -8,7 +8,6 @@ import gc
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from importlib.metadata import version
@@ -35,7 +34,7 @@ from iggp.dataset.typing.inference import infer_types, static_relations
 from iggp.dataset.typing.signature import Signature
 from iggp.dataset.typing.typ import format_types, parse_types
 from iggp.runtime import files, jobs
-from iggp.runtime.errors import InputError, checks_options
+from iggp.runtime.errors import InputError, checks_options, unknown
 
 _Attempted: TypeAlias = tuple[Record | Error, list[str]]
 """A game's record or its error, and its warnings, all of which can travel between processes."""
@@ -103,6 +102,8 @@ def generate(
     """
     if isinstance(games, Game):
         raise InputError("a loaded game has no types: give its name, its path or an iggp.Source")
+    if sampler not in SAMPLERS:
+        raise unknown("sampler", sampler, SAMPLERS)
     settings = Settings(episodes, max_steps, seed, sampler, split_by, rename)
     sources = _sources([games] if isinstance(games, str | Path | Source) else list(games), types)
     with claim(Path(out), overwrite) as output:
@@ -110,11 +111,7 @@ def generate(
         missing = [job for job in wanted if not output.has(job.source.name, job.origin)]
         key = read_key(out) if rename else {}
         results = jobs.run(_attempt, missing, workers=workers, scheduler=scheduler, progress=progress)
-        try:
-            failures = _collect(results, output)
-        except BrokenExecutor:
-            message = "a worker was killed, perhaps for lack of memory: run again, with fewer jobs"
-            raise InputError(message) from None
+        failures = _collect(results, output)
         made = [source for source in sources if source.name not in failures]
         for source in made:
             for gap in output.records[source.name].gaps:

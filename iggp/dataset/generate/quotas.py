@@ -71,8 +71,19 @@ def deal_by_quota(
         for split, most in (TEST, half), (TRAIN, extras), (TEST, extras - half):
             _cover_pairs(values, rows, owners, places, split, most)
     fill(VALIDATE, order)
+    for split in TEST, VALIDATE:
+        _lend(examples.holds, places, split)
     again = shuffled(len(places), random)  # the quotas favour the start of the first order
     return {name: again[places[again] == split] for split, name in enumerate(SPLITS)}
+
+
+def _lend(holds: NDArray[np.bool_], places: Indices, split: int) -> None:
+    """If a split is empty, give it the example that the largest split will miss least, unless that has only one."""
+    sizes = [int((places == each).sum()) for each in (TRAIN, VALIDATE, TEST)]
+    if not sizes[split] and max(sizes) > 1:
+        members = np.flatnonzero(places == np.argmax(sizes))
+        is_unique = holds[members].sum(axis=0) == 1
+        places[members[np.argmin(holds[members][:, is_unique].sum(axis=1))]] = split
 
 
 def _cover_pairs(

@@ -10,7 +10,8 @@ from gdl import MOVE_TARGETS, TARGETS, Game, Sample, Unfinished, play_episodes
 from iggp.dataset.formats.manifest import Unfired
 from iggp.dataset.layout import SPLITS
 from iggp.dataset.sets import Indices
-from iggp.runtime.errors import InputError, unknown
+from iggp.runtime.errors import unknown
+from iggp.runtime.options import Count, NonNegative, check_fields
 
 SPLIT_BY = "state", "example"
 
@@ -31,22 +32,15 @@ class Settings:
         InputError: If a setting is unknown or out of range.
     """
 
-    episodes: int = 100
-    max_steps: int | None = None
-    seed: int = 0
+    episodes: Count = 100
+    max_steps: Count | None = None
+    seed: NonNegative = 0
     sampler: str = "covering"
     split_by: str = "state"
     rename: bool = False
 
     def __post_init__(self) -> None:
-        from iggp.dataset.generate.samplers import SAMPLERS  # the samplers import this class
-
-        for name, least in ("episodes", 1), ("max_steps", 1), ("seed", 0):
-            value = getattr(self, name)
-            if not ((isinstance(value, int) and value >= least) or (name, value) == ("max_steps", None)):
-                raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
-        if self.sampler not in SAMPLERS:
-            raise unknown("sampler", self.sampler, SAMPLERS)
+        check_fields(self)
         if self.split_by not in SPLIT_BY:
             raise unknown("way to split", self.split_by, SPLIT_BY)
 

@@ -16,14 +16,14 @@ import pandas as pd
 
 from iggp.catalogue import published
 from iggp.dataset.folder import Dataset
-from iggp.dataset.formats.manifest import checksum, file_checksum
+from iggp.dataset.formats.manifest import checksum
 from iggp.dataset.layout import types_path
 from iggp.ilp.learners import registry
 from iggp.ilp.learners.interface import Attempt, Learner, NotInstalledError
 from iggp.ilp.runs.job import JobResult, do_jobs, result_of
 from iggp.ilp.runs.plan import Plan, in_batches, is_done
 from iggp.ilp.runs.store import Store
-from iggp.runtime import jobs
+from iggp.runtime import files, jobs
 from iggp.runtime.errors import InputError, checks_options
 from iggp.runtime.limits import Status
 
@@ -123,7 +123,7 @@ def _identify(data: Dataset) -> dict[str, Any]:
     )
     return {
         "checksum": data.checksum(),
-        "types": checksum([file_checksum(path) for path in types if path.is_file()]),
+        "types": checksum([files.checksum(path) for path in types if path.is_file()]),
         "tasks": len(data.tasks),
         "published": bool(is_published),
     }

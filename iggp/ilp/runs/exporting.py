@@ -19,13 +19,13 @@ from iggp.ilp.learners import registry
 from iggp.ilp.learners.interface import Learner
 from iggp.ilp.learners.systems.split import ExportedSplit
 from iggp.ilp.learners.systems.system import System
-from iggp.ilp.options import checked
 from iggp.ilp.problem import Problem, Sampling
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.runs.selection import Selection, types_of
 from iggp.runtime import files, jobs
 from iggp.runtime.errors import InputError, checks_options, unknown
 from iggp.runtime.folder import Layout, checksums_of, open_folder
+from iggp.runtime.options import checked
 from iggp.runtime.records import Checksum, code_version, read_fields, record_text
 
 FORMAT = 2

@@ -21,7 +21,6 @@ from iggp.dataset.sets import AtomTable, Indices
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
 from iggp.dataset.typing.typ import read_types
-from iggp.ilp.options import NonNegative, checked
 from iggp.ilp.problem import predicted_atoms
 from iggp.ilp.programs.program import Program
 from iggp.ilp.programs.translating.translation import translate
@@ -31,6 +30,7 @@ from iggp.ilp.scoring.comparison import compare
 from iggp.ilp.scoring.predictions import Matrix, Predictions, derived, stated, table_of
 from iggp.ilp.scoring.verdict import Verdict
 from iggp.runtime.errors import InputError, checks_options
+from iggp.runtime.options import NonNegative, checked
 
 Answer: TypeAlias = Program | AtomTable | str | PathLike[str]
 """A program, a table of predictions, or the path of a file with either."""

@@ -15,12 +15,12 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import ArrayLike
 
-from iggp.mdp import options
 from iggp.mdp.arrays import Floats
 from iggp.mdp.bridge.analysis import lookaheads
 from iggp.mdp.registry import LEARNERS, Algorithm, look_up
 from iggp.mdp.solving.unrolled import iterate_values, unroll
 from iggp.mdp.table import EPSILON, MDP
+from iggp.runtime import options
 from iggp.runtime.errors import InputError
 
 
@@ -34,7 +34,7 @@ class Effort:
     """The number of runs of each setting. By default it is 25, or 5 for PPO and DQN."""
     max_k: options.Count | None = None
     """The longest lookahead of GORP and SQIRL."""
-    seed: options.Index = 0
+    seed: options.NonNegative = 0
     rank_by_best: bool = False
     """GORP ranks a sequence by its best return, and not by its mean."""
     discount: Annotated[float, Meta(gt=0, le=1)] = 1.0

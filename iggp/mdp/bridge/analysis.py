@@ -16,7 +16,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gdl import GameWarning
-from iggp.mdp import options
 from iggp.mdp.arrays import Floats
 from iggp.mdp.bridge import gap_bounds, lookahead
 from iggp.mdp.bridge.gorp_bounds import failure_probability, rollouts
@@ -26,6 +25,7 @@ from iggp.mdp.npz import load
 from iggp.mdp.solving.sticky import count_sticky_states, with_sticky_actions
 from iggp.mdp.solving.unrolled import iterate_values, optimal_probability, unroll
 from iggp.mdp.table import EPSILON, MDP
+from iggp.runtime import options
 from iggp.runtime.errors import InputError
 
 USUAL_SEQUENCES = 1000
@@ -227,7 +227,7 @@ def lookaheads(mdp: MDP, max_k: int | None = None) -> range:
     actions = max(2, mdp.num_actions)
     if max_k is None:
         return range(1, max(1, int(math.log(USUAL_SEQUENCES + 0.5, actions))) + 1)
-    options.check("k", max_k, options.Count)
+    options.checked("k", max_k, options.Count)
     if max_k > math.log(MAX_SEQUENCES + 0.5, actions):
         raise InputError(f"k is {max_k}, but must give at most {MAX_SEQUENCES:,} sequences")
     return range(1, max_k + 1)

@@ -17,13 +17,14 @@ from scipy import sparse
 import gdl
 from gdl import NO_GOAL, SEVERAL_GOALS, LimitError, PlayError, memory
 from iggp.catalogue import lookup
-from iggp.mdp import arrays, options, roles
+from iggp.mdp import arrays, roles
 from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.building.dynamics import Dynamics
 from iggp.mdp.building.joint_moves import split_joint_moves
 from iggp.mdp.building.opponents import Opposition
 from iggp.mdp.registry import DEFAULT_OPPONENT, OPPONENTS, look_up
 from iggp.mdp.table import END, MAX_OUTCOMES, MDP, Labels, Provenance
+from iggp.runtime import options
 from iggp.runtime.errors import InputError
 from iggp.runtime.jobs import Progress
 
@@ -89,8 +90,8 @@ class View:
         seed: int = 0,
         start: int = 0,
     ) -> None:
-        options.check("seed", seed, int)
-        options.check("start", start, int)
+        options.checked("seed", seed, int)
+        options.checked("start", start, int)
         if not 0 <= start <= (last := len(graph.starts) - 1):
             raise InputError(f"start is {start}, but the game's start states are 0 to {last}")
         strategy = resolve_name(look_up("opponent", opponent, OPPONENTS))

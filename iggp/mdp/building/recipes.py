@@ -8,12 +8,13 @@ from pathlib import Path
 
 from gdl import memory
 from iggp.catalogue import lookup
-from iggp.mdp import npz, options
+from iggp.mdp import npz
 from iggp.mdp.building import games
 from iggp.mdp.building.consolidation import consolidate
 from iggp.mdp.building.emulators.search import from_emulator
 from iggp.mdp.registry import DEFAULT_OPPONENT, OPPONENTS, look_up
 from iggp.mdp.table import MDP
+from iggp.runtime import options
 from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.jobs import Progress
 

@@ -19,11 +19,11 @@ import numpy as np
 
 from gdl import PlayError
 from iggp.mdp.arrays import Bools, Floats, Ints
-from iggp.mdp.options import Count, check
 from iggp.mdp.registry import look_up
 from iggp.mdp.solving.sticky import check_stickiness
 from iggp.mdp.table import END, MDP
 from iggp.runtime.errors import InputError, require, unknown
+from iggp.runtime.options import Count, checked
 
 if TYPE_CHECKING:
     import gymnasium
@@ -60,7 +60,7 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
         observe: str | None = None,
         render_mode: str | None = None,
     ) -> None:
-        check("num_envs", num_envs, Count)
+        checked("num_envs", num_envs, Count)
         check_stickiness(sticky)
         modes = ["ansi", "rgb_array"] if mdp.screens else ["ansi"]
         if render_mode is not None and render_mode not in modes:
@@ -225,6 +225,8 @@ class TableEnv(gymnasium.Env):
         """
         if self._episode._over[0]:
             raise PlayError("no episode is under way: call reset or set_state")
+        if np.size(action) != 1:
+            raise PlayError(f"expected one action, not {action!r}")
         reward, ended, cut = self._episode._advance(np.zeros(1, int), np.reshape(action, 1), self.np_random)
         info = {"state": self.get_state()[0]}
         return self._observation(), float(reward[0]), bool(ended[0]), bool(cut[0]), info
@@ -242,7 +244,7 @@ class TableEnv(gymnasium.Env):
 
         Raises `InputError` if the MDP has no such state.
         """
-        self._episode._place(0, state, steps, last_move)
+        self._episode._place(0, checked("state", state, int), steps, last_move)
         return self._observation()
 
     def action_masks(self) -> Bools:

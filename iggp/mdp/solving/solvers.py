@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from iggp.mdp import arrays, options
+from iggp.mdp import arrays
 from iggp.mdp.arrays import Bools, Floats
 from iggp.mdp.solving import equations
 from iggp.mdp.table import MDP
+from iggp.runtime import options
 from iggp.runtime.errors import InputError
 
 TIE = 1e-9
@@ -50,7 +51,7 @@ def value_iteration(mdp: MDP, discount: float = 1.0) -> Solution:
     Raises:
         InputError: If the MDP has no horizon, or the discount is out of range.
     """
-    options.check("discount", discount, options.Discount)
+    options.checked("discount", discount, options.Discount)
     matrix = mdp.transition_matrix()
     q, v = np.empty((mdp.steps, *mdp.legal.shape)), np.zeros((mdp.steps + 1, mdp.num_states))
     for step in reversed(range(mdp.steps)):
@@ -193,6 +194,6 @@ def _accumulate(mdp: MDP, chain: sparse.csr_array, gains: Floats, discount: floa
 
 
 def _check_discount(mdp: MDP, discount: float) -> None:
-    options.check("discount", discount, options.Discount)
+    options.checked("discount", discount, options.Discount)
     if discount == 1 and mdp.longest_path is None:
         raise InputError("the MDP has a cycle: give a discount below 1, or use value_iteration")

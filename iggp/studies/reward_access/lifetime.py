@@ -63,7 +63,7 @@ class TabularAgent:
     ) -> None:
         """Update the value of the action that `act` gave for `observation`."""
         next_row = END if ended else self.rows.get(following, END)  # a new observation is worth 0 too
-        update(self._learner, self.rows[observation], action, reward, next_row)
+        update(self._learner[:], self.rows[observation], action, reward, next_row)
 
 
 class Episode(NamedTuple):

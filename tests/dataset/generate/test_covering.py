@@ -283,3 +283,10 @@ def test_a_quota_spares_the_example_that_another_split_needs():
         assert 31 in dealt["train"] and 30 in dealt["test"]
         assert [len(each) for each in dealt.values()] == [20, 5, 5]
         assert len(set(np.concatenate(list(dealt.values())))) == 30
+
+
+def test_a_game_of_two_states_has_one_in_test(tmp_path):
+    rules = "(role r) (init a) (legal r go) (next b) (<= terminal (true b)) (<= (goal r 100) (true b))"
+    dataset, gaps = made(tmp_path, rules)
+    assert dataset.manifest["g"].examples["terminal"] == {"train": 1, "validate": 0, "test": 1}
+    assert any(gap.startswith("the game has only 2 states") for gap in gaps)

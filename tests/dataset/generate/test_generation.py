@@ -133,7 +133,7 @@ def test_one_game_fails_and_the_others_finish(counter, tmp_path):
     ("games", "options", "message"),
     [
         ([], {}, "at least one game"),
-        (["nim"], {"episodes": 0}, "at least 1"),
+        (["nim"], {"episodes": 0}, ">= 1"),
         (["nim"], {"episode": 5}, "unknown option 'episode'"),
         (["nim"], {"rename": "no"}, "rename must be bool"),
         (["nim"], {"workers": -1}, "below 0"),

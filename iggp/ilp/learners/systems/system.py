@@ -15,7 +15,6 @@ from gdl import Error, Symbol, Term
 from iggp.ilp.learners import interface
 from iggp.ilp.learners.interface import Assignment, Attempt, Learner, NotInstalledError, file_version
 from iggp.ilp.learners.systems.split import ExportedSplit
-from iggp.ilp.options import NonNegative, checked
 from iggp.ilp.problem import Problem
 from iggp.ilp.programs.program import parse_program
 from iggp.ilp.programs.reading.syntax import format_rule
@@ -25,6 +24,7 @@ from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.runtime import limits
 from iggp.runtime.errors import unknown
 from iggp.runtime.limits import Ending, Limits, Status
+from iggp.runtime.options import NonNegative, checked
 
 _PROBE_SECONDS = 120
 

@@ -7,11 +7,11 @@ from typing import Protocol
 import numpy as np
 
 from gdl import LimitError
-from iggp.mdp import options
 from iggp.mdp.arrays import Bytes, Floats
 from iggp.mdp.building.emulators.atari import Atari
 from iggp.mdp.building.emulators.minigrid import MiniGrid
 from iggp.mdp.table import END, MDP, Provenance, Screens
+from iggp.runtime import options
 from iggp.runtime.jobs import Progress
 
 MAX_STATES = 1_000_000
@@ -64,8 +64,8 @@ def from_emulator(
         InputError: If the environment is unknown or moves at random, or the `emulators` extra is missing.
         LimitError: If it has too many states, or its screens take too much memory.
     """
-    options.check("horizon", horizon, options.Count | None)
-    options.check("max_states", max_states, options.Count | None)
+    options.checked("horizon", horizon, options.Count | None)
+    options.checked("max_states", max_states, options.Count | None)
     prefix = max(filter(name.startswith, EMULATORS), key=len)
     return _tabulate(EMULATORS[prefix](name, horizon), max_states or MAX_STATES, progress)
 

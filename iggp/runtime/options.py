@@ -12,6 +12,8 @@ import msgspec
 from iggp.runtime.errors import InputError
 
 NonNegative: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
+Count: TypeAlias = Annotated[int, msgspec.Meta(ge=1)]
+Discount: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 def checked(name: str, value: Any, expected: Any) -> Any:
