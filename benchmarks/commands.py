@@ -80,7 +80,7 @@ ROWS = [
     Command("iggp check", "cells", "{i.board}"),
     Command("iggp types", "cells", "{i.board}", "typer, lark"),
     Command("iggp generate", "examples", "{i.played} --episodes {i.episodes} " + NEW),
-    Command("iggp generate --sampler covering", "examples", "{i.played} --episodes {i.episodes} " + NEW),
+    Command("iggp generate --sampler uniform", "examples", "{i.played} --episodes {i.episodes} " + NEW),
     Command("iggp triples", "examples", "{i.train}"),
     Command("iggp audit", "examples", "{i.dataset} --jobs 1"),
     Command("iggp learn", "examples", "{i.train}"),

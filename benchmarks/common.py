@@ -13,6 +13,9 @@ import psutil
 
 Result = TypeVar("Result")
 
+PAPER_PROTOCOL = {"sampler": "uniform", "max_steps": 100}
+"""The settings of `iggp.generate` that make datasets as the IGGP paper did."""
+
 # A process inherits its parent's peak memory, so commands are started by this small one.
 _LAUNCHER = """
 import resource, subprocess, sys

@@ -1,7 +1,7 @@
 """How well default datasets test the rules. Each part keeps its work under OUT.
 
 python benchmarks/covering.py OUT published   make the 50 published games, and audit them
-python benchmarks/covering.py OUT learner     the built-in learner's solved programs on 44 other public games
+python benchmarks/covering.py OUT learner     the built-in learner's solved programs on 56 other public games
 python benchmarks/covering.py OUT compare     the time that comparing those programs with the true rules takes
 python benchmarks/covering.py OUT mutants     wrong versions of those games' rules
 
@@ -19,7 +19,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
-from common import reference, timed
+from common import PAPER_PROTOCOL, reference, timed
 
 import gdl
 import iggp
@@ -29,8 +29,10 @@ from gdl.search.mutants import Editor, alterations, deletions, learned_part, occ
 from iggp.ilp.scoring.comparison import compare
 from iggp.ilp.scoring.scores import vocabulary_of
 
-GAMES = 44
+GAMES = 56
 MOST_ATOMS = 100_000
+MOST_GATES = 100_000  # of a game whose mutants are run, each of which has to be ground
+PUBLIC = Path(__file__).parents[1] / "docs/public-games.csv"
 SECONDS = 10
 MUTANTS = 10  # of each game, of the kinds that the sampler aims at, and as many of others
 
@@ -47,7 +49,7 @@ def public_games(out, half):
     known = [
         letters(name) for name in (*iggp.Dataset(reference() / "published").games, *iggp.suite("builtin"))
     ]
-    with (Path(__file__).parents[1] / "docs/public-games.csv").open() as file:
+    with PUBLIC.open() as file:
         names = sorted(
             (row["game"] for row in csv.DictReader(file) if row["engine"] == "circuit"), key=digest
         )
@@ -66,7 +68,7 @@ def public_games(out, half):
 
 
 def public_dataset(out, options):
-    settings = {"sampler": "uniform", "max_steps": 100} if "uniform" in options else {}
+    settings = PAPER_PROTOCOL if "uniform" in options else {}
     return iggp.generate(public_games(out, int("development" not in options)), out / "public", **settings)
 
 
@@ -159,7 +161,9 @@ def other_mutants(rulebook, random):
 def mutants(out, options):
     """Run mutants as programs for each target that they may change. The seed is not the sampler's."""
     dataset, random, counts = public_dataset(out, options), np.random.default_rng(1234), defaultdict(Counter)
-    for name in dataset.games:
+    with PUBLIC.open() as file:
+        gates = {row["game"]: int(row["gates"] or 0) for row in csv.DictReader(file)}
+    for name in sorted(name for name in dataset.games if gates[name] <= MOST_GATES):
         game = dataset.source(name).load()
         deleted = deletions(game.rulebook)
         aimed = [deleted[at] for at in random.permutation(len(deleted))[: MUTANTS // 2]]
@@ -172,6 +176,8 @@ def mutants(out, options):
                     result = _try(mutant, tests[target], game)
                     counts[kind][result] += 1
                     if result == "counterexample":
+                        train = dataset.read(name, target, "train")
+                        counts[kind]["wrong in train"] += not iggp.score(_program(mutant, game), train).solved
                         print(f"{name} {target} misses {mutant}"[:300], flush=True)
     for kind, found in counts.items():
         wrong, solved = (
@@ -185,9 +191,13 @@ def mutants(out, options):
         )
 
 
+def _program(mutant, game):
+    return iggp.parse_program("\n".join(map(str, mutant.apply(game.rules))), language="gdl")
+
+
 def _try(mutant, test, game):
     try:
-        program = iggp.parse_program("\n".join(map(str, mutant.apply(game.rules))), language="gdl")
+        program = _program(mutant, game)
         if not iggp.score(program, test, mistakes=0).solved:
             return "caught"
         return _outcome(program, vocabulary_of(test, None), game)

@@ -95,7 +95,7 @@ def regenerate():
         cache_folder = {"IGGP_CACHE": f"{folder}/cache"}
         command("fetch", "--from", published().folder, **cache_folder)
         command("generate", "tictactoe", "--out", f"{folder}/warm")
-        suite = "generate", "--suite", "published", "--out"
+        suite = "generate", "--suite", "published", "--sampler", "uniform", "--max-steps", 100, "--out"
         seconds, peak = command(*suite, f"{folder}/one", "--jobs", 1, **cache_folder)
         baseline = fastest(lambda: read_plainly(paths_of(published())))
         dataset = iggp.Dataset(f"{folder}/one")

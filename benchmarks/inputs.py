@@ -39,7 +39,9 @@ class Inputs:
 
     @cached_property
     def dataset(self):
-        iggp.generate(self.played, self.folder / "dataset", episodes=self.episodes, workers=1)
+        iggp.generate(
+            self.played, self.folder / "dataset", episodes=self.episodes, sampler="uniform", workers=1
+        )
         return self.folder / "dataset"
 
     @cached_property

@@ -3,7 +3,6 @@
 python benchmarks/learner.py OUT published [SECONDS]   all 200 tasks
 python benchmarks/learner.py OUT survivors [SECONDS]   that run's solved programs against the true rules
 python benchmarks/learner.py OUT renamed [SECONDS]     the suite regenerated, with and without --rename
-python benchmarks/learner.py OUT unseen [SECONDS]      30 other public games
 python benchmarks/learner.py OUT popper [SECONDS]      20 tasks beside Popper, which IGGP_POPPER locates
 
 SECONDS is the limit for each sub-target.
@@ -17,12 +16,8 @@ from pathlib import Path
 
 import common
 
-import gdl
 import iggp
 
-UNSEEN_GAMES = 30
-MOST_ATOMS = 100_000
-FEW_STATES = 100
 POPPER_TASKS = 20
 
 
@@ -69,40 +64,10 @@ def survivors(out, seconds):
 
 def renamed(out, seconds):
     for name, rename in (("regenerated", False), ("renamed", True)):
-        dataset = iggp.generate(iggp.suite("published"), out / f"{name}-data", rename=rename, workers=1)
+        dataset = iggp.generate(
+            iggp.suite("published"), out / f"{name}-data", rename=rename, workers=1, **common.PAPER_PROTOCOL
+        )
         run(dataset.folder, out / f"{name}-{seconds:g}", seconds)
-
-
-def unseen(out, seconds):
-    folder, data, count = common.reference() / "playouts", out / "unseen-data", 0
-    known = [*iggp.Dataset(common.reference() / "published").games, *iggp.suite("builtin")]
-    for name in shuffled(path.parent.name for path in folder.glob("*/rules.kif")):
-        if count < UNSEEN_GAMES and not any(_letters(each) in _letters(name) for each in known):
-            path = out / "unseen-games" / f"{name}.gdl"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes((folder / name / "rules.kif").read_bytes())
-            count += _generated(path, data)
-    table, dataset = run(data, out / f"unseen-{seconds:g}", seconds), iggp.Dataset(data)
-    large = [game for game in dataset.games if len(dataset.read(game, "legal", "train")) >= FEW_STATES]
-    summarise(f"the {len(large)} with {FEW_STATES} training states or more", table[table.game.isin(large)])
-
-
-def _letters(name):
-    return "".join(filter(str.isalpha, name.lower()))
-
-
-def _generated(path, data):
-    """Make a game's tasks, unless it has more atoms than twice the largest published task."""
-    try:
-        source = iggp.source(path)
-        types = iggp.infer_types(source.rulebook())
-        if max(map(types.count, gdl.TARGETS)) > MOST_ATOMS:
-            raise gdl.LimitError("too many atoms")
-        iggp.generate(source, data, episodes=50, engine="circuit", workers=1)
-    except gdl.Error as error:
-        print(f"{path.stem} is left out: {error.message}", file=sys.stderr)
-        return False
-    return True
 
 
 def popper(out, seconds):
@@ -114,7 +79,7 @@ def popper(out, seconds):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    parts = {each.__name__: each for each in (published, survivors, renamed, unseen, popper)}
+    parts = {each.__name__: each for each in (published, survivors, renamed, popper)}
     if len(sys.argv) < 3 or sys.argv[2] not in parts:
         sys.exit(__doc__)
     parts[sys.argv[2]](Path(sys.argv[1]), float(sys.argv[3]) if sys.argv[3:] else 10)
