@@ -1,5 +1,6 @@
 """Rules to a ground program, by way of the rewritings that keep it small."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -69,8 +70,7 @@ def ground(
             return rule, len(rule.body)
         body = [estimator.factor(literal) for literal in rule.body]
         body = invert_tests(rule.head, body, helpers) if is_game else body
-        plan = splitter.plan(rule.head, body)
-        return splitter.split(rule.head, body, plan), plan.cost
+        return splitter.split(rule.head, body)
 
     varying = [rewritten(rule)[0] for rule in rules if rule.head.symbol in dynamic]
     for group in groups:
@@ -91,11 +91,8 @@ def _without_equalities(rules: Iterable[Rule]) -> list[Rule]:
 
 def _sizes(rules: list[Rule], limits: client.SolverLimits) -> dict[Symbol, int]:
     """How many atoms each relation of some static rules has."""
-    sizes = dict.fromkeys((rule.head.symbol for rule in rules), 0)
-    for rule in rules:
-        sizes[rule.head.symbol] += 1
-    derived = list(dict.fromkeys(rule.head.symbol for rule in rules if rule.body))
-    if derived:
+    sizes = dict(Counter(rule.head.symbol for rule in rules))
+    if derived := list(dict.fromkeys(rule.head.symbol for rule in rules if rule.body)):
         for model in client.solve(text.program(rules) + text.show_sizes(derived), limits)[:1]:
             pairs = (pair.strip("()").split(",") for pair in model)
             sizes.update((derived[int(index)], int(size)) for index, size in pairs)

@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from gdl.errors import Position, RulesError
 from gdl.language.dependencies import dependents
+from gdl.language.domains import slots
 from gdl.language.parser import Sentence
 from gdl.language.rules import DOES, GOAL, INIT, KEYWORDS, LEGAL, ROLE, TERMINAL, TRUE, Rule
 from gdl.language.terms import Symbol, Term
@@ -129,6 +130,6 @@ def _arity_clashes(parsed: Sequence[Parsed]) -> Iterator[RulesError]:
 
 def _uses(rule: Rule) -> Iterator[tuple[bool, Term]]:
     """Each atom of a rule, marked true, and each compound inside those."""
-    for atom in (rule.head, *(literal.atom for literal in rule.body)):
+    for atom in rule.atoms():
         yield True, atom
-        yield from ((False, term) for arg in atom.args if arg.args for term in arg.walk() if term.args)
+        yield from ((False, term) for _, term in slots(atom) if term.args)

@@ -79,6 +79,10 @@ class Rule:
     def __str__(self) -> str:
         return f"(<= {self.head} {' '.join(map(str, self.body))})" if self.body else str(self.head)
 
+    def atoms(self) -> list[Term]:
+        """Return the head, and then the atom of each literal."""
+        return [self.head, *(literal.atom for literal in self.body)]
+
     def relations(self) -> list[Symbol]:
         """Return the relations that the body reads, other than `distinct`."""
         return [literal.atom.symbol for literal in self.body if not literal.is_comparison]

@@ -75,7 +75,7 @@ class Comparer:
         count = len(monitor) // 2
         wanted = np.repeat([1, _RARE], count)
         search = WitnessSearch(explored, monitor, wanted, np.random.default_rng(0), decisive=count)
-        states, probes = 0, range(count)
+        states = 0
         with self._lock:
             for batch in explored:
                 states += len(batch.fresh) * (batch.tree is explored.tree)
@@ -84,7 +84,7 @@ class Comparer:
                     break
         if not explored.is_complete:
             _search_further(search, count)
-        difference = next((trace for probe in probes for trace in search.traces(probe)), None)
+        difference = next((trace for probe in range(count) for trace in search.traces(probe)), None)
         return Comparison(difference, states, explored.is_complete and not difference)
 
 

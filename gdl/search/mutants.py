@@ -139,11 +139,8 @@ class Editor:
         if not (pairs := self._alike(rule)):
             return None
         first, second = self.pick(pairs)
-        literals = [Literal(rule.head), *rule.body]
-        at = self.pick([place for place, (atom, _) in enumerate(literals) if first in atom.variables()])
-        atom, positive = literals[at]
-        literals[at] = Literal(atom.substitute({first: second, second: first}), positive)
-        return Rule(literals[0].atom, tuple(literals[1:]), rule.position)
+        at, atom = self.pick([each for each in enumerate(rule.atoms()) if first in each[1].variables()])
+        return _with_atom(rule, at, atom.substitute({first: second, second: first}))
 
     def merge_variables(self, rule: Rule) -> Rule | None:
         """Use one variable for two."""
@@ -199,22 +196,26 @@ class Occurrence(NamedTuple):
 
     def replace(self, rule: Rule, new: Term) -> Rule:
         """Return the rule with the term `new` in this place."""
-        literals = [Literal(rule.head), *rule.body]
-        atom, positive = literals[self.literal]
+        atom = rule.atoms()[self.literal]
         leaves = [term for _, term in slots(atom) if not term.args]
         leaves[self.leaf] = new
 
         def rebuilt(term: Term) -> Term:
             return Term(term.name, map(rebuilt, term.args)) if term.args else leaves.pop(0)
 
-        literals[self.literal] = Literal(rebuilt(atom), positive)
-        return Rule(literals[0].atom, tuple(literals[1:]), rule.position)
+        return _with_atom(rule, self.literal, rebuilt(atom))
+
+
+def _with_atom(rule: Rule, place: int, new: Term) -> Rule:
+    """The rule with a new atom in one place of `rule.atoms()`."""
+    atoms = (new if at == place else atom for at, atom in enumerate(rule.atoms()))
+    return rule.map_atoms(lambda _: next(atoms))
 
 
 def occurrences(rule: Rule) -> list[Occurrence]:
     """Return each place of a constant or a variable in a rule."""
     return [
         Occurrence(term, slot, number, index)
-        for number, atom in enumerate([rule.head, *(literal.atom for literal in rule.body)])
+        for number, atom in enumerate(rule.atoms())
         for index, (slot, term) in enumerate(place for place in slots(atom) if not place[1].args)
     ]

@@ -9,6 +9,7 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 import clingo
@@ -83,8 +84,9 @@ def watch(running: list[dict[str, Any]], parent: int) -> None:
                 os._exit(OUT_OF_TIME)
             if spent > 0.1 and _memory() > request["memory"]:
                 os._exit(OUT_OF_MEMORY)
-            if request["path"] and _size(request["path"]) > request["size"]:
-                os._exit(TOO_LARGE)
+            with suppress(FileNotFoundError):  # not yet written, or already read and removed
+                if request["path"] and os.stat(request["path"]).st_size > request["size"]:  # noqa: PTH116
+                    os._exit(TOO_LARGE)
     os._exit(0)
 
 
@@ -92,13 +94,6 @@ def _memory() -> int:
     import psutil
 
     return psutil.Process().memory_info().rss
-
-
-def _size(path: str) -> int:
-    try:
-        return os.stat(path).st_size  # noqa: PTH116
-    except FileNotFoundError:  # not yet written, or already read and removed
-        return 0
 
 
 def main() -> None:

@@ -26,13 +26,6 @@ class _Projection(NamedTuple):
     summary: Factor
 
 
-class SplitPlan(NamedTuple):
-    """How to split a body, and about how many ground literals it then has."""
-
-    cost: float
-    steps: list[_Projection]
-
-
 class Splitter:
     """Splits rule bodies as an estimator advises, and adds the relations that this takes to `helpers`."""
 
@@ -42,27 +35,28 @@ class Splitter:
         self._costs: dict[tuple[Literal, ...], float] = {}
         self._summaries: dict[tuple[Literal, ...], int] = {}
 
-    def split(self, head: Term, body: list[Factor], plan: SplitPlan) -> Rule:
-        """Return the rule of a head and a body, with the body split as `plan` says."""
+    def split(self, head: Term, body: list[Factor]) -> tuple[Rule, float]:
+        """Return the rule of a head and a body, with the body split, and about how many ground literals it then has."""
+        steps, cost = self._plan(head, body)
         atoms: dict[Term, Term] = {}  # the helper atom that each summary turned out to be
 
         def literals(factors: list[Factor]) -> tuple[Literal, ...]:
             return tuple(Literal(atoms.get(atom, atom), sign) for atom, sign in (f.literal for f in factors))
 
-        for inside, outside, summary in plan.steps:
+        for inside, outside, summary in steps:
             atoms[summary.literal.atom] = self._helpers.define(summary.variables, literals(inside))
             body = [*outside, summary]
-        return Rule(head, literals(body))
+        return Rule(head, literals(body)), cost
 
-    def plan(self, head: Term, body: list[Factor]) -> SplitPlan:
-        """Return how to split the body of a rule with this head.
+    def _plan(self, head: Term, body: list[Factor]) -> tuple[list[_Projection], float]:
+        """The projections that split the body of a rule with this head, and their total cost.
 
         It takes the cheapest projection again and again, and keeps the steps up to the cheapest total.
         """
         kept = set(head.variables())
         steps: list[_Projection] = []
-        best, spent = SplitPlan(self._cost(body), []), 0.0
-        while spent < best.cost and len(body) <= _MAX_BODY:
+        least, taken, spent = self._cost(body), 0, 0.0
+        while spent < least and len(body) <= _MAX_BODY:
             values = values_of(body)
             variables = dict.fromkeys([name for factor in body for name in factor.variables])
             options = (self._project(name, body, values) for name in variables if name not in kept)
@@ -74,9 +68,9 @@ class Splitter:
             steps.append(_Projection(inside, outside, self._summary(inside, shared)))
             body = [*outside, steps[-1].summary]
             spent += cost
-            if (total := spent + self._cost(body)) < best.cost:
-                best = SplitPlan(total, steps.copy())
-        return best
+            if (total := spent + self._cost(body)) < least:
+                least, taken = total, len(steps)
+        return steps[:taken], least
 
     def _project(
         self, variable: Term, body: list[Factor], values: Values

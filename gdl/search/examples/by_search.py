@@ -10,7 +10,7 @@ from gdl.game import Game
 from gdl.ground.program import ABSENT
 from gdl.language.rules import GOAL, TERMINAL, Literal
 from gdl.language.terms import Term
-from gdl.search.examples.candidates import Aim, Candidates, ExampleKind, Indices
+from gdl.search.examples.candidates import Aim, Candidates, ExampleKind, Indices, with_step_kinds
 from gdl.search.examples.mutant_monitor import MutantMonitor
 from gdl.search.examples.pairs import PairMonitor, PairValues
 from gdl.search.examples.pool import Pool
@@ -46,9 +46,7 @@ def find_by_search(
     """
     monitor, kinds = _kinds(game, random)
     main = range(len(kinds) - len(monitor.pairs))
-    holds = monitor.table(pool.states.rows)
-    steps, probes = np.nonzero(monitor.table(*pool.steps()))
-    holds[pool.origins[steps], probes] = True
+    holds = with_step_kinds(monitor.table(pool.states.rows), monitor.table(*pool.steps()), pool.origins)
     quotas = np.array([wanted[kind.aim] for kind in kinds])
     exploration = Exploration(game, _EXPLORATION, int(random.random() * 2**53))
     search = WitnessSearch(exploration, monitor, quotas * (holds.sum(axis=0) < quotas), random)

@@ -1,4 +1,4 @@
-"""What a search for examples witnesses: states and steps, and which kinds of example each is."""
+"""What a search for examples finds: states and steps, and which kinds of example each is."""
 
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
@@ -44,6 +44,15 @@ class ExampleKind(NamedTuple):
         rules = [ExampleKind(Aim.RULE, group[0].head.name, group) for group in sentences]
         kinds = [*rules, ExampleKind(Aim.MOVE, NEXT[0]), ExampleKind(Aim.ENDED, TERMINAL[0])]
         return kinds + [ExampleKind(Aim.GOAL_VALUE, GOAL[0])] * goal_values
+
+
+def with_step_kinds(
+    of_states: NDArray[np.bool_], of_steps: NDArray[np.bool_], origins: Indices
+) -> NDArray[np.bool_]:
+    """Return which kinds each state or one of its steps is of. The arguments are as in `Candidates`."""
+    holds, (steps, kinds) = of_states.copy(), np.nonzero(of_steps)
+    holds[origins[steps], kinds] = True
+    return holds
 
 
 class Candidates(NamedTuple):

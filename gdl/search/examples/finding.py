@@ -1,4 +1,4 @@
-"""ProofAttempt examples that test a game's rules: episodes of random play, and then the rare kinds that they lack."""
+"""Finding examples that test a game's rules: episodes of random play, and then the rare kinds that they lack."""
 
 from collections.abc import Callable, Mapping
 

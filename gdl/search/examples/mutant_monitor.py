@@ -49,10 +49,8 @@ class MutantMonitor(Monitor):
 
         probes = [*map(marks.firing, self.sentences), *probes]
         rules = [rule for rule in game.rules if rule not in marks.numbers] + marks.rules()
-        rules += [rule for number, probe in enumerate(probes) for rule in probe_rules(number, probe)]
         groups = [marks.change(mutant, number) for number, mutant in enumerate(mutants, len(probes))]
-        count, extras = len(probes) + len(mutants), Extras(groups, BUDGET)
-        program, atoms = ground_probes(propnet, rules, count, extras=extras)
+        program, atoms = ground_probes(propnet, rules, probes, extras=Extras(groups, BUDGET))
         atoms = atoms[[*range(len(probes)), *(len(probes) + number for number, _ in numbered)]]
         on_move = [probe.on_move for probe in probes] + [name in MOVE_TARGETS for _, (name, _) in self.pairs]
         super().__init__(propnet, program, atoms, on_move)
@@ -77,7 +75,7 @@ class MutantMonitor(Monitor):
         rows, probes = super().hits(states, moves, np.where(doubtful, np.maximum(most, checks), most))
         kept = ~doubtful[probes]
         kept[~kept] = self._reach_target(states, moves, rows[~kept], probes[~kept])
-        return Hits(rows[kept], probes[kept])
+        return rows[kept], probes[kept]
 
     def table(self, states: Packed, moves: Ints | None = None) -> _Flags:
         """Return what `Monitor.table` does, with each helper's mutant true only where it changes its target."""

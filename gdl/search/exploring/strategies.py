@@ -44,7 +44,7 @@ def nearest_first(
             moves_left -= frontier.counts.sum()
             if moves_left < 0 or len(tree) > max_states:
                 return False
-            yield tree.expand(frontier)
+            yield tree.step(*tree.joint_moves(frontier))
         found = len(tree) - layer.stop
         ahead = max(_LAYERS_AHEAD, length() - depth if len(tree) > _LARGE else 0)
         if found > len(layer) and len(tree) + ahead * found * min(found / len(layer), ahead) > max_states:

@@ -78,10 +78,6 @@ class Tree(PackedSpace):
         none = self.starts[:0]
         return Expansion(self, none, self._arrivals[:0, 1:].copy(), none, np.unique(self.starts))
 
-    def expand(self, frontier: Frontier) -> Expansion:
-        """Make every joint move of a frontier, and return the expansion."""
-        return self.step(*self.joint_moves(frontier))
-
     def expand_some(self, frontier: Frontier, most: int, random: np.random.Generator) -> Expansion:
         """Make up to `most` joint moves in each state of a frontier, at random if it has more, and return the
         expansion.

@@ -1,7 +1,7 @@
 """Conditions on a game's states and moves, as one circuit that reads them packed."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,6 +20,9 @@ _PROBE: Symbol = (";probe", 1)
 _SWITCH: Symbol = (";switch", 1)
 _OF_STATES, _OF_MOVES = 2, 4  # the circuit's sections
 
+Hits: TypeAlias = tuple[Ints, Ints]
+"""Some rows in order, and a probe that holds in each. Both have the shape (hits,)."""
+
 
 class Probe(NamedTuple):
     """A condition that holds if any of some rule bodies does."""
@@ -27,13 +30,6 @@ class Probe(NamedTuple):
     bodies: tuple[tuple[Literal, ...], ...]
     on_move: bool = False
     """Whether it is about a state with a legal joint move. If not, `does` is false."""
-
-
-class Hits(NamedTuple):
-    """Pairs of a row and a probe that holds there, in the order of the rows. Each array has the shape (pairs,)."""
-
-    rows: Ints
-    probes: Ints
 
 
 def switch(number: int) -> Term:
@@ -47,16 +43,20 @@ def probe_rules(number: int, probe: Probe) -> list[Rule]:
 
 
 def ground_probes(
-    propnet: Propnet, rules: Sequence[Rule], count: int, switches: int = 0, extras: Extras | None = None
+    propnet: Propnet,
+    rules: Sequence[Rule],
+    probes: Sequence[Probe],
+    switches: int = 0,
+    extras: Extras | None = None,
 ) -> tuple[GroundProgram, Ints]:
     """Ground a game's rules together with those of some probes.
 
     Args:
         propnet: The game's propnet, whose inputs the program shares.
-        rules: The game's rules and the `probe_rules`.
-        count: How many probes there are.
+        rules: The game's rules, and any others that the probes read.
+        probes: The probes.
         switches: How many switches the rules read.
-        extras: Further probes' rules, to ground as far as their budget goes.
+        extras: A group of `probe_rules` for each further probe, to ground as far as their budget goes.
 
     Returns:
         The program, and each probe's atom in it or `ABSENT`, of shape (probes,).
@@ -65,8 +65,9 @@ def ground_probes(
         LimitError: If the rules are too large to ground.
     """
     inputs = [*propnet.inputs, *map(switch, range(switches))]
+    rules = [*rules, *(rule for number, probe in enumerate(probes) for rule in probe_rules(number, probe))]
     program = ground(rules, list(map(Rule, inputs)), [*RELATIONS, _SWITCH, _PROBE], True, extras)
-    atoms = np.full(count, ABSENT, np.int32)
+    atoms = np.full(len(probes) + len(extras.groups if extras else ()), ABSENT, np.int32)
     for (number,), atom in program.arguments(_PROBE).items():
         atoms[int(number)] = atom
     return program, atoms
@@ -103,8 +104,7 @@ class Monitor:
     @staticmethod
     def of(propnet: Propnet, rules: Sequence[Rule], probes: Sequence[Probe], switches: int = 0) -> "Monitor":
         """Return the monitor of some probes over a game's rules and any others, which may read so many `switches`."""
-        tests = [rule for number, probe in enumerate(probes) for rule in probe_rules(number, probe)]
-        program, atoms = ground_probes(propnet, [*rules, *tests], len(probes), switches)
+        program, atoms = ground_probes(propnet, rules, probes, switches)
         return Monitor(propnet, program, atoms, [probe.on_move for probe in probes])
 
     def __len__(self) -> int:
@@ -127,7 +127,7 @@ class Monitor:
         if len(rows):
             holds = self._evaluate(states, moves, switches, self._outputs[on_move][wanted])
             found = _first_hits(holds, room, pack(room[None] > 0)[0], rows, places)
-        return Hits(rows[:found], members[places[:found]].astype(np.int32))
+        return rows[:found], members[places[:found]].astype(np.int32)
 
     def table(self, states: Packed, moves: Ints | None = None) -> NDArray[np.bool_]:
         """Return which probes hold in each row, of shape (rows, probes)."""

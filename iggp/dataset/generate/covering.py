@@ -11,7 +11,7 @@ from itertools import compress
 import numpy as np
 
 from gdl import MOVE_TARGETS, TARGETS, Game, Sample
-from gdl.search import Aim, Candidates, find_examples
+from gdl.search import Aim, Candidates, find_examples, with_step_kinds
 from iggp.dataset.audit.relabelling import unfired
 from iggp.dataset.generate.quotas import Examples, Quota, deal_by_quota
 from iggp.dataset.generate.sampling import Dealt, Settings, Splits, unfinished_gaps, with_steps
@@ -69,9 +69,7 @@ def _deal_states(
     found: Candidates, quotas: Sequence[Quota], extras: int, random: np.random.Generator
 ) -> dict[str, Indices]:
     """Deal the states, each of which brings its steps."""
-    holds = found.of_states.copy()
-    steps, kinds = np.nonzero(found.of_steps)
-    holds[found.origins[steps], kinds] = True
+    holds = with_step_kinds(found.of_states, found.of_steps, found.origins)
     pair_values = zip(found.pair_values or (), (np.arange(len(holds)), found.origins), strict=False)
     return deal_by_quota(Examples(holds, found.played_states, list(pair_values)), quotas, extras, random)
 
