@@ -13,8 +13,9 @@ from iggp.dataset.atoms import by_symbol
 from iggp.dataset.sets import AtomTable, Indices
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
+from iggp.ilp.options import CheckedRecord
 from iggp.runtime.errors import InputError
-from iggp.runtime.options import NonNegative, check_fields
+from iggp.runtime.options import NonNegative
 from iggp.runtime.seeds import generator
 
 
@@ -38,7 +39,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Sampling:
+class Sampling(CheckedRecord):
     """How a training set is drawn from a training file. A bad field raises `InputError`."""
 
     seed: NonNegative = 0
@@ -46,9 +47,6 @@ class Sampling:
     """How many examples to keep. With one seed, a smaller set is part of every larger one."""
     noise: Annotated[float, Meta(ge=0, le=1)] = 0.0
     """This share of each sub-target's positives become negatives, and as many negatives become positives."""
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
     def draw(self, task: Task) -> Task:
         """Return the training set that is drawn from `task`. It has no path, which would lead to the other splits."""

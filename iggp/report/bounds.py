@@ -7,8 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from iggp.report import figures
-from iggp.runtime import files
-from iggp.runtime.errors import InputError
+from iggp.runtime.errors import InputError, checks_options
 
 BOUNDS = {
     "effective_horizon": "Effective horizon: $T^2 A^H$",
@@ -22,6 +21,7 @@ _MARK = "iggp mdp plot: bounds on sample complexity"
 """The title in a figure's metadata, by which we know our own."""
 
 
+@checks_options
 def plot_bounds(folder: str | Path, *, out: str | Path | None = None) -> Path:
     """Draw a panel for each bound. An MDP in which all policies are equally good is left out.
 
@@ -57,8 +57,7 @@ def plot_bounds(folder: str | Path, *, out: str | Path | None = None) -> Path:
     for axes in panels[::3]:
         axes.set_ylabel("median steps to an optimal policy")
     figures.legend(figure, columns=7)
-    with files.atomic(out) as file:
-        figure.savefig(file, format=out.suffix.removeprefix("."), dpi=150, metadata={"Title": _MARK})
+    figures.save(figure, out, metadata={"Title": _MARK})
     return out
 
 

@@ -68,7 +68,7 @@ def legend(figure: Figure, columns: int = 4) -> None:
     figure.legend(handles.values(), handles, loc="outside lower center", ncols=columns, frameon=False)
 
 
-def save(figure: Figure, path: Path) -> None:
-    """Write `figure` to `path` atomically, in the format of the path's suffix."""
+def save(figure: Figure, path: Path, *, metadata: dict[str, str] | None = None) -> None:
+    """Write `figure` to `path` atomically, in the format of the path's suffix, with any `metadata`."""
     with files.atomic(path) as file:
-        figure.savefig(file, format=path.suffix.removeprefix("."), dpi=150)
+        figure.savefig(file, format=path.suffix.removeprefix("."), dpi=150, metadata=metadata)

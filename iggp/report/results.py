@@ -8,24 +8,26 @@ from iggp.ilp.runs.store import Store
 from iggp.report import latex, page, summary
 from iggp.report.totals import annotated, by_task, totals
 from iggp.runtime.csv_files import csv_text
-from iggp.runtime.errors import InputError
+from iggp.runtime.errors import InputError, checks_options
 from iggp.runtime.folder import Layout, checksums_of, open_folder
 
 _LATEX = (
     r"\\begin\{(tabular|longtable)\}\{lr+\}\n\\toprule\n(learner|task|target)[^&]* & .*\n"
     r"\\midrule(\\endhead)?\n(.* \\\\\n)*\\bottomrule\n\\end\{\1\}\n\Z"
 )
+_PAGE = r'<!doctype html>\s*<html lang="en">\s*<head>\s*<meta charset="utf-8">\s*<title>IGGP results</title>'
 _TEX_TABLES = "summary", "targets", "targets_sound", "tasks", "verdicts", "paper"
 _SIGNATURES = {
+    "report.html": _PAGE,
     "tables/summary.csv": "entry,target,which,tasks,",
     "tables/tasks.csv": "entry,game,target,degenerate,seeds,",
     "tables/verdicts.csv": "learner,programs,proved,no difference,",
     **{f"tables/{name}.tex": _LATEX for name in _TEX_TABLES},
 }
-"""How the tables of a report that has no journal begin."""
-_PAGE = r'<!doctype html>\s*<html lang="en">\s*<head>\s*<meta charset="utf-8">\s*<title>IGGP results</title>'
+"""How the files of a report that has no journal begin."""
 
 
+@checks_options
 def write_report(run: str | PathLike[str], out: str | PathLike[str] | None = None) -> list[Path]:
     """Write `report.html` and `tables/` for the jobs that a run has finished.
 
@@ -70,15 +72,9 @@ def write_report(run: str | PathLike[str], out: str | PathLike[str] | None = Non
 
 def _recognise(folder: Path) -> dict[str, str]:
     """A report's page, and those of the tables beside it that still have the shape that it gave them."""
-
-    def begins(name: str, pattern: str) -> bool:
-        path = folder / name
-        return path.is_file() and bool(re.match(pattern, path.read_text("utf-8-sig", "replace")))
-
-    if not begins("report.html", _PAGE):
-        return {}
-    tables = [name for name, pattern in _SIGNATURES.items() if begins(name, pattern)]
-    return checksums_of(folder, (folder / name for name in ["report.html", *tables]))
+    patterns = {folder / name: pattern for name, pattern in _SIGNATURES.items() if (folder / name).is_file()}
+    found = [path for path in patterns if re.match(patterns[path], path.read_text("utf-8-sig", "replace"))]
+    return checksums_of(folder, found) if folder / "report.html" in found else {}
 
 
 _LAYOUT = Layout("report", _recognise, lock=".iggp-report-lock")  # so that a run under way can be reported

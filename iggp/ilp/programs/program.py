@@ -74,6 +74,7 @@ def read_program(path: str | PathLike[str], *, language: str | None = None) -> P
     return parse_program(read_text(path), str(path), language=language)
 
 
+@checks_options
 def parse_program(text: str, name: str = "<program>", language: str | None = None) -> Program:
     """Parse the text of a program.
 

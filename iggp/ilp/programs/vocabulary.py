@@ -1,7 +1,7 @@
 """What a program for one task can speak of: flat predicates, static facts and types."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +14,14 @@ from iggp.dataset.typing.signature import BOOL, Signature
 from iggp.ilp.programs.names import ID_LETTERS
 from iggp.ilp.programs.reading.syntax import WRITTEN_DISTINCT
 from iggp.runtime.errors import InputError
+
+
+def by_predicate(terms: Iterable[Term]) -> dict[Symbol, list[Term]]:
+    """Return the atoms in `terms` that each predicate has, in their order."""
+    groups = defaultdict(list)
+    for term in terms:
+        groups[term.symbol].append(term)
+    return dict(groups)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +53,8 @@ class Vocabulary:
     @cached_property
     def statics(self) -> dict[Symbol, list[Term]]:
         """The flat facts of each static predicate."""
-        facts = defaultdict(list)
-        for atom in self.task.statics:
-            term = Term(WRITTEN_DISTINCT if atom.name == DISTINCT[0] else atom.name, atom.args)
-            facts[term.symbol].append(term)
-        return dict(facts)
+        renamed = {DISTINCT[0]: WRITTEN_DISTINCT}
+        return by_predicate(Term(renamed.get(atom.name, atom.name), atom.args) for atom in self.task.statics)
 
     @cached_property
     def inputs(self) -> list[Term]:

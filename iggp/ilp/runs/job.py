@@ -17,6 +17,7 @@ from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import SPLITS, TaskFile
 from iggp.dataset.task import Task
 from iggp.ilp.learners.interface import Assignment, Attempt, Learner
+from iggp.ilp.options import CheckedRecord
 from iggp.ilp.problem import Problem, Sampling, unlabelled
 from iggp.ilp.programs.program import Program, read_program
 from iggp.ilp.programs.reading.dialects import LANGUAGES
@@ -29,14 +30,13 @@ from iggp.ilp.scoring.verdict import NOT_COMPARED
 from iggp.runtime.csv_files import printable
 from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.limits import Status
-from iggp.runtime.options import check_fields
 
 MAX_TIMEOUT = 365 * 24 * 3600
 _MEGABYTE = 1 << 20
 
 
 @dataclass(frozen=True, kw_only=True)
-class Conditions:
+class Conditions(CheckedRecord):
     """What every job of a run is held to."""
 
     timeout: float = 600
@@ -52,7 +52,7 @@ class Conditions:
     """Whether learners are told what share of their training labels is wrong."""
 
     def __post_init__(self) -> None:
-        check_fields(self)
+        super().__post_init__()
         if not (0 < self.timeout <= MAX_TIMEOUT and self.memory > 0):
             raise InputError("the time and memory limits must be above 0, and the time at most a year")
         if self.split not in SPLITS:

@@ -8,12 +8,12 @@ from gdl import TARGETS
 from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import types_path
 from iggp.dataset.typing.signature import Signature
+from iggp.ilp.options import CheckedRecord
 from iggp.runtime.errors import InputError, unknown
-from iggp.runtime.options import check_fields
 
 
 @dataclass(frozen=True)
-class Selection:
+class Selection(CheckedRecord):
     """Some of a dataset's tasks: by game, by target, and by name, such as `nim_next`.
 
     Each field is one name or several, which may hold `*`. An empty one stands for all.
@@ -22,9 +22,6 @@ class Selection:
     games: str | Sequence[str] = ()
     targets: str | Sequence[str] = ()
     tasks: str | Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
     def of(self, dataset: Dataset) -> list[tuple[str, str]]:
         """Return the game and the target of each task of `dataset` that meets all three conditions.

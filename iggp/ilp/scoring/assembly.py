@@ -24,7 +24,7 @@ from iggp.ilp.programs.program import Program
 from iggp.ilp.programs.translating.translation import translate
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.scoring.predictions import column_of
-from iggp.runtime.errors import InputError
+from iggp.runtime.errors import InputError, checks_options
 
 _BUILT_IN = TRUE, DOES, DISTINCT
 
@@ -68,6 +68,7 @@ def _learned_rules(
     return [*map(guarded, respelled), *unlisted]
 
 
+@checks_options
 def assemble(
     programs: Mapping[str, Program | Sequence[Program]], dataset: str | PathLike[str], game: str
 ) -> Source:
@@ -87,13 +88,10 @@ def assemble(
             f"a game needs programs for {', '.join(TARGETS)}, not for {', '.join(programs) or 'none'}"
         )
     data = Dataset(dataset)
-    learned = {
-        target: (
-            [each] if isinstance(each, Program) else each,
-            Vocabulary(data.read(game, target, "test"), data.types(game)),
-        )
-        for target, each in programs.items()
-    }
+    learned = {}
+    for target, each in programs.items():
+        vocabulary = Vocabulary(data.read(game, target, "test"), data.types(game))
+        learned[target] = [each] if isinstance(each, Program) else each, vocabulary
     return assembled(learned, data.source(game).load(), f"{game}_learned")
 
 

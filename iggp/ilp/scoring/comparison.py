@@ -4,22 +4,20 @@ verdict = iggp.score(Path("learned.pl"), "data/test/nim_next_test.dat", game="ni
 verdict.outcome, verdict.states, verdict.counterexample
 """
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from gdl import DOES, TRUE, Game, GameWarning, Position, Query, Rule, Symbol, Term, parse, unify
+from gdl import DOES, TRUE, Game, Position, Query, Rule, Symbol, Term, parse, unify
 from gdl.search import Comparer
 from iggp.dataset.atoms import flatten
 from iggp.dataset.typing.inference import infer_types
-from iggp.ilp.programs.program import Program
+from iggp.ilp.programs.program import Program, warn
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.scoring.assembly import rules_for_game
+from iggp.ilp.scoring.marks import MARK, first_rules, marks
 from iggp.ilp.scoring.predictions import column_of
 from iggp.ilp.scoring.verdict import Counterexample, Outcome, Verdict
 from iggp.runtime.errors import InputError
-
-_FIRES = ";fires", 2
 
 
 def compare(programs: Sequence[Program], vocabulary: Vocabulary, game: Game) -> Verdict:
@@ -73,13 +71,8 @@ def _comparer(game: Game) -> Comparer:
 
 def _derivations(rules: Sequence[Rule], target: Symbol, background: Sequence[Term]) -> dict[Term, Rule]:
     """The atoms of the target that follow from a background, each with the first rule that derives it."""
-    marks = [
-        Rule(Term(_FIRES[0], [Term(str(number)), rule.head]), rule.body)
-        for number, rule in enumerate(rules)
-        if rule.head.symbol == target
-    ]
-    fired = (mark.args for mark in Query([*rules, *marks, *map(Rule, background)], [], [_FIRES]).atoms)
-    return {atom: rules[int(number)] for number, atom in sorted(fired, key=lambda pair: -int(pair[0]))}
+    marked = [*rules, *marks(rules, target), *map(Rule, background)]
+    return first_rules(rules, Query(marked, [], [MARK]).atoms)
 
 
 def _texts(rules: Iterable[Rule], atom: Term, sources: Mapping[Position, str]) -> tuple[str, ...]:
@@ -96,4 +89,4 @@ def _check_game(vocabulary: Vocabulary, game: Game) -> None:
         message = f"the examples hold {foreign[0]}, which no state of {game.rulebook.name} can"
         if 2 * len(foreign) > len(facts):
             raise InputError(f"{message}: they are of another game")
-        warnings.warn(f"{message}: are they of this game?", GameWarning, stacklevel=1)
+        warn(f"{message}: are they of this game?")

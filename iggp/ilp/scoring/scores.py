@@ -6,6 +6,7 @@ result.balanced_accuracy, result.solved, result.mistakes[0].rule
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -27,6 +28,7 @@ from iggp.ilp.programs.translating.translation import translate
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.scoring.answers import read_answer
 from iggp.ilp.scoring.comparison import compare
+from iggp.ilp.scoring.marks import MARK, first_rules, marks
 from iggp.ilp.scoring.predictions import Matrix, Predictions, derived, stated, table_of
 from iggp.ilp.scoring.verdict import Verdict
 from iggp.runtime.errors import InputError, checks_options
@@ -36,7 +38,6 @@ Answer: TypeAlias = Program | AtomTable | str | PathLike[str]
 """A program, a table of predictions, or the path of a file with either."""
 
 _BATCH = 1 << 24  # truth values held at a time
-_FIRED = ";fired", 2
 
 
 @dataclass(frozen=True)
@@ -244,21 +245,16 @@ def _blamed(
     mistakes: Sequence[Mistake], rules: Sequence[Rule], programs: Sequence[Program], vocabulary: Vocabulary
 ) -> Iterator[Mistake]:
     """The mistakes, each wrong prediction with the first clause that derives it."""
-    extras = {each: unflatten(each.atom) for each in mistakes if each.predicted}
-    heads = [rule for rule in rules if rule.head.symbol == vocabulary.target]
-    if not (extras and heads):
+    wanted = [Rule(Term(";wrong", [unflatten(each.atom)])) for each in mistakes if each.predicted]
+    marked = marks(rules, vocabulary.target) if wanted else []
+    if not marked:
         yield from mistakes
         return
-    wanted = [Rule(Term(";wrong", [atom])) for atom in extras.values()]
-    tagged = [
-        Rule(Term(_FIRED[0], [Term(str(n)), rule.head]), (*rule.body, Literal(Term(";wrong", [rule.head]))))
-        for n, rule in enumerate(heads)
-    ]
-    query = Query([*rules, *wanted, *tagged], vocabulary.inputs, [_FIRED])
+    narrowed = [Rule(m.head, (*m.body, Literal(Term(";wrong", m.head.args[1:])))) for m in marked]
+    query = Query([*rules, *wanted, *narrowed], vocabulary.inputs, [MARK])
     sources = {position: text for program in programs for position, text in program.sources.items()}
     for mistake in mistakes:
         holds = query(vocabulary.task.backgrounds.take(np.array([mistake.example - 1])).dense())[0]
-        fired = (query.atoms[each].args for each in np.flatnonzero(holds))
-        first = min((int(number) for number, atom in fired if atom == extras.get(mistake)), default=None)
-        position = None if first is None else heads[first].position
+        rule = first_rules(rules, compress(query.atoms, holds)).get(unflatten(mistake.atom))
+        position = rule.position if rule and mistake.predicted else None
         yield replace(mistake, rule=sources[position], position=str(position)) if position else mistake

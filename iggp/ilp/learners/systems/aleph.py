@@ -67,15 +67,11 @@ def _body_modes(head: Predicate, body: list[Predicate]) -> Iterator[str]:
         if predicate.varies or len(predicate.sorts) == 1:
             yield f"modeb(1, not({_mode(predicate, '+' * len(predicate.sorts))}))"
     for sort in dict.fromkeys(sort for predicate in (head, *body) for sort in predicate.sorts):
-        yield f"modeb(1, (+{_type(sort)}) = (#{_type(sort)}))"
-        yield f"modeb(1, (+{_type(sort)}) \\= (+{_type(sort)}))"
+        yield f"modeb(1, (+t_{sort}) = (#t_{sort}))"
+        yield f"modeb(1, (+t_{sort}) \\= (+t_{sort}))"
 
 
 def _mode(predicate: Predicate, marks: str) -> str:
     """A predicate's atom, with each argument marked as an input (+), an output (-) or a constant (#)."""
-    args = [mark + _type(sort) for mark, sort in zip(marks, predicate.sorts, strict=True)]
+    args = [f"{mark}t_{sort}" for mark, sort in zip(marks, predicate.sorts, strict=True)]
     return predicate.atom(*[f"+{STATE}"] * predicate.varies, *args)
-
-
-def _type(sort: str) -> str:
-    return f"t_{sort}"

@@ -18,7 +18,7 @@ from iggp.dataset.sets import AtomTable
 from iggp.ilp.programs import names
 from iggp.ilp.programs.reading.syntax import WRITTEN_DISTINCT, format_term
 from iggp.ilp.programs.translating import folding
-from iggp.ilp.programs.vocabulary import Vocabulary
+from iggp.ilp.programs.vocabulary import Vocabulary, by_predicate
 
 MAX_COMPLEMENT = 50
 """The most atoms of a predicate whose negation is listed for every example."""
@@ -69,9 +69,8 @@ class ExportBias:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        task = vocabulary.task
-        self._state = _grouped(fact.term for fact in task.backgrounds.used)
-        self.positives = _grouped(atom.term for atom in task.positives.used)
+        self._state = _used(vocabulary.task.backgrounds)
+        self.positives = _used(vocabulary.task.positives)
         """The atoms of each sub-target that hold in some training example."""
         symbols = {*vocabulary.varying, *vocabulary.statics, *vocabulary.declared}
         self._arities = Counter(name for name, _ in symbols)
@@ -93,7 +92,7 @@ class ExportBias:
         """Return the predicates of states, moves and statics, with the facts of the split `held_out` if it is
         given.
         """
-        state = _grouped(atom.term for atom in held_out.task.backgrounds.used) if held_out else self._state
+        state = _used(held_out.task.backgrounds) if held_out else self._state
         varying = [Predicate(self.name(s), self._sorts_of(s), tuple(f), True) for s, f in state.items()]
         statics = ((s, tuple(facts)) for s, facts in self.vocabulary.statics.items() if s[1])
         return varying + [Predicate(self.name(s, static=True), self._sorts_of(s), f) for s, f in statics]
@@ -172,8 +171,6 @@ class ExportBias:
             yield from dict.fromkeys(((symbol, at), arg) for a in atoms for at, arg in enumerate(a.args))
 
 
-def _grouped(atoms: Iterator[Term]) -> dict[Symbol, list[Term]]:
-    groups = defaultdict(list)
-    for atom in sorted(atoms):
-        groups[atom.symbol].append(atom)
-    return dict(groups)
+def _used(table: AtomTable) -> dict[Symbol, list[Term]]:
+    """The atoms of each predicate that hold in some example, sorted."""
+    return by_predicate(sorted(atom.term for atom in table.used))

@@ -43,9 +43,8 @@ class Metagol(PrologSystem):
         lines = [f"metagol:max_clauses({self.max_clauses})"]
         lines += [f"body_pred({each.name}/{each.arity})" for each in body]
         lines += _metarules(head)
-        lines += [f"pos({atom})" for atom in split.atoms(symbol, split.positives(symbol))]
-        lines += [f"neg({atom})" for atom in split.atoms(symbol, split.negatives(symbol, self.negatives))]
-        return [_LEARN + "".join(f"{line}.\n" for line in lines) + split.facts(body)]
+        bias = "".join(f"{line}.\n" for line in lines)
+        return [_LEARN + bias + split.labelled(symbol, self.negatives) + split.facts(body)]
 
 
 def _metarules(head: Predicate) -> Iterator[str]:

@@ -54,9 +54,8 @@ class Popper(System):
         lines = [f"max_vars({max(self.max_vars, head.arity + 1)}).", f"max_body({self.max_body})."]
         lines += [_declaration("head", head), *(_declaration("body", each) for each in (state, *body))]
         lines.append(_ONE_EXAMPLE)
-        labelled = {"pos": split.positives(symbol), "neg": split.negatives(symbol, self.negatives)}
-        examples = (f"{label}({a}).\n" for label, part in labelled.items() for a in split.atoms(symbol, part))
-        return [split.ids() + split.facts(body), "".join(examples), "\n".join([*lines, ""])]
+        ids = "".join(f"{STATE}({split.id(each)}).\n" for each in range(len(split.vocabulary.task)))
+        return [ids + split.facts(body), split.labelled(symbol, self.negatives), "\n".join([*lines, ""])]
 
     def answer(self, ending: Ending) -> tuple[Status, str]:
         """Return how the search of `ending` really ended, and the last program that Popper logged as its best."""

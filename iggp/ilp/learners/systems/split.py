@@ -10,7 +10,6 @@ from iggp.dataset.sets import Indices
 from iggp.ilp.learners.systems.bias import ExportBias, Predicate, argument_text
 from iggp.ilp.problem import Problem, informative_negatives, positive_cells
 from iggp.ilp.programs import names
-from iggp.ilp.programs.translating import folding
 from iggp.ilp.programs.vocabulary import Vocabulary
 
 ExampleAtom = tuple[int, tuple[str, ...]]
@@ -55,10 +54,6 @@ class ExportedSplit:
             self._written[predicate] = "".join(lines)
         return self._written[predicate]
 
-    def ids(self) -> str:
-        """Return the facts that say which constants are the ids of examples."""
-        return "".join(f"{folding.STATE}({self.id(each)}).\n" for each in range(len(self.vocabulary.task)))
-
     def positives(self, symbol: Symbol) -> list[ExampleAtom]:
         """Return all the positives of the sub-target `symbol`."""
         table, columns = self.vocabulary.task.positives, self.vocabulary.sub_targets[symbol]
@@ -74,6 +69,11 @@ class ExportedSplit:
         name, id_of = self.bias.head(symbol).name, cache(self.id)
         end_of = cache(lambda args: "".join(f", {arg}" for arg in args))
         return [f"{name}({id_of(example)}{end_of(args)})" for example, args in examples]
+
+    def labelled(self, symbol: Symbol, negatives: int) -> str:
+        """Return a `pos` fact for each positive of the sub-target `symbol`, and `neg` facts for so many `negatives`."""
+        parts = {"pos": self.positives(symbol), "neg": self.negatives(symbol, negatives)}
+        return "".join(f"{label}({a}).\n" for label, part in parts.items() for a in self.atoms(symbol, part))
 
     def _examples(self, cells: Indices) -> list[ExampleAtom]:
         atoms = self.vocabulary.task.positives.spellings

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
-from gdl import DISTINCT, LimitError, Literal, Position, Rule, RulesError, Symbol, Term
+from gdl import DISTINCT, LimitError, Literal, Rule, RulesError, Symbol, Term
 from iggp.ilp.programs.reading.syntax import IDENTICAL, atoms_of, is_anonymous
 from iggp.ilp.programs.translating import modes
 from iggp.ilp.programs.translating.modes import BUILT_IN, DIF, MUST_BE_BOUND
@@ -149,9 +149,9 @@ class _Binder:
     def follow(self, branch: _Branch) -> bool:
         """Run a branch's goals, and say whether it reaches its end."""
         while branch.goals or branch.delayed:
-            # A `dif` that still waits at the end holds unless its sides are identical.
-            goal = branch.goals.pop() if branch.goals else _not_identical(branch.delayed.pop())
-            if not self.step(branch, goal):
+            if not branch.goals:  # a `dif` that still waits at the end holds unless its sides are identical
+                branch.goals.append(Literal(Term(IDENTICAL[0], branch.delayed.pop().args), positive=False))
+            if not self.step(branch, branch.goals.pop()):
                 return False
         return True
 
@@ -210,7 +210,10 @@ class _Binder:
         clauses = self.clauses[atom.symbol]
         for clause in reversed(clauses):
             is_last = clause is clauses[0]
-            self.spend(1 + len(clause.body) + (0 if is_last else branch.size()), clause.position)
+            self.budget -= 1 + len(clause.body) + (0 if is_last else branch.size())
+            if self.budget < 0:
+                message = f"unsafe helpers unfold past the limit of {MAX_UNFOLDED:,} literals"
+                raise LimitError(message, clause.position)
             fork, renamed = branch if is_last else branch.copy(), self.renamed(clause)
             if fork.bindings.unify(atom, renamed.head):
                 fork.goals += reversed(renamed.body)
@@ -250,15 +253,6 @@ class _Binder:
         return rule.substitute(
             {v: Term(f"{v}~{number}") for atom in atoms_of(rule) for v in atom.variables()}
         )
-
-    def spend(self, size: int, position: Position | None) -> None:
-        self.budget -= size
-        if self.budget < 0:
-            raise LimitError(f"unsafe helpers unfold past the limit of {MAX_UNFOLDED:,} literals", position)
-
-
-def _not_identical(atom: Term) -> Literal:
-    return Literal(Term(IDENTICAL[0], atom.args), positive=False)
 
 
 def _written(variable: Term) -> str:
