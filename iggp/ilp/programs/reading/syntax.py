@@ -136,11 +136,6 @@ def parse(text: str, path: str, language: str) -> Parsed:
     return reader.parsed
 
 
-def atoms_of(rule: Rule) -> list[Term]:
-    """Return the head of `rule`, and then the atom of each of its literals."""
-    return [rule.head, *(atom for atom, _ in rule.body)]
-
-
 def is_anonymous(variable: Term) -> bool:
     """Return whether `variable` was written `_`."""
     return "#" in variable
@@ -288,7 +283,7 @@ def format_rule(rule: Rule, *, blanks: bool = False) -> str:
 
     Its variables are called A, B and so on. With `blanks`, one that occurs only once is written `_`.
     """
-    uses = Counter(term for atom in atoms_of(rule) for term in atom.walk() if term.is_variable)
+    uses = Counter(term for atom in rule.atoms() for term in atom.walk() if term.is_variable)
     letters = (f"?{chr(ord('A') + index % 26)}{index // 26 or ''}" for index in count())
     rule = rule.substitute({v: Term("?_" if blanks and n == 1 else next(letters)) for v, n in uses.items()})
     head, body = format_term(rule.head, _quoted), ", ".join(map(_format_literal, rule.body))

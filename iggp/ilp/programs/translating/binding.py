@@ -13,7 +13,7 @@ from itertools import count
 from typing import NamedTuple
 
 from gdl import DISTINCT, LimitError, Literal, Rule, RulesError, Symbol, Term
-from iggp.ilp.programs.reading.syntax import IDENTICAL, atoms_of, is_anonymous
+from iggp.ilp.programs.reading.syntax import IDENTICAL, is_anonymous
 from iggp.ilp.programs.translating import modes
 from iggp.ilp.programs.translating.modes import BUILT_IN, DIF, MUST_BE_BOUND
 from iggp.ilp.programs.translating.unification import Bindings
@@ -250,9 +250,7 @@ class _Binder:
     def renamed(self, rule: Rule) -> Rule:
         """A copy of a helper's clause that shares no variable with any other."""
         number = next(self.fresh)
-        return rule.substitute(
-            {v: Term(f"{v}~{number}") for atom in atoms_of(rule) for v in atom.variables()}
-        )
+        return rule.substitute({v: Term(f"{v}~{number}") for atom in rule.atoms() for v in atom.variables()})
 
 
 def _written(variable: Term) -> str:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from gdl import Literal, Rule, RulesError, Symbol, Term, reachable
 from iggp.dataset.atoms import keyword_of
 from iggp.ilp.programs.names import EXAMPLE_ID
-from iggp.ilp.programs.reading.syntax import atoms_of
 from iggp.ilp.programs.vocabulary import Vocabulary
 
 _THIS = Term("iggp_example")  # what an id becomes where a rule uses it as a value
@@ -68,7 +67,7 @@ def without_ids(rules: Sequence[Rule], vocabulary: Vocabulary, others: Sequence[
     renamed = _renamed([*rules, *others], places, vocabulary)
     separated = SeparatedRules([], [])
     for rule in rules:
-        atoms = atoms_of(rule)
+        atoms = rule.atoms()
         found = [places.get(rule.head.symbol, set())]
         found += [set() if a.symbol in vocabulary.statics else places.get(a.symbol, set()) for a in atoms[1:]]
         ids = {atom.args[place] for atom, at in zip(atoms, found, strict=True) for place in at}
@@ -86,7 +85,7 @@ def without_ids(rules: Sequence[Rule], vocabulary: Vocabulary, others: Sequence[
 
 def _check_anonymous(rules: Sequence[Rule], vocabulary: Vocabulary) -> None:
     """Refuse rules that could tell one example from another by its id, as `E = t1` does."""
-    terms = {part: r for r in rules for atom in atoms_of(r) for arg in atom.args for part in arg.walk()}
+    terms = {part: r for r in rules for atom in r.atoms() for arg in atom.args for part in arg.walk()}
     for term, rule in terms.items() if _THIS in terms else ():
         if EXAMPLE_ID.fullmatch(term) and term not in vocabulary.spellings:
             raise RulesError(f"cannot evaluate rules that compare an example's id with {term}", rule.position)
@@ -96,7 +95,7 @@ def _renamed(
     rules: Sequence[Rule], places: Mapping[Symbol, set[int]], vocabulary: Vocabulary
 ) -> dict[Symbol, str]:
     """New names for the helpers that would be taken for other predicates once they had lost their ids."""
-    symbols = dict.fromkeys(atom.symbol for rule in rules for atom in atoms_of(rule))
+    symbols = dict.fromkeys(atom.symbol for rule in rules for atom in rule.atoms())
     shorter = {symbol: (symbol[0], symbol[1] - len(places.get(symbol, ()))) for symbol in symbols}
     uses, taken = Counter(shorter.values()), {name for name, _ in symbols}
     renamed = {}
@@ -139,7 +138,7 @@ def _ignored_ids(rules: Sequence[Rule], places: dict[Symbol, set[int]]) -> dict[
         for atom, _ in rule.body:
             evidence[atom.symbol].append(bool(ids.intersection(atom.args[:1])))
         if rule.head.args and rule.head.symbol not in places:
-            first, terms = rule.head.args[0], [term for atom in atoms_of(rule) for term in atom.walk()]
+            first, terms = rule.head.args[0], [term for atom in rule.atoms() for term in atom.walk()]
             evidence[rule.head.symbol].append(first.is_variable and terms.count(first) == 1)
     heads = {rule.head.symbol for rule in rules if rule.head.args} - places.keys()
     return {symbol: {0} for symbol in heads if all(evidence[symbol])}

@@ -13,7 +13,7 @@ from iggp.dataset.atoms import KEYWORDS, flat_symbol, keyword_of
 from iggp.ilp.programs import names
 from iggp.ilp.programs.program import Program, warn
 from iggp.ilp.programs.reading.spellings import is_protected
-from iggp.ilp.programs.reading.syntax import WRITTEN_DISTINCT, atoms_of, is_anonymous
+from iggp.ilp.programs.reading.syntax import WRITTEN_DISTINCT, is_anonymous
 from iggp.ilp.programs.translating import folding, ids, modes
 from iggp.ilp.programs.translating.modes import BUILT_IN, DIF, MUST_BE_BOUND
 from iggp.ilp.programs.vocabulary import Vocabulary
@@ -120,7 +120,7 @@ def _cyclic(helpers: Sequence[Rule]) -> list[Symbol]:
 
 def _is_nested(rules: Sequence[Rule], vocabulary: Vocabulary) -> bool:
     """Whether the rules write a fact or move as a term, either in its atom or in place of any flat name."""
-    atoms = [atom for rule in rules for atom in atoms_of(rule)]
+    atoms = [atom for rule in rules for atom in rule.atoms()]
     joined = [vocabulary.flat(a).symbol for a in atoms if a.symbol in KEYWORDS and a.args and a.args[-1].args]
     if any(symbol in vocabulary.varying or not vocabulary.types for symbol in joined):
         return True

@@ -12,7 +12,6 @@ from iggp.dataset.atoms import flatten, spell_atom, unflatten
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
 from iggp.ilp.programs.program import Program, warn
-from iggp.ilp.programs.reading.syntax import atoms_of
 from iggp.ilp.programs.translating import folding
 from iggp.ilp.programs.translating.binding import Domains, safe_rules
 from iggp.ilp.programs.translating.ids import SeparatedRules
@@ -162,7 +161,7 @@ class _Unflattener:
         """Every ground term of the data, the types and the rules."""
         vocabulary, signature = self.vocabulary, self.vocabulary.signature
         atoms = [*(atom.term for atom in vocabulary.task.statics), *vocabulary.inputs]
-        atoms += [a for rule in self.safe for a in atoms_of(rule)]
+        atoms += [a for rule in self.safe for a in rule.atoms()]
         terms = [arg for atom in atoms for arg in atom.args]
         terms += [t for symbol in vocabulary.sub_targets for each in vocabulary.columns(symbol) for t in each]
         terms += [t for name in signature.types for t in vocabulary.type_terms(name, self.linked.nested)]
