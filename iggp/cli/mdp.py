@@ -10,7 +10,7 @@ from typer import Option
 
 from iggp.cli.console import print_table, progress_bar
 from iggp.cli.options import Jobs, Seed
-from iggp.mdp.registry import DEFAULT_OPPONENT, LEARNERS, OPPONENTS
+from iggp.mdp.registry import DEFAULT_BUDGET, DEFAULT_OPPONENT, LEARNERS, OPPONENTS
 
 app = typer.Typer(
     help="Build tabular MDPs in BRIDGE's format, analyse them, and learn them.",
@@ -122,7 +122,7 @@ def learn(
     sticky: Sticky = None,
     budget: Annotated[
         int, Option(min=1, help="The most steps of one run. BRIDGE's GORP had 100000000.")
-    ] = 5_000_000,
+    ] = DEFAULT_BUDGET,
     runs: Annotated[
         int | None,
         Option(min=1, help="For each setting. BRIDGE's GORP had 101.", show_default=_DEFAULT_RUNS),

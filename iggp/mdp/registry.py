@@ -11,6 +11,7 @@ from iggp.runtime.errors import unknown
 
 Row = TypeVar("Row")
 
+DEFAULT_BUDGET = 5_000_000  # steps in one run of a learner
 DEFAULT_OPPONENT = "minimax"
 OPPONENTS = {
     "seeded": "iggp.mdp.building.opponents:seeded",

@@ -4,7 +4,6 @@ import importlib
 import inspect
 from collections.abc import Callable, Iterable
 from functools import wraps
-from numbers import Integral, Real
 from types import ModuleType, NoneType, UnionType
 from typing import ParamSpec, TypeVar, get_args
 
@@ -13,7 +12,7 @@ from gdl import Error
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
-_PLAIN_TYPES: dict[object, type] = {bool: bool, int: Integral, float: Real, str: str, NoneType: NoneType}
+_PLAIN_TYPES = {bool, int, float, str, NoneType}
 
 
 class InputError(Error):
@@ -35,20 +34,26 @@ def checks_options(function: Callable[Parameters, Result]) -> Callable[Parameter
     Only `bool`, `int`, `float`, `str`, `None` and their unions are checked. Ranges are the function's own business.
     The wrapper adds one to the `stacklevel` that its warnings need.
     """
+    from iggp.runtime.options import checked  # `iggp --help` imports this module, and has no need of msgspec
+
     parameters = inspect.signature(function).parameters
 
     @wraps(function)
-    def checked(*args: Parameters.args, **options: Parameters.kwargs) -> Result:
+    def checking(*args: Parameters.args, **options: Parameters.kwargs) -> Result:
         for name, value in options.items():
             if name not in parameters:
                 raise unknown("option", name, parameters)
             wanted = parameters[name].annotation
-            types = get_args(wanted) if isinstance(wanted, UnionType) else [wanted]
-            if not isinstance(value, tuple(_PLAIN_TYPES.get(each, object) for each in types)):
-                raise InputError(f"{name} must be {inspect.formatannotation(wanted)}, not {value!r}")
+            if _PLAIN_TYPES.issuperset(get_args(wanted) if isinstance(wanted, UnionType) else [wanted]):
+                try:
+                    checked(name, value, wanted)
+                except InputError:
+                    raise InputError(
+                        f"{name} must be {inspect.formatannotation(wanted)}, not {value!r}"
+                    ) from None
         return function(*args, **options)
 
-    return checked
+    return checking
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -28,11 +28,15 @@ def checked(name: str, value: Any, expected: Any) -> Any:
         InputError: If the value has another type, or is outside the range that the type has.
     """
     try:
-        plain = msgspec.to_builtins(value, enc_hook=lambda x: x.tolist() if hasattr(x, "tolist") else list(x))
+        plain = msgspec.to_builtins(value, builtin_types=[bytes], enc_hook=_plain)
         msgspec.convert(plain, expected)
     except (TypeError, msgspec.ValidationError) as error:
         raise InputError(f"{name} cannot be {value!r}: {error}") from None
     return plain
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else list(value)
 
 
 def check_fields(record: Any) -> None:

@@ -9,7 +9,6 @@ with open_run("dice", out, {"seed": 0, "trials": 10}) as run:
 """
 
 import dataclasses
-import hashlib
 import json
 import warnings
 from collections import defaultdict
@@ -17,15 +16,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypeVar, get_type_hints
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from iggp.runtime import jobs
-from iggp.runtime.errors import InputError, unknown
+from iggp.runtime import files, jobs
+from iggp.runtime.errors import InputError, checks_options
 from iggp.runtime.folder import RunFolder, drafts_in, open_folder
-from iggp.runtime.options import checked
 from iggp.runtime.records import code_version, record_text
 from iggp.studies.layout import FORMAT, LAYOUT, SETTINGS, read_job, read_settings
 
@@ -54,19 +52,9 @@ class RunOptions(NamedTuple):
     """A function that is told how many jobs are done, and how many there are."""
 
 
-def check_types(record: type, values: Mapping[str, object]) -> None:
-    """Raise `InputError` unless each of the values is named after a field of `record`, and has its type."""
-    fields = get_type_hints(record)
-    for name, value in values.items():
-        if name not in fields:
-            raise unknown("option", name, fields)
-        if not callable(value):
-            checked(name, value, fields[name])
-
-
 def fingerprint(value: object) -> str:
     """Return a short hash of a plain value, which stands in for a large setting such as a game's text."""
-    return hashlib.sha256(_json(value).encode()).hexdigest()[:24]
+    return files.checksum(_json(value))[:24]
 
 
 class StudyRun(NamedTuple):
@@ -137,8 +125,8 @@ def open_run(study: str, out: str | Path, settings: Row, **options: Any) -> Iter
     Raises:
         InputError: If an option is wrong, or the folder cannot be used.
     """
-    check_types(RunOptions, options)
-    overwrite = RunOptions(**options).overwrite
+    chosen = checks_options(RunOptions)(**options)
+    overwrite = chosen.overwrite
     wanted, code = json.loads(_json({"study": study, **settings})), _code()
     with open_folder(LAYOUT, out, overwrite) as folder:
         earlier = read_settings(folder.path) if (folder.path / SETTINGS).exists() else dict(wanted)
@@ -153,7 +141,7 @@ def open_run(study: str, out: str | Path, settings: Row, **options: Any) -> Iter
             folder.check(results)
             record = record_text(FORMAT, wanted | {"code": code | kept_code})
             folder.write({SETTINGS: record}, remove=results if overwrite else ())
-        run = StudyRun(folder, other_code, RunOptions(**options))
+        run = StudyRun(folder, other_code, chosen)
         yield run
         drafts = drafts_in(run.drafts)
         if other_code:

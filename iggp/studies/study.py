@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from iggp.runtime import files
 from iggp.runtime.csv_files import csv_text
 from iggp.runtime.errors import InputError
-from iggp.studies.runs import Row, StudyRun, Tables, check_types, open_run
+from iggp.runtime.options import NonNegative, checked
+from iggp.studies.runs import Row, StudyRun, Tables, open_run
 
 
 class Claim(NamedTuple):
@@ -77,14 +77,9 @@ def check_size(size: Any, kind: type[Any], seed: int) -> None:
     """Raise `InputError` unless `size` is a `kind` with fields of the right types, and `seed` can be a seed."""
     if not isinstance(size, kind):
         raise InputError(f"the size is {size!r}, but must be a {kind.__name__}, such as the study's DEFAULT")
-    check_types(kind, size._asdict())
-    check_seed(seed)
-
-
-def check_seed(seed: int) -> None:
-    """Raise `InputError` unless the seed is a whole number from 0 up."""
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"the seed is {seed!r}, but must be a whole number from 0 up")
+    for name, expected in kind.__annotations__.items():
+        checked(name, getattr(size, name), expected)
+    checked("seed", seed, NonNegative)
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

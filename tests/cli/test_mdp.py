@@ -1,12 +1,11 @@
 import json
-import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from iggp.cli import main
-from iggp.mdp import analyze, load, save
+from iggp.mdp import MDP, analyze, load, save
 from iggp.mdp.runs import batch
 from tests.mdp.examples import random_mdp, read_json
 
@@ -18,18 +17,15 @@ role,opponent,seed,start,all_policies_equal"""
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(cli, tmp_path, monkeypatch):
     """Runs `iggp mdp ...` in an empty folder, and gives its output, or its errors if it is to fail."""
     monkeypatch.chdir(tmp_path)
 
     def run(command, status=0):
         serial = ["--jobs", "1"] * command.startswith(("analyze", "learn"))
-        monkeypatch.setattr(sys, "argv", ["iggp", "mdp", *command.split(), *serial])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed.err if status else printed.out
+        code, output, errors = cli("mdp", *command.split(), *serial)
+        assert code == status, errors
+        return errors if status else output
 
     return run
 
@@ -186,3 +182,10 @@ def test_plot_replaces_only_its_own_figure(run, tmp_path, name):
     (tmp_path / name).write_text("my own")
     assert "choose another name" in run(f"plot r --out {name}", 2)
     assert (tmp_path / name).read_text() == "my own"
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_a_lone_path_or_learner_is_one_name(tmp_path, kind):
+    save(MDP([[1, -1], [-1, -1]], [[0, 1], [2, -10]], horizon=2), tmp_path / "small.npz")
+    (row,) = batch.MDPFiles(kind(tmp_path / "small.npz"), workers=1).learn("ucb")
+    assert (row["mdp_name"], row["learner"], row["reward"]) == ("small", "ucb", 2)

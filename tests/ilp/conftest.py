@@ -1,43 +1,12 @@
 import shutil
 import subprocess
-import sys
-import time
 import warnings
 
-import psutil
 import pytest
 
 import iggp
-from iggp.cli import main
 from iggp.dataset.typing.typ import parse_types
 from iggp.ilp.scoring.predictions import table_of
-
-
-@pytest.fixture
-def eventually():
-    """Wait until a condition holds, and say whether it did."""
-
-    def wait(condition, seconds=60):
-        deadline = time.monotonic() + seconds
-        while not condition() and time.monotonic() < deadline:
-            time.sleep(0.02)
-        return bool(condition())
-
-    return wait
-
-
-@pytest.fixture
-def survivors():
-    """Which of the processes listed in a file are still running."""
-
-    def running(pid):
-        try:
-            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    return lambda path: [pid for pid in map(int, path.read_text().split()) if running(pid)]
-
 
 BOARD_TYPES = """
 true, next :: prop -> bool.  legal, does :: agent -> action -> bool.  terminal :: bool.
@@ -102,19 +71,5 @@ def swipl():
         )
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout
-
-    return run
-
-
-@pytest.fixture
-def cli(capsys, monkeypatch):
-    """Run the `iggp` command in this process, and give its exit status, output and errors."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["iggp", *map(str, arguments)])
-        monkeypatch.setattr(warnings, "formatwarning", warnings.formatwarning)
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return (stopped.value.code, *capsys.readouterr())
 
     return run

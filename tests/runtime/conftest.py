@@ -1,23 +1,4 @@
-import sys
-
 import pytest
-
-from iggp.cli import main
-from tests.ilp.conftest import eventually as eventually
-from tests.ilp.conftest import survivors as survivors
-
-
-@pytest.fixture
-def cli(monkeypatch, capsys):
-    """Runs a command, and gives its exit status and its errors."""
-
-    def run(*words):
-        monkeypatch.setattr(sys, "argv", ["iggp", *map(str, words)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, capsys.readouterr().err
-
-    return run
 
 
 @pytest.fixture

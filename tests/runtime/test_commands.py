@@ -104,7 +104,7 @@ def test_a_folder_of_files_with_our_names_is_refused_untouched(
 ):
     fill(out := tmp_path / "theirs.png", *FOLDERS[kind])  # a name that `mdp plot` accepts too
     before = snapshot(tmp_path)
-    status, errors = run(command, out, overwrite=overwrite)
+    status, _, errors = run(command, out, overwrite=overwrite)
     assert (status, snapshot(tmp_path)) == (2, before)
     assert "theirs.png" in errors
 
@@ -168,7 +168,7 @@ def test_an_added_file_in_the_way_stops_an_overwrite_before_it_deletes(
     run(command, tmp_path)
     fill(tmp_path, [name])
     before = snapshot(tmp_path)
-    status, errors = run(command, tmp_path, *more.split(), overwrite=True)
+    status, _, errors = run(command, tmp_path, *more.split(), overwrite=True)
     assert (status, snapshot(tmp_path)) == (2, before)
     assert f"{name} is in the way" in errors
 
@@ -186,7 +186,7 @@ def test_an_added_file_in_the_way_stops_an_overwrite_before_it_deletes(
 def test_a_newer_format_is_refused(run, tmp_path, snapshot, command, record):
     fill(tmp_path, [record], '{"format": 70}')
     before = snapshot(tmp_path)
-    status, errors = run(command, tmp_path, overwrite=True)
+    status, _, errors = run(command, tmp_path, overwrite=True)
     assert (status, snapshot(tmp_path)) == (2, before)
     assert "has format 70" in errors
 

@@ -20,6 +20,7 @@ def test_any_number_of_the_right_kind_will_do(options):
     ("options", "message"),
     [
         ({"factors": 2}, "unknown option 'factors': choose from values, factor"),
+        ({"count": True}, "count must be int"),
         ({"factor": None}, "factor must be float, not None"),
         ({"count": 1.5}, r"count must be int \| None, not 1.5"),
     ],

@@ -1,6 +1,5 @@
 """`manifest.json`: how each game of a dataset was made, and the checksums of its files."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from iggp.dataset.layout import MANIFEST
+from iggp.runtime import files
 from iggp.runtime.records import read_record, record_text
 
 FORMAT = 2
@@ -68,4 +68,4 @@ def manifest_text(records: Mapping[str, Record]) -> str:
 
 def checksum(content: object) -> str:
     """Return the SHA-256 of any `content` that JSON can hold."""
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    return files.checksum(json.dumps(content, sort_keys=True))

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from iggp.mdp.arrays import Floats
 from iggp.mdp.bridge.analysis import lookaheads
-from iggp.mdp.registry import LEARNERS, Algorithm, look_up
+from iggp.mdp.registry import DEFAULT_BUDGET, LEARNERS, Algorithm, look_up
 from iggp.mdp.solving.unrolled import iterate_values, unroll
 from iggp.mdp.table import EPSILON, MDP
 from iggp.runtime import options
@@ -28,7 +28,7 @@ from iggp.runtime.errors import InputError
 class Effort:
     """The budget and the other settings of a measurement, by keyword. Raises `InputError` for a wrong value."""
 
-    budget: Annotated[int, Meta(ge=1, le=10**12)] = 5_000_000
+    budget: Annotated[int, Meta(ge=1, le=10**12)] = DEFAULT_BUDGET
     """The most steps that one run may take."""
     runs: options.Count | None = None
     """The number of runs of each setting. By default it is 25, or 5 for PPO and DQN."""

@@ -31,7 +31,7 @@ class MDPFiles:
     """Some MDP files, how to read them, and where their results go.
 
     Attributes:
-        paths: The `.npz` files.
+        paths: One `.npz` file, or several.
         horizon: A horizon to take the place of the files' own.
         sticky: The probability that the last move is played again, or None for plain actions.
         policy: A `.npy` file of an exploration policy.
@@ -40,7 +40,7 @@ class MDPFiles:
         workers: The number of processes, by default one for each core.
     """
 
-    paths: Sequence[str | Path]
+    paths: str | Path | Sequence[str | Path]
     _: KW_ONLY
     horizon: int | None = None
     sticky: float | None = None
@@ -72,12 +72,16 @@ class MDPFiles:
         return rows
 
     def learn(
-        self, learners: Sequence[str], effort: Effort | None = None, *, progress: jobs.Progress | None = None
+        self,
+        learners: str | Sequence[str],
+        effort: Effort | None = None,
+        *,
+        progress: jobs.Progress | None = None,
     ) -> list[dict[str, Any]]:
         """Measure each learner on each MDP, unless the folder already holds that measurement.
 
         Args:
-            learners: Names in `iggp.mdp.registry.LEARNERS`.
+            learners: One name or several, from `iggp.mdp.registry.LEARNERS`.
             effort: The budget and the other settings, by default `Effort()`.
             progress: A function that is told how many pieces of work are done.
 
@@ -87,6 +91,7 @@ class MDPFiles:
         Raises:
             InputError: If a learner is unknown or does not suit an MDP, and in the cases of `analyze`.
         """
+        learners = [learners] if isinstance(learners, str) else learners
         for learner in learners:
             check_learner(learner, deterministic=self.sticky is None, has_policy=bool(self.policy))
         if self.sticky is not None and self.policy:
@@ -166,8 +171,9 @@ def _do(job: _Work) -> WorkOutput:
         return outputs.of_analysis(Analysis(mdp, policy, max_k=job.effort.max_k), with_files=job.with_files)
 
 
-def _names(paths: Sequence[str | Path]) -> dict[str, Path]:
+def _names(paths: str | Path | Sequence[str | Path]) -> dict[str, Path]:
     """An MDP is named after its file, or its folder if the file has one of the names that BRIDGE gives all."""
+    paths = [paths] if isinstance(paths, str | Path) else paths
     unique = list(dict.fromkeys(Path(path).absolute() for path in paths))
     names = [
         path.resolve().parent.name + path.stem.removeprefix("mdp").removeprefix("consolidated")

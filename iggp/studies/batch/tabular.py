@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from gdl.jit import kernel
 from iggp.mdp import END, MDP, Outcomes, greedy, solve
-from iggp.mdp.arrays import Bools, Floats, Ints, integers, reals
-from iggp.runtime.errors import InputError
+from iggp.mdp.arrays import Bools, Floats, Ints, integers
+from iggp.runtime.options import Discount, checked
 from iggp.studies.batch.regimes import Regime
 from iggp.studies.batch.transitions import Batch
 from iggp.studies.q_learning import QLearner, take_step, update
@@ -41,10 +41,8 @@ class QLearning:
     pessimistic: float | None = None
 
     def __init__(self, legal: Bools, *, discount: float = 1.0, initial: ArrayLike = 0.0) -> None:
-        if not 0 <= reals("discount", discount, ()) <= 1:
-            raise InputError(f"the discount is {discount}, but must be from 0 to 1")
         self.legal = self.allowed = np.asarray(legal, np.bool_)
-        self.discount = float(discount)
+        self.discount = float(checked("discount", discount, Discount))
         self.q = np.array(np.broadcast_to(initial, self.legal.shape), np.float64, order="C")
         self._visits = np.zeros(self.legal.shape, np.int64)
 

@@ -11,8 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.sparse.csgraph import breadth_first_order
 
 from iggp.mdp import END, MDP, Bools, Floats, evaluate, visitation
 from iggp.studies.batch.transitions import Batch
@@ -91,13 +89,3 @@ def constrained_pairs(mdp: MDP, batch: Batch) -> Bools:
     """
     seen = batch.checked(mdp.legal).seen(mdp.legal)
     return np.where(seen.any(axis=1, keepdims=True), seen, mdp.legal)
-
-
-def is_batch_constrained(mdp: MDP, batch: Batch, policy: ArrayLike) -> bool:
-    """Return whether the batch holds every pair that a policy of shape (S, A) can reach from the MDP's state 0."""
-    played = np.asarray(policy) > 0
-    steps = mdp.transition_matrix()[np.flatnonzero(played)].tocoo()
-    sources = np.nonzero(played)[0][steps.row]
-    links = sparse.csr_array((steps.data, (sources, steps.col)), shape=(mdp.num_states,) * 2)
-    reached = breadth_first_order(links, 0, return_predecessors=False)
-    return not (played & ~batch.checked(mdp.legal).seen(mdp.legal))[reached].any()

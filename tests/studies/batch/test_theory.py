@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
+from scipy.sparse.csgraph import breadth_first_order
 
 from iggp import InputError
 from iggp.mdp import END, MDP
@@ -21,12 +23,22 @@ from iggp.studies.batch import (
     extrapolation_error,
 )
 from iggp.studies.batch.tabular import cloned_policy
-from iggp.studies.batch.theory import batch_mdp, is_batch_constrained
+from iggp.studies.batch.theory import batch_mdp
 
 S, A, GAMMA = 4, 2, 0.8
 SEEDS = st.integers(0, 2**32)
 EXAMPLE = MDP([[1, END], [END, END]], [[0, 1], [2, -10]])
 EXAMPLE_BATCH = Batch.of([(0, 0, 0, 1, False), (0, 1, 1, END, True), (1, 0, 2, END, True)])
+
+
+def is_batch_constrained(mdp, batch, policy):
+    """Return whether the batch holds every pair that a policy of shape (S, A) can reach from the MDP's state 0."""
+    played = np.asarray(policy) > 0
+    steps = mdp.transition_matrix()[np.flatnonzero(played)].tocoo()
+    sources = np.nonzero(played)[0][steps.row]
+    links = sparse.csr_array((steps.data, (sources, steps.col)), shape=(mdp.num_states,) * 2)
+    reached = breadth_first_order(links, 0, return_predecessors=False)
+    return not (played & ~batch.checked(mdp.legal).seen(mdp.legal))[reached].any()
 
 
 class Dense:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from iggp.mdp import END, Floats, Ints
+from iggp.runtime.options import NonNegative, checked
 from iggp.runtime.seeds import generator
 from iggp.studies.game_setup import AnyGame, setup_of
 from iggp.studies.preferences.learners.fitting import fit
@@ -18,7 +19,7 @@ from iggp.studies.preferences.pairfile import PairFile, name_steps
 from iggp.studies.preferences.segments import Pairs
 from iggp.studies.preferences.world import World
 from iggp.studies.runs import StudyRun, Tables, fingerprint
-from iggp.studies.study import Study, StudyResults, check_seed
+from iggp.studies.study import Study, StudyResults
 
 
 def learn_from(
@@ -40,7 +41,7 @@ def learn_from(
     Raises:
         InputError: If the file is malformed or does not fit the game, or the folder cannot be used.
     """
-    check_seed(seed)
+    checked("seed", seed, NonNegative)
     file, setup = PairFile(path), setup_of(game)
     world = World(setup.mdp(seed)) if setup else None
     pairs = file.pairs_in(world) if world else file.pairs((number, 0) for number in range(len(file.steps)))
