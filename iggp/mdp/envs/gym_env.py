@@ -18,8 +18,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gdl import PlayError
+from gdl.jit import kernel
 from iggp.mdp.arrays import Bools, Floats, Ints
 from iggp.mdp.registry import look_up
+from iggp.mdp.sampling import draw
 from iggp.mdp.solving.sticky import check_stickiness
 from iggp.mdp.table import END, MDP
 from iggp.runtime.errors import InputError, require, unknown
@@ -31,6 +33,9 @@ else:
     gymnasium = require("gymnasium", "gym")
 
 _METADATA = {"render_modes": ["ansi", "rgb_array"], "render_fps": 2}
+_STATE, _STEPS, _LAST_MOVE, _STATUS = range(4)  # the columns of an array of episodes
+_UNDER_WAY, _TERMINATED, _TRUNCATED = range(3)
+_Tables = tuple[Ints, Floats, Floats, Ints, int]  # an MDP's outcomes and move_ids, and its horizon or 0
 
 
 class TableVectorEnv(gymnasium.vector.VectorEnv):
@@ -68,8 +73,9 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
         self.mdp, self.num_envs, self.render_mode, self._sticky = mdp, num_envs, render_mode, sticky
         widths = {"slots": mdp.num_actions, "moves": mdp.num_moves}
         self._width, self._by_move = look_up("kind of action", actions, widths), actions == "moves"
-        self._states, self._clocks, self._last_moves = np.zeros((3, num_envs), np.int64)
-        self._over = np.ones(num_envs, np.bool_)
+        self._tables = *mdp.outcomes, mdp.move_ids, mdp.horizon or 0
+        self._episodes = np.tile([0, 0, 0, _TERMINATED], (num_envs, 1))
+        self._states, self._status = self._episodes[:, _STATE], self._episodes[:, _STATUS]
         spaces = gymnasium.spaces
         seen: dict[str, Any] = {"state": spaces.Discrete(mdp.num_states)}
         if mdp.labels and mdp.labels.facts:
@@ -110,11 +116,21 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
         """
         if np.shape(actions) != (self.num_envs,):
             raise PlayError(f"expected {self.num_envs} actions, not an array of shape {np.shape(actions)}")
-        over, live = self._over.copy(), np.flatnonzero(~self._over)
-        rewards, (ended, cut) = np.zeros(self.num_envs), np.zeros((2, self.num_envs), np.bool_)
-        rewards[live], ended[live], cut[live] = self._advance(live, np.asarray(actions)[live], self.np_random)
+        over, live = self._status != _UNDER_WAY, np.flatnonzero(self._status == _UNDER_WAY)
+        columns = self.columns(self._states[live], np.asarray(actions)[live]).astype(np.int64)
+        sticks = (
+            self.np_random.random(len(live)) < self._sticky if self._sticky else np.zeros(len(live), bool)
+        )
+        uniforms = (np.zeros if self.mdp.probabilities is None else self.np_random.random)(len(live))
+        rewards = _advance_all(self._tables, self._episodes, live, columns, sticks, uniforms)
         self._place(over)
-        return self.observe(self._states), rewards, ended, cut, {}
+        return (
+            self.observe(self._states),
+            rewards,
+            self._status == _TERMINATED,
+            self._status == _TRUNCATED,
+            {},
+        )
 
     def render(self) -> tuple[Any, ...] | None:
         """Return each episode's state in the form that `render_mode` names, or None if there is no mode."""
@@ -130,18 +146,20 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
         self._place(slice(None), states, steps, last_moves)
         return self.observe(self._states)
 
-    def observe(self, states: Ints) -> dict[str, Any]:
-        """Return the observation and the action mask of each of `states`, which has shape (n,)."""
-        mdp, masks = self.mdp, np.zeros((len(states), self._width), np.int8)
+    def observe(self, states: Any) -> dict[str, Any]:
+        """Return the observation and the action mask of one state, or of each of an array of shape (n,)."""
+        mdp = self.mdp
         if self._by_move:
-            masks[np.arange(len(states))[:, None], mdp.move_ids[states]] = 1
+            masks = np.zeros((*np.shape(states), self._width), np.int8)
+            masks[(np.arange(len(masks))[:, None],) * (masks.ndim - 1) + (mdp.move_ids[states],)] = 1
         else:
-            masks[:] = mdp.legal[states]
-        seen = states.copy()
+            masks = mdp.legal[states].astype(np.int8)
         if self._view == "facts" and mdp.labels:
             seen = mdp.labels.features(states).view(np.int8)
         elif self._view == "screen" and mdp.screens:
-            seen = mdp.screens.images[mdp.screens.mapping[states]]
+            seen = mdp.screens.images.take(mdp.screens.mapping[states], axis=0)
+        else:
+            seen = np.array(states, np.int64)[()]
         return {"observation": seen, "action_mask": masks}
 
     def columns(self, states: Ints, actions: Ints) -> Ints:
@@ -163,25 +181,8 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
         """Put some episodes in the given states; by default, at the start."""
         if not np.all((np.asarray(states) >= 0) & (np.asarray(states) < self.mdp.num_states)):
             raise InputError(f"a state must be from 0 to {self.mdp.num_states - 1}, not {states}")
-        self._states[which], self._clocks[which], self._last_moves[which] = states, clocks, last_moves
-        self._over[which] = False
-
-    def _advance(self, which: Ints, actions: Ints, rng: np.random.Generator) -> tuple[Floats, Bools, Bools]:
-        """Step some episodes. The table has no row for the end of one, so that is seen as its last state."""
-        mdp, states = self.mdp, self._states[which]
-        columns = self.columns(states, actions)
-        if self._sticky:
-            repeats = mdp.move_ids[states] == self._last_moves[which, None]
-            sticks = repeats.any(axis=1) & (rng.random(len(which)) < self._sticky)
-            columns = np.where(sticks, repeats.argmax(axis=1), columns)
-        arrivals, rewards = mdp.sample(states, columns, rng)
-        ended = arrivals == END
-        self._states[which] = np.where(ended, states, arrivals)
-        self._last_moves[which] = mdp.move_ids[states, columns]
-        self._clocks[which] += 1
-        cut = ~ended & (self._clocks[which] >= (mdp.horizon or np.inf))
-        self._over[which] = ended | cut
-        return rewards, ended, cut
+        for column, values in enumerate((states, clocks, last_moves, _UNDER_WAY)):
+            self._episodes[which, column] = values
 
 
 class TableEnv(gymnasium.Env):
@@ -208,7 +209,8 @@ class TableEnv(gymnasium.Env):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
         """Start an episode in state 0, and return its observation and `{"state": 0}`. `options` is not used."""
         super().reset(seed=seed)
-        return self.set_state(0), {"state": 0}
+        self._episode._episodes[0] = 0, 0, -1, _UNDER_WAY
+        return self._episode.observe(0), {"state": 0}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Take an action.
@@ -223,13 +225,21 @@ class TableEnv(gymnasium.Env):
         Raises:
             PlayError: If the action is not allowed, or no episode is under way.
         """
-        if self._episode._over[0]:
+        env, random = self._episode, self.np_random.random
+        state, _, _, status = env._episodes[0].tolist()
+        if status != _UNDER_WAY:
             raise PlayError("no episode is under way: call reset or set_state")
-        if np.size(action) != 1:
+        allowed = self.mdp.move_ids[state].tolist() if env._by_move else range(env._width)
+        if isinstance(action, (int, np.integer)) and int(action) in allowed:
+            column = allowed.index(int(action))
+        elif np.size(action) == 1:
+            column = int(env.columns(env._states, np.reshape(action, 1))[0])
+        else:
             raise PlayError(f"expected one action, not {action!r}")
-        reward, ended, cut = self._episode._advance(np.zeros(1, int), np.reshape(action, 1), self.np_random)
-        info = {"state": self.get_state()[0]}
-        return self._observation(), float(reward[0]), bool(ended[0]), bool(cut[0]), info
+        sticks = env._sticky > 0 and random() < env._sticky
+        uniform = 0.0 if self.mdp.probabilities is None else random()
+        reward, state, status = _advance(env._tables, env._episodes, 0, column, sticks, uniform)
+        return env.observe(state), reward, status == _TERMINATED, status == _TRUNCATED, {"state": state}
 
     def render(self) -> Any:
         """Return the state in the form that `render_mode` names, or None if there is no mode."""
@@ -237,7 +247,8 @@ class TableEnv(gymnasium.Env):
 
     def get_state(self) -> tuple[int, int, int]:
         """Return the arguments of `set_state` that come back to this point."""
-        return int(self._episode._states[0]), int(self._episode._clocks[0]), int(self._episode._last_moves[0])
+        state, steps, last_move, _ = self._episode._episodes[0].tolist()
+        return state, steps, last_move
 
     def set_state(self, state: int, steps: int = 0, last_move: int = -1) -> dict[str, Any]:
         """Go to `state`, as if after so many `steps` and with `last_move` ready to stick, and observe it.
@@ -245,11 +256,44 @@ class TableEnv(gymnasium.Env):
         Raises `InputError` if the MDP has no such state.
         """
         self._episode._place(0, checked("state", state, int), steps, last_move)
-        return self._observation()
+        return self._episode.observe(state)
 
     def action_masks(self) -> Bools:
         """Return whether each action is legal now, as sb3-contrib's maskable learners ask for it."""
-        return np.asarray(self._observation()["action_mask"], np.bool_)
+        return np.asarray(self._episode.observe(self.get_state()[0])["action_mask"], np.bool_)
 
-    def _observation(self) -> dict[str, Any]:
-        return {key: batch[0] for key, batch in self._episode.observe(self._episode._states).items()}
+
+@kernel
+def _advance(
+    tables: _Tables, episodes: Ints, index: int, column: int, sticks: bool, uniform: float
+) -> tuple[float, int, int]:
+    """Step one of some episodes, and return its reward, state and status. `uniform` chooses the outcome.
+
+    The table has no row for the end of an episode, so that is seen as its last state.
+    """
+    (arrivals, rewards, probabilities, move_ids, horizon), episode = tables, episodes[index]
+    state = episode[_STATE]
+    for repeat in range(move_ids.shape[1] * sticks - 1, -1, -1):
+        if move_ids[state, repeat] == episode[_LAST_MOVE]:
+            column = repeat
+    weights = probabilities[state, column]
+    outcome = state, column, draw(weights, uniform * weights.sum())
+    episode[_STEPS] += 1
+    episode[_LAST_MOVE] = move_ids[state, column]
+    if arrivals[outcome] == END:
+        episode[_STATUS] = _TERMINATED
+    else:
+        episode[_STATE] = arrivals[outcome]
+        episode[_STATUS] = _TRUNCATED if 0 < horizon <= episode[_STEPS] else _UNDER_WAY
+    return rewards[outcome], episode[_STATE], episode[_STATUS]
+
+
+@kernel
+def _advance_all(
+    tables: _Tables, episodes: Ints, live: Ints, columns: Ints, sticks: Bools, uniforms: Floats
+) -> Floats:
+    """Step the `live` episodes, for each of which the last three arrays have an entry, and return all the rewards."""
+    paid = np.zeros(len(episodes))
+    for at, index in enumerate(live):
+        paid[index] = _advance(tables, episodes, index, columns[at], sticks[at], uniforms[at])[0]
+    return paid

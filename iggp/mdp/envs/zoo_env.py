@@ -10,15 +10,15 @@ The reward is the role's goal value, paid at the end. A role named `random` is n
 its move uniformly at each step.
 """
 
-from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 import gdl
 from gdl import PlayError, goal_value
 from iggp.mdp.roles import is_chance, players
-from iggp.runtime.errors import InputError, require
+from iggp.runtime.errors import require
+from iggp.runtime.options import Count, checked
 
 if TYPE_CHECKING:
     import gymnasium
@@ -36,15 +36,15 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         render_mode: "ansi" or None.
 
     Raises:
-        InputError: If `max_steps` is not a whole number from 1 up.
+        InputError: If an option is wrong.
         LimitError: If the game's facts or moves are too many to number.
     """
 
     def __init__(
         self, game: gdl.Game, *, max_steps: int | None = None, render_mode: str | None = None
     ) -> None:
-        if max_steps is not None and not (isinstance(max_steps, Integral) and max_steps > 0):
-            raise InputError(f"max_steps must be a whole number of at least 1, not {max_steps!r}")
+        checked("max_steps", max_steps, Count | None)
+        checked("render_mode", render_mode, Literal["ansi", None])
         self.game, self.max_steps, self.render_mode = game, max_steps, render_mode
         self.metadata = {"name": "gdl_v0", "render_modes": ["ansi"], "is_parallelizable": True}
         self.possible_agents = [str(role) for role in players(game.roles)]
