@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from gdl.engines.circuit.evaluate import Packed
 from gdl.engines.circuit.lanes import lowest_bit
-from gdl.jit import Ints, kernel
+from gdl.jit import Ints, inner, kernel
 
 _EMPTY = -1
 
@@ -106,8 +106,12 @@ def list_joint_moves(outputs: Packed, bounds: Ints, counts: NDArray[np.int64]) -
         for role in range(roles if repeats else 0):
             size = _set_bits(outputs, state, bounds[role], bounds[role + 1], options)
             repeats //= size
-            for edge in range(counts[state]):
-                sources[first + edge], moves[first + edge, role] = state, options[edge // repeats % size]
+            option, left = 0, repeats
+            for edge in range(first, first + counts[state]):
+                sources[edge], moves[edge, role] = state, options[option]
+                left -= 1
+                if not left:  # counting is far quicker than dividing
+                    option, left = option + 1 if option + 1 < size else 0, repeats
         first += counts[state]
     return sources, moves
 
@@ -127,7 +131,7 @@ def draw_joint_moves(outputs: Packed, bounds: Ints, draws: NDArray[np.float64]) 
     return moves
 
 
-@kernel
+@inner
 def _set_bits(rows: Packed, row: int, start: int, stop: int, found: Ints) -> int:
     """List the set bits of a row from `start` up to `stop`, counted from `start`. Returns how many there are."""
     count = 0
