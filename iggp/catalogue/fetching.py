@@ -21,8 +21,9 @@ from typing import IO, NamedTuple
 from gdl import LimitError
 from iggp.catalogue import published
 from iggp.runtime import files
-from iggp.runtime.errors import InputError, checks_options
+from iggp.runtime.errors import InputError
 from iggp.runtime.jobs import Progress
+from iggp.runtime.options import checks_options
 
 # The suite has about 800 files and 270 MB, and its largest file about 16 MB.
 MAX_FILE_BYTES = 64 << 20

@@ -17,7 +17,8 @@ import msgspec
 import gdl
 from gdl import read_text
 from iggp.catalogue import builtin, published
-from iggp.runtime.errors import InputError, checks_options, unknown
+from iggp.runtime.errors import InputError, unknown
+from iggp.runtime.options import checks_options
 
 _RULES_SUFFIXES = ".gdl", ".kif", ".txt", ".pl"
 _STARTS_SUFFIX = ".starts.json"

@@ -13,9 +13,8 @@ from iggp.dataset.atoms import by_symbol
 from iggp.dataset.sets import AtomTable, Indices
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
-from iggp.ilp.options import CheckedRecord
 from iggp.runtime.errors import InputError
-from iggp.runtime.options import NonNegative
+from iggp.runtime.options import CheckedRecord, NonNegative
 from iggp.runtime.seeds import generator
 
 

@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from iggp.report import figures
-from iggp.runtime.errors import InputError, checks_options
+from iggp.runtime.errors import InputError
+from iggp.runtime.options import checks_options
 
 BOUNDS = {
     "effective_horizon": "Effective horizon: $T^2 A^H$",

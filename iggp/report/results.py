@@ -8,8 +8,9 @@ from iggp.ilp.runs.store import Store
 from iggp.report import latex, page, summary
 from iggp.report.totals import annotated, by_task, totals
 from iggp.runtime.csv_files import csv_text
-from iggp.runtime.errors import InputError, checks_options
+from iggp.runtime.errors import InputError
 from iggp.runtime.folder import Layout, checksums_of, open_folder
+from iggp.runtime.options import checks_options
 
 _LATEX = (
     r"\\begin\{(tabular|longtable)\}\{lr+\}\n\\toprule\n(learner|task|target)[^&]* & .*\n"

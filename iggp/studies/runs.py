@@ -22,8 +22,9 @@ import numpy as np
 import pandas as pd
 
 from iggp.runtime import files, jobs
-from iggp.runtime.errors import InputError, checks_options
+from iggp.runtime.errors import InputError
 from iggp.runtime.folder import RunFolder, drafts_in, open_folder
+from iggp.runtime.options import checks_options
 from iggp.runtime.records import code_version, record_text
 from iggp.studies.layout import FORMAT, LAYOUT, SETTINGS, read_job, read_settings
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from iggp.runtime.errors import InputError, checks_options
+from iggp.runtime.errors import InputError
+from iggp.runtime.options import checks_options
 
 
 @checks_options

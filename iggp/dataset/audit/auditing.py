@@ -24,7 +24,8 @@ from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
 from iggp.runtime import jobs
-from iggp.runtime.errors import checks_options, unknown
+from iggp.runtime.errors import unknown
+from iggp.runtime.options import checks_options
 
 _DEGENERACIES: dict[str, Callable[[AtomTable], bool]] = {
     "no positives": lambda labels: not len(labels.indices),

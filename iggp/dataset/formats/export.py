@@ -8,7 +8,8 @@ import numpy as np
 
 from iggp.dataset.sets import AtomTable, Indices, check_sample
 from iggp.dataset.task import Task, Triple
-from iggp.runtime.errors import InputError, checks_options, require, unknown
+from iggp.runtime.errors import InputError, require, unknown
+from iggp.runtime.options import checks_options
 
 _GROUP_ATOMS = 2_000_000  # in one row group of a Parquet file
 

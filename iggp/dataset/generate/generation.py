@@ -34,7 +34,8 @@ from iggp.dataset.typing.inference import infer_types, static_relations
 from iggp.dataset.typing.signature import Signature
 from iggp.dataset.typing.typ import format_types, parse_types
 from iggp.runtime import files, jobs
-from iggp.runtime.errors import InputError, checks_options, unknown
+from iggp.runtime.errors import InputError, unknown
+from iggp.runtime.options import checks_options
 
 _Attempted: TypeAlias = tuple[Record | Error, list[str]]
 """A game's record or its error, and its warnings, all of which can travel between processes."""

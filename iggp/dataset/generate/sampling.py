@@ -11,13 +11,13 @@ from iggp.dataset.formats.manifest import Unfired
 from iggp.dataset.layout import SPLITS
 from iggp.dataset.sets import Indices
 from iggp.runtime.errors import unknown
-from iggp.runtime.options import Count, NonNegative, check_fields
+from iggp.runtime.options import CheckedRecord, Count, NonNegative
 
 SPLIT_BY = "state", "example"
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(CheckedRecord):
     """All that decides a dataset's bytes, beside its rules and types.
 
     Args:
@@ -40,7 +40,7 @@ class Settings:
     rename: bool = False
 
     def __post_init__(self) -> None:
-        check_fields(self)
+        super().__post_init__()
         if self.split_by not in SPLIT_BY:
             raise unknown("way to split", self.split_by, SPLIT_BY)
 

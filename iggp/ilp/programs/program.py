@@ -16,7 +16,8 @@ from gdl import GameWarning, LimitError, Position, Rule, Symbol, normalise, pars
 from iggp.ilp.programs.reading import syntax
 from iggp.ilp.programs.reading.dialects import LANGUAGES, language_of
 from iggp.ilp.programs.reading.transcripts import clauses_of
-from iggp.runtime.errors import checks_options, unknown
+from iggp.runtime.errors import unknown
+from iggp.runtime.options import checks_options
 
 MAX_CHARACTERS = 50_000_000
 

@@ -14,8 +14,8 @@ from iggp.ilp.problem import Sampling
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.runs.job import Conditions, Job, do_job
 from iggp.ilp.scoring.predictions import table_of
-from iggp.runtime.errors import checks_options
 from iggp.runtime.limits import Status
+from iggp.runtime.options import checks_options
 
 _TYPES = """true, next :: prop -> bool.  legal, does :: agent -> action -> bool.  succ :: int -> int -> bool.
 count :: int -> prop.  0, 1, 2, 3, 4, 5 :: int.  player :: agent.  tick :: action."""

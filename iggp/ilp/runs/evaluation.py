@@ -24,8 +24,9 @@ from iggp.ilp.runs.job import JobResult, do_jobs, result_of
 from iggp.ilp.runs.plan import Plan, in_batches, is_done
 from iggp.ilp.runs.store import Store
 from iggp.runtime import files, jobs
-from iggp.runtime.errors import InputError, checks_options
+from iggp.runtime.errors import InputError
 from iggp.runtime.limits import Status
+from iggp.runtime.options import checks_options
 
 _TABLE_SECONDS = 10  # between updates of results.csv
 

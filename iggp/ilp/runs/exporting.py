@@ -23,9 +23,9 @@ from iggp.ilp.problem import Problem, Sampling
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.runs.selection import Selection, types_of
 from iggp.runtime import files, jobs
-from iggp.runtime.errors import InputError, checks_options, unknown
+from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.folder import Layout, checksums_of, open_folder
-from iggp.runtime.options import checked
+from iggp.runtime.options import checked, checks_options
 from iggp.runtime.records import Checksum, code_version, read_fields, record_text
 
 FORMAT = 2

@@ -17,7 +17,6 @@ from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import SPLITS, TaskFile
 from iggp.dataset.task import Task
 from iggp.ilp.learners.interface import Assignment, Attempt, Learner
-from iggp.ilp.options import CheckedRecord
 from iggp.ilp.problem import Problem, Sampling, unlabelled
 from iggp.ilp.programs.program import Program, read_program
 from iggp.ilp.programs.reading.dialects import LANGUAGES
@@ -30,6 +29,7 @@ from iggp.ilp.scoring.verdict import NOT_COMPARED
 from iggp.runtime.csv_files import printable
 from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.limits import Status
+from iggp.runtime.options import CheckedRecord
 
 MAX_TIMEOUT = 365 * 24 * 3600
 _MEGABYTE = 1 << 20

@@ -8,8 +8,8 @@ from gdl import TARGETS
 from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import types_path
 from iggp.dataset.typing.signature import Signature
-from iggp.ilp.options import CheckedRecord
 from iggp.runtime.errors import InputError, unknown
+from iggp.runtime.options import CheckedRecord
 
 
 @dataclass(frozen=True)

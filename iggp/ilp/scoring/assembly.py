@@ -24,7 +24,8 @@ from iggp.ilp.programs.program import Program
 from iggp.ilp.programs.translating.translation import translate
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.scoring.predictions import column_of
-from iggp.runtime.errors import InputError, checks_options
+from iggp.runtime.errors import InputError
+from iggp.runtime.options import checks_options
 
 _BUILT_IN = TRUE, DOES, DISTINCT
 

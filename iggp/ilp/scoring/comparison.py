@@ -7,8 +7,7 @@ verdict.outcome, verdict.states, verdict.counterexample
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from gdl import DOES, TRUE, Game, Position, Query, Rule, Symbol, Term, parse, unify
-from gdl.search import Comparer
+from gdl import DOES, TRUE, Game, Position, Query, Rule, Symbol, Term, parse, search, unify
 from iggp.dataset.atoms import flatten
 from iggp.dataset.typing.inference import infer_types
 from iggp.ilp.programs.program import Program, warn
@@ -65,8 +64,8 @@ def compare(programs: Sequence[Program], vocabulary: Vocabulary, game: Game) -> 
 
 
 @lru_cache(maxsize=1)
-def _comparer(game: Game) -> Comparer:
-    return Comparer(game)
+def _comparer(game: Game) -> "search.Comparer":
+    return search.Comparer(game)
 
 
 def _derivations(rules: Sequence[Rule], target: Symbol, background: Sequence[Term]) -> dict[Term, Rule]:

@@ -31,8 +31,8 @@ from iggp.ilp.scoring.comparison import compare
 from iggp.ilp.scoring.marks import MARK, first_rules, marks
 from iggp.ilp.scoring.predictions import Matrix, Predictions, derived, stated, table_of
 from iggp.ilp.scoring.verdict import Verdict
-from iggp.runtime.errors import InputError, checks_options
-from iggp.runtime.options import NonNegative, checked
+from iggp.runtime.errors import InputError
+from iggp.runtime.options import NonNegative, checked, checks_options
 
 Answer: TypeAlias = Program | AtomTable | str | PathLike[str]
 """A program, a table of predictions, or the path of a file with either."""

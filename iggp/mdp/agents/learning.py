@@ -25,7 +25,7 @@ from iggp.runtime.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
-class Effort:
+class Effort(options.CheckedRecord):
     """The budget and the other settings of a measurement, by keyword. Raises `InputError` for a wrong value."""
 
     budget: Annotated[int, Meta(ge=1, le=10**12)] = DEFAULT_BUDGET
@@ -41,9 +41,6 @@ class Effort:
     """What PPO and DQN train with. Returns are always reported without one."""
     reward_factor: Annotated[float, Meta(gt=0, le=1e300)] | None = None
     """What PPO and DQN divide the rewards by, if not the MDP's own `source.reward_factor`."""
-
-    def __post_init__(self) -> None:
-        options.check_fields(self)
 
 
 class Runs(NamedTuple):

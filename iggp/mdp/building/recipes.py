@@ -23,7 +23,7 @@ _FOR_GAMES = "role", "opponent", "seed", "start", "shaped"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class Recipe(options.CheckedRecord):
     """The options of `iggp mdp build`, given by keyword. Exactly one of `game` and `env` is needed.
 
     `game`, `role`, `opponent`, `seed`, `start` and `shaped` are as in `build`, and `env` is the name that
@@ -44,7 +44,7 @@ class Recipe:
     max_states: options.Count | None = None
 
     def __post_init__(self) -> None:
-        options.check_fields(self)
+        super().__post_init__()
         look_up("opponent", self.opponent, OPPONENTS)
         if self.consolidate not in _CONSOLIDATIONS:
             raise unknown("way to consolidate", self.consolidate, _CONSOLIDATIONS)

@@ -155,7 +155,7 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
         else:
             masks = mdp.legal[states].astype(np.int8)
         if self._view == "facts" and mdp.labels:
-            seen = mdp.labels.features(states).view(np.int8)
+            seen: Any = mdp.labels.features(states).view(np.int8)
         elif self._view == "screen" and mdp.screens:
             seen = mdp.screens.images.take(mdp.screens.mapping[states], axis=0)
         else:

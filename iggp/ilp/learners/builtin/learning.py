@@ -26,7 +26,8 @@ from iggp.ilp.learners.builtin.search.strategy import Strategy
 from iggp.ilp.programs.program import Program, parse_program
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.scoring.scores import score_answers, vocabulary_of
-from iggp.runtime.errors import InputError, checks_options
+from iggp.runtime.errors import InputError
+from iggp.runtime.options import checks_options
 
 MAX_NOISE = 0.45
 """The largest share of wrong labels that can be stated. At a half, labels would say nothing."""

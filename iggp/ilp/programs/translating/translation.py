@@ -17,7 +17,7 @@ from iggp.ilp.programs.translating.binding import Domains, safe_rules
 from iggp.ilp.programs.translating.ids import SeparatedRules
 from iggp.ilp.programs.translating.linking import Linked, helper_name, link, undefined
 from iggp.ilp.programs.vocabulary import Vocabulary
-from iggp.runtime.errors import checks_options
+from iggp.runtime.options import checks_options
 
 
 @checks_options
