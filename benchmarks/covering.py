@@ -24,7 +24,7 @@ from common import PAPER_PROTOCOL, reference, timed
 import gdl
 import iggp
 from gdl.language.dependencies import dependents
-from gdl.language.rules import TARGETS, Literal, Rule
+from gdl.language.rules import COMMON_TARGETS, Literal, Rule
 from gdl.search.mutants import Editor, alterations, deletions, learned_part, occurrences
 from iggp.ilp.scoring.comparison import compare
 from iggp.ilp.scoring.scores import vocabulary_of
@@ -61,7 +61,7 @@ def public_games(out, half):
                 reference() / "playouts" / name / "rules.kif", out / "games" / f"{name}.gdl"
             )
             types = iggp.infer_types(gdl.Rulebook(path.read_text(errors="replace")))
-            paths += [path] * (max(map(types.count, TARGETS)) <= MOST_ATOMS)
+            paths += [path] * (max(map(types.count, COMMON_TARGETS)) <= MOST_ATOMS)
         if len(paths) == GAMES:
             break
     return paths
@@ -101,7 +101,7 @@ def compare_times(out, options):
     dataset, times = public_dataset(out, options), defaultdict(list)
     for name in dataset.games:
         game, loading = timed(dataset.source(name).load)
-        for target in TARGETS:
+        for target in COMMON_TARGETS:
             for path in (out / "run/jobs/builtin" / f"{name}_{target}").glob("*/program.pl"):
                 test = vocabulary_of(dataset.path(name, target, "test"), None)
                 outcome, seconds = timed(lambda: _outcome(iggp.read_program(path), test, game))  # noqa: B023
@@ -168,11 +168,11 @@ def mutants(out, options):
         deleted = deletions(game.rulebook)
         aimed = [deleted[at] for at in random.permutation(len(deleted))[: MUTANTS // 2]]
         aimed += alterations(game.rulebook, MUTANTS // 2, random)
-        tests = {target: dataset.read(name, target, "test") for target in TARGETS}
+        tests = {target: dataset.read(name, target, "test") for target in COMMON_TARGETS}
         for kind, chosen in ("aimed at", aimed), ("other", other_mutants(game.rulebook, random)):
             for mutant in chosen:
                 changed = dependents(game.rules, [mutant.relation])
-                for target in (each for each in TARGETS if TARGETS[each] in changed):
+                for target in (each for each in COMMON_TARGETS if COMMON_TARGETS[each] in changed):
                     result = _try(mutant, tests[target], game)
                     counts[kind][result] += 1
                     if result == "counterexample":

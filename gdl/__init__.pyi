@@ -28,6 +28,7 @@ from .language.parser import parse as parse
 from .language.parser import read_text as read_text
 from .language.parser import term as term
 from .language.rulebook import Rulebook as Rulebook
+from .language.rules import COMMON_TARGETS as COMMON_TARGETS
 from .language.rules import DISTINCT as DISTINCT
 from .language.rules import DOES as DOES
 from .language.rules import GOAL as GOAL
@@ -37,6 +38,7 @@ from .language.rules import LEGAL as LEGAL
 from .language.rules import MOVE_TARGETS as MOVE_TARGETS
 from .language.rules import NEXT as NEXT
 from .language.rules import ROLE as ROLE
+from .language.rules import SEES as SEES
 from .language.rules import TARGETS as TARGETS
 from .language.rules import TERMINAL as TERMINAL
 from .language.rules import TRUE as TRUE

@@ -4,7 +4,7 @@ import typing
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from os import PathLike
 from typing import Any
 
@@ -18,7 +18,7 @@ from gdl.ground.grounding import ground
 from gdl.ground.stratification import check_stratified
 from gdl.language import checks, parser
 from gdl.language.rulebook import Rulebook
-from gdl.language.rules import INIT, LEGAL, NEXT, ROLE, STATE_TARGETS, TARGETS
+from gdl.language.rules import INIT, LEGAL, NEXT, ROLE, SEES, STATE_TARGETS, TARGETS
 from gdl.language.terms import Symbol, Term, cached_atom
 from gdl.play.graph import Graph, Progress, explore
 from gdl.play.playouts import Playouts, playouts
@@ -26,25 +26,34 @@ from gdl.state import Joint, State
 
 Engine = typing.Literal["auto", "circuit", "interpreter"]
 
+_CHANCE = "random"
 _LISTED = 12  # legal moves that an error shows
 
 
-def load(path: str | PathLike[str], engine: Engine = "auto") -> "Game":
+def load(path: str | PathLike[str], engine: Engine = "auto", *, chance: bool = True) -> "Game":
     """Return the game in a GDL file.
 
     Args:
         path: The file.
         engine: "circuit", "interpreter", or "auto" for the circuit unless the game is too large for it.
+        chance: Whether a role named `random` moves at random, as in GDL-II. If not, it is a player like any other.
 
     Raises:
         RulesError: If the text is not a game.
         LimitError: If it passes a limit, or is too large for the circuit and that was asked for.
         OSError: If the file cannot be read.
     """
-    return Game(Rulebook(parser.read_text(path), str(path)), engine)
+    return Game(Rulebook(parser.read_text(path), str(path)), engine, chance=chance)
 
 
-def loads(text: str, name: str = "<text>", engine: Engine = "auto", starts: Iterable[str] = ()) -> "Game":
+def loads(
+    text: str,
+    name: str = "<text>",
+    engine: Engine = "auto",
+    starts: Iterable[str] = (),
+    *,
+    chance: bool = True,
+) -> "Game":
     """Return the game in a GDL text.
 
     Args:
@@ -53,12 +62,13 @@ def loads(text: str, name: str = "<text>", engine: Engine = "auto", starts: Iter
         engine: "circuit", "interpreter", or "auto" for the circuit unless the game is too large for it.
         starts: A text of `init` facts for each start state. Its facts replace the rules' own `init` facts of the
             same name. Any others that the rules have are added to it, with a warning.
+        chance: Whether a role named `random` moves at random, as in GDL-II. If not, it is a player like any other.
 
     Raises:
         RulesError: If the text is not a game.
         LimitError: If it passes a limit, or is too large for the circuit and that was asked for.
     """
-    return Game(Rulebook(text, name, starts), engine)
+    return Game(Rulebook(text, name, starts), engine, chance=chance)
 
 
 def _start_state(facts: Sequence[Term], initial: Iterable[Term]) -> State:
@@ -73,6 +83,7 @@ class Game:
     Args:
         rulebook: The rules.
         engine: "circuit", "interpreter", or "auto" for the circuit unless the game is too large for it.
+        chance: Whether a role named `random` moves at random, as in GDL-II. If not, it is a player like any other.
 
     Raises:
         RulesError: If the rules have no meaning as a game.
@@ -80,7 +91,7 @@ class Game:
         Error: If there is no such engine.
     """
 
-    def __init__(self, rulebook: Rulebook, engine: Engine = "auto") -> None:
+    def __init__(self, rulebook: Rulebook, engine: Engine = "auto", *, chance: bool = True) -> None:
         if engine not in typing.get_args(Engine):
             raise Error(f"unknown engine {engine!r}: choose from {', '.join(typing.get_args(Engine))}")
         if rulebook.errors:
@@ -103,6 +114,10 @@ class Game:
         self.initial = self.starts[0]
         self.roles = self._roles([atom.args[0] for atom in fixed if atom.symbol == ROLE])
         """In the order in which the rules declare them."""
+        self.chance = next((role for role in self.roles if chance and role.lower() == _CHANCE), None)
+        """The role that takes each of its legal moves with equal probability, or None if there is none."""
+        self.has_percepts = SEES[0] in rulebook.targets
+        """Whether the rules define `sees`. If they do, a role knows only the start, its own moves and its percepts."""
         self.reasoner = self._reasoner(engine)
         """The engine, set up for this game. It has the operations on batches of states."""
         self.engine = self.reasoner.engine
@@ -192,13 +207,28 @@ class Game:
                 raise PlayError(f"{fault}; its legal moves are: {listed or 'none'}")
         return self.reasoner.successor(state, joint)
 
+    def percepts(self, state: State, moves: Joint) -> dict[Term, tuple[Term, ...]]:
+        """Return what each role sees when a joint move is made in a state, sorted.
+
+        In a game without `sees` no role has any percepts, since each is taken to know the whole state.
+
+        Args:
+            state: The state in which the roles move.
+            moves: The moves of any of the roles. They need not be legal.
+
+        Raises:
+            PlayError: If a role is unknown.
+        """
+        atoms = self.derive(SEES[0], state, moves)
+        return {role: tuple([atom.args[1] for atom in atoms if atom.args[0] == role]) for role in self.roles}
+
     def derive(self, target: str, state: State, moves: Joint | None = None) -> tuple[Term, ...]:
         """Return all the true atoms of a target, sorted.
 
         Args:
-            target: "goal", "legal", "next" or "terminal".
+            target: "goal", "legal", "next", "terminal" or "sees".
             state: Any state.
-            moves: For "next", the moves of any of the roles. They need not be legal.
+            moves: For "next" and "sees", the moves of any of the roles. They need not be legal.
 
         Raises:
             Error: If the target or a role is unknown.
@@ -210,7 +240,7 @@ class Game:
         joint = self._joint(moves or {})
         if target == NEXT[0]:
             return tuple([cached_atom(target, fact) for fact in self.reasoner.successor(state, joint)])
-        return self._solver.derive((TARGETS[target],), given(state, joint.items()))
+        return self.reasoner.sees(state, joint)
 
     def possible_atoms(self, relation: Symbol) -> list[Term]:
         """Return the ground atoms of `true`, `does` or a target that play can make true, and perhaps more.
@@ -253,11 +283,11 @@ class Game:
         return f"<Game {self.rulebook.name}: roles {' '.join(self.roles)}, on the {self.engine}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Game, (self.rulebook, self.engine)
+        return partial(Game, chance=self.chance is not None), (self.rulebook, self.engine)
 
     def _reasoner(self, engine: Engine) -> Reasoner:
         """Set up the engine that was asked for. With "auto" it is the circuit, unless the game is too large."""
-        interpreter = Interpreter(self._solver, self.roles, self.starts)
+        interpreter = Interpreter(self._solver, self.roles, self.starts, self.chance)
         if engine == "interpreter":
             return interpreter
         try:

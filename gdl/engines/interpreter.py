@@ -25,7 +25,7 @@ from gdl.ground.rewrite.estimates import Estimator
 from gdl.jit import Ints
 from gdl.language.dependencies import dependents, reachable, reads
 from gdl.language.domains import Slot, domains, terms_in
-from gdl.language.rules import DOES, INIT, LEGAL, NEXT, STATE_TARGETS, TERMINAL, TRUE, Rule
+from gdl.language.rules import DOES, INIT, LEGAL, NEXT, SEES, STATE_TARGETS, TERMINAL, TRUE, Rule
 from gdl.language.terms import Symbol, Term, in_order
 from gdl.state import State
 
@@ -112,12 +112,15 @@ class Interpreter(Reasoner):
         solver: The solver of the game's rules.
         roles: The game's roles.
         starts: Its start states.
+        chance: The role that moves at random, if there is one.
     """
 
     engine, max_states, step_cost = "interpreter", 20_000, 2**30 // 250
 
-    def __init__(self, solver: Solver, roles: tuple[Term, ...], starts: tuple[State, ...]) -> None:
-        super().__init__(solver.name, roles, starts)
+    def __init__(
+        self, solver: Solver, roles: tuple[Term, ...], starts: tuple[State, ...], chance: Term | None
+    ) -> None:
+        super().__init__(solver.name, roles, starts, chance)
         self._solver = solver
         self._derived = lru_cache(_RECENT)(partial(solver.derive, tuple(STATE_TARGETS.values())))
 
@@ -125,6 +128,10 @@ class Interpreter(Reasoner):
         """Return the state of the `next` atoms that follow from a state and some moves."""
         atoms = self._solver.derive((NEXT,), given(state, moves.items()))
         return State(tuple(atom.args[0] for atom in atoms))
+
+    def sees(self, state: State, moves: Mapping[Term, Term]) -> tuple[Term, ...]:
+        """Return the atoms of `sees` that follow from a state and some moves."""
+        return self._solver.derive((SEES,), given(state, moves.items()))
 
     def derive_all(self, states: Sequence[State]) -> dict[str, IndexedLists[Term]]:
         """Return the sorted atoms of each target of states in some states, one state at a time."""

@@ -72,6 +72,7 @@ class Reasoner(ABC):
         name: What stands for the game in messages.
         roles: The game's roles.
         starts: Its start states.
+        chance: The role that moves at random, if there is one.
     """
 
     engine: typing.Literal["circuit", "interpreter"]
@@ -81,8 +82,10 @@ class Reasoner(ABC):
     max_states: int
     """How many states a graph may have, unless its caller says."""
 
-    def __init__(self, name: str, roles: tuple[Term, ...], starts: tuple[State, ...]) -> None:
-        self.name, self.roles, self.starts = name, roles, starts
+    def __init__(
+        self, name: str, roles: tuple[Term, ...], starts: tuple[State, ...], chance: Term | None
+    ) -> None:
+        self.name, self.roles, self.starts, self.chance = name, roles, starts, chance
         self._cache: dict[int, tuple[Evaluation, Any, object]] = {}
 
     def evaluate(self, state: State) -> Evaluation:
@@ -92,6 +95,10 @@ class Reasoner(ABC):
     @abstractmethod
     def successor(self, state: State, moves: Mapping[Term, Term]) -> State:
         """Return the state that follows when some roles make moves, which need not be legal."""
+
+    @abstractmethod
+    def sees(self, state: State, moves: Mapping[Term, Term]) -> tuple[Term, ...]:
+        """Return the sorted atoms of `sees` that follow from a state and some moves, which need not be legal."""
 
     def legal_successor(self, state: State, moves: Joint) -> State | None:
         """Return the next state if the engine can tell at once that `moves` is a legal joint move, or else None."""

@@ -71,6 +71,4 @@ def _atom(term: Term, sentence: Sentence) -> Term:
         raise RulesError(f"expected a relation, not the variable {term}", sentence.locate(name))
     if name in _CONNECTIVES:
         raise RulesError(f"expected a relation, not '{name}': is a ')' misplaced?", sentence.locate(name))
-    if (name, len(term.args)) == ("sees", 2):
-        raise RulesError("'sees' belongs to GDL-II, which is not supported", sentence.locate(name))
     return Term(name, term.args) if name in KEYWORDS and name != term.name else term

@@ -8,7 +8,7 @@ from gdl.language.dependencies import dependents
 from gdl.language.domains import PLAY
 from gdl.language.normalise import normalise
 from gdl.language.parser import Reader, Sentence
-from gdl.language.rules import DOES, INIT, TRUE, Rule
+from gdl.language.rules import COMMON_TARGETS, DOES, INIT, TARGETS, TRUE, Rule
 from gdl.language.terms import Term
 
 MAX_RULES = 200_000
@@ -42,7 +42,12 @@ class Rulebook:
         read = (reader.read(start, f"{name}, start {number}") for number, start in enumerate(starts, 1))
         self.starts = tuple(map(self._start, read))
         """For each start state, the facts that were given for it."""
-        self.static = {rule.head.symbol for rule in self.rules} - dependents(self.rules, [TRUE, DOES])
+        defined = {rule.head.symbol for rule in self.rules}
+        self.targets = {
+            name: each for name, each in TARGETS.items() if name in COMMON_TARGETS or each in defined
+        }
+        """The relation of each of the game's targets, by its name. `sees` is one only if a rule defines it."""
+        self.static = defined - dependents(self.rules, [TRUE, DOES])
         """The relations that are the same in every state."""
 
         complete = not self.errors  # if sentences were lost, what seems to be missing may not be

@@ -21,6 +21,7 @@ LEGAL: Symbol = ("legal", 2)
 NEXT: Symbol = ("next", 1)
 GOAL: Symbol = ("goal", 2)
 TERMINAL: Symbol = ("terminal", 0)
+SEES: Symbol = ("sees", 2)
 DISTINCT: Symbol = ("distinct", 2)
 
 
@@ -30,12 +31,22 @@ class Target(NamedTuple):
     symbol: Symbol
     on_move: bool = False
     """Whether it is evaluated on a state with a joint move. If not, it is evaluated on a state alone."""
+    is_optional: bool = False
+    """Whether it is a target only of the games that define it."""
 
 
-_TARGETS = Target(GOAL), Target(LEGAL), Target(NEXT, on_move=True), Target(TERMINAL)
+_TARGETS = (
+    Target(GOAL),
+    Target(LEGAL),
+    Target(NEXT, on_move=True),
+    Target(TERMINAL),
+    Target(SEES, on_move=True, is_optional=True),
+)
 
 TARGETS = {target.symbol[0]: target.symbol for target in _TARGETS}
-"""Each target's relation, by its name."""
+"""Each target's relation, by its name. `Rulebook.targets` holds those that one game has."""
+COMMON_TARGETS = {target.symbol[0]: target.symbol for target in _TARGETS if not target.is_optional}
+"""The same for the targets that every game has."""
 STATE_TARGETS = {target.symbol[0]: target.symbol for target in _TARGETS if not target.on_move}
 """The same for the targets whose examples are states."""
 MOVE_TARGETS = {target.symbol[0]: target.symbol for target in _TARGETS if target.on_move}

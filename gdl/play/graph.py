@@ -50,6 +50,8 @@ class Graph:
     """Indices into each role's `actions`, of shape (edges, roles)."""
     states: StateSet
     """The states, packed."""
+    chance: Term | None
+    """The role that moves at random, if there is one."""
 
     def __len__(self) -> int:
         return len(self.terminal)
@@ -103,7 +105,16 @@ def explore(reasoner: Reasoner, max_states: int | None, progress: Progress | Non
         arrays = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
         facts, actions, states, arrays["moves"] = space.export(arrays["moves"])
         offsets = np.cumsum(arrays.pop("counts"))
-        return Graph(reasoner.roles, facts, actions, space.starts, offsets=offsets, states=states, **arrays)
+        return Graph(
+            reasoner.roles,
+            facts,
+            actions,
+            space.starts,
+            offsets=offsets,
+            states=states,
+            chance=reasoner.chance,
+            **arrays,
+        )
 
 
 class _GraphLimits:

@@ -49,26 +49,27 @@ class Source:
         """Return the rules, parsed and checked but not evaluated. Raises a `gdl.RulesError` for their first error."""
         return gdl.Rulebook(self.text, self.origin, starts=self.starts)
 
-    def load(self, engine: "gdl.Engine" = "auto") -> "gdl.Game":
+    def load(self, engine: "gdl.Engine" = "auto", *, chance: bool = True) -> "gdl.Game":
         """Return the game, ready to play on `engine`. Raises a `gdl.Error` if its rules or the engine's name are
         wrong.
         """
-        return gdl.loads(self.text, name=self.origin, engine=engine, starts=self.starts)
+        return gdl.loads(self.text, name=self.origin, engine=engine, starts=self.starts, chance=chance)
 
 
 @checks_options
-def game(name: str | Path, engine: "gdl.Engine" = "auto") -> "gdl.Game":
+def game(name: str | Path, engine: "gdl.Engine" = "auto", *, chance: bool = True) -> "gdl.Game":
     """Load a game, ready to play.
 
     Args:
         name: A path, a built-in game such as `hanoi:discs=4`, or `published/<name>`.
         engine: What plays it: `auto`, `circuit` or `interpreter`.
+        chance: Whether a role named `random` moves at random, as in GDL-II. If not, it is a player like any other.
 
     Raises:
         InputError: If there is no such game or size, or a published game is not fetched.
         gdl.Error: If the rules are wrong, or past a limit.
     """
-    return source(name).load(engine)
+    return source(name).load(engine, chance=chance)
 
 
 def source(name: str | Path) -> Source:

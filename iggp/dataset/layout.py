@@ -5,6 +5,7 @@
 """
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -35,9 +36,9 @@ class TaskFile(NamedTuple):
         return Path("data", self.split, f"{self.game}_{self.target}_{self.split}.dat")
 
 
-def task_paths(game: str) -> list[str]:
-    """Return the places of a game's twelve task files inside a dataset's folder, as its manifest spells them."""
-    return [TaskFile(game, target, split).path.as_posix() for target in TARGETS for split in SPLITS]
+def task_paths(game: str, targets: Iterable[str] = TARGETS) -> list[str]:
+    """Return the places of a game's task files inside a dataset's folder, as its manifest spells them."""
+    return [TaskFile(game, target, split).path.as_posix() for target in targets for split in SPLITS]
 
 
 def types_path(game: str) -> Path:

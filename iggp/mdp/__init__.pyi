@@ -1,9 +1,6 @@
 from . import arrays as arrays
 from .agents.learning import Effort as Effort
 from .agents.learning import learn as learn
-from .arrays import Bools as Bools
-from .arrays import Floats as Floats
-from .arrays import Ints as Ints
 from .bridge.analysis import Analysis as Analysis
 from .bridge.analysis import StickyAnalysis as StickyAnalysis
 from .bridge.analysis import analyze as analyze

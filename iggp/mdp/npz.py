@@ -17,9 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl import memory
-from iggp.mdp import arrays
 from iggp.mdp.table import MDP, Labels, Provenance, Screens
-from iggp.runtime import files
+from iggp.runtime import arrays, files
 from iggp.runtime.errors import InputError
 
 _Arrays: TypeAlias = Mapping[str, NDArray[Any]]

@@ -16,7 +16,7 @@ DEFAULT_OPPONENT = "minimax"
 OPPONENTS = {
     "seeded": "iggp.mdp.building.opponents:seeded",
     "first": "iggp.mdp.building.opponents:first",
-    "minimax": "iggp.mdp.building.minimax:minimax",
+    "minimax": "iggp.mdp.building.opponents:minimax",
     "random": "iggp.mdp.building.opponents:uniform",
 }
 """Each function takes an `opponents.Opposition`, and returns the probability of each reply in each state."""

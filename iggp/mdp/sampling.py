@@ -9,7 +9,7 @@ The caller supplies the uniform numbers, so that it alone decides how a random s
 import numpy as np
 
 from gdl.jit import inner, kernel
-from iggp.mdp.arrays import Floats, Ints
+from iggp.runtime.arrays import Floats, Ints
 
 
 @inner

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gdl.jit import kernel
-from iggp.mdp.arrays import Floats, reals
+from iggp.runtime.arrays import Floats, reals
 
 _MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 0.9, 0.999, 1e-8
 

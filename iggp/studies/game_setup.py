@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from iggp.catalogue import lookup
-from iggp.mdp import MDP, Bools, Ints, Labels, build
+from iggp.mdp import MDP, Labels, build
+from iggp.runtime.arrays import Bools, Ints
 from iggp.studies.runs import fingerprint
 
 MAX_STATES = 500_000

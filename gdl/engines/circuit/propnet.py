@@ -14,12 +14,12 @@ from gdl.engines.circuit.layout import COMMON, wire
 from gdl.engines.circuit.netlist import FIRST_INPUT
 from gdl.ground.program import ABSENT, GroundProgram
 from gdl.jit import Ints
-from gdl.language.rules import DOES, LEGAL, NEXT, STATE_TARGETS, TARGETS, TERMINAL, TRUE
+from gdl.language.rules import DOES, LEGAL, NEXT, SEES, STATE_TARGETS, TARGETS, TERMINAL, TRUE
 from gdl.language.terms import Symbol, Term, in_order
 from gdl.state import State
 
 PLAY, SCORE, MOVE = COMMON, 2, 4
-"""The sections: for `legal` and `terminal`, for `goal`, and for `next`. The last two need the first."""
+"""The sections: for `legal` and `terminal`, for `goal`, and for `next` and `sees`. The last two need the first."""
 
 RELATIONS = (TRUE, DOES, *TARGETS.values())
 """What the ground program must show."""
@@ -52,16 +52,20 @@ class Propnet:
         """The other atoms of the targets of states: those of `goal`, and any of `legal` that are not about a role."""
         self.goal_table = goals.table(self.others, roles)
         """The role and the value of each of `others` that is a goal, as `goals.table` gives them."""
+        seen = program.atoms(SEES)
+        self.percepts = in_order(seen)
+        """Every atom of `sees` that can hold, and perhaps more."""
 
         moves = [(role, move) for role, actions in zip(roles, self.actions, strict=True) for move in actions]
         inputs = [*(true[fact,] for fact in self.facts), *(does[move] for move in moves)]
         outputs = (
             [program.arguments(TERMINAL).get((), ABSENT), *(legal[move] for move in moves)],
             [others[atom] for atom in self.others],
-            [following.get((fact,), ABSENT) for fact in self.facts],
+            [*(following.get((fact,), ABSENT) for fact in self.facts), *map(seen.__getitem__, self.percepts)],
         )
         self.circuit, wires = wire(program.bodies, inputs, outputs, late=len(moves))
-        play, self.other_wires, self.next_wires = wires
+        play, self.other_wires, after = wires
+        self.next_wires, self.percept_wires = after[: len(self.facts)].copy(), after[len(self.facts) :].copy()
         self.terminal_wire, self.legal_wires = int(play[0]), play[1:].copy()
 
     @cached_property
@@ -82,6 +86,8 @@ class Propnet:
         """Return the atoms of `true`, of `does` or of a target that the circuit has wires for."""
         if relation == NEXT:
             return [Term(NEXT[0], [fact]) for fact in self.facts]
+        if relation == SEES:
+            return list(self.percepts)
         atoms = self.inputs if relation in (TRUE, DOES) else self.outputs
         return [atom for atom in atoms if atom.name == relation[0]]
 
@@ -103,15 +109,17 @@ class Propnet:
         """Return the values of some `outputs` wires in each of some packed states, of shape (states, words)."""
         return evaluate(self.circuit, PLAY | SCORE, states, len(self.facts), wires)
 
-    def successors(self, states: Packed, moves: Ints) -> Packed:
+    def successors(self, states: Packed, moves: Ints, wires: Ints | None = None) -> Packed:
         """Return the packed state that follows each packed state and joint move.
 
         Args:
             states: The states, of shape (states, words).
             moves: Indices into each role's `actions`, of shape (states, roles).
+            wires: What to read in place of the next state, such as `percept_wires`.
         """
+        wires = self.next_wires if wires is None else wires
         raised = (moves + self.role_starts[:-1] + self.first_move).astype(np.int32)
-        return evaluate(self.circuit, PLAY | MOVE, states, len(self.facts), self.next_wires, raised)
+        return evaluate(self.circuit, PLAY | MOVE, states, len(self.facts), wires, raised)
 
 
 def features(states: Iterable[Iterable[Term]], facts: Sequence[Term]) -> NDArray[np.bool_]:

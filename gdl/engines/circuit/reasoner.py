@@ -5,7 +5,7 @@ and the others. The code opens with the index at which each group starts in it, 
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import chain, count
+from itertools import chain, compress, count
 from typing import Any
 
 import numpy as np
@@ -40,7 +40,7 @@ class CircuitReasoner(Reasoner):
     engine, max_states = "circuit", 20_000_000
 
     def __init__(self, propnet: Propnet, fallback: Reasoner) -> None:
-        super().__init__(fallback.name, fallback.roles, fallback.starts)
+        super().__init__(fallback.name, fallback.roles, fallback.starts, fallback.chance)
         self._propnet, self._fallback, self.step_cost = propnet, fallback, 1 + len(propnet.circuit.gates)
         groups = [propnet.facts, *propnet.actions, [Term(TERMINAL[0])], propnet.others]
         self._header = len(groups) + 1
@@ -60,6 +60,18 @@ class CircuitReasoner(Reasoner):
         """Return the state after some moves, by the fallback if the state or a move has no wire."""
         after = self._step(state, moves, _ANY_MOVE)
         return self._fallback.successor(state, moves) if after is None else after
+
+    def sees(self, state: State, moves: Mapping[Term, Term]) -> tuple[Term, ...]:
+        """Return the atoms of `sees` after some moves, by the fallback if the state or a move has no wire."""
+        propnet = self._propnet
+        try:
+            made = [propnet.actions[place].index(moves[role]) for place, role in enumerate(self.roles)]
+        except (KeyError, ValueError):
+            return self._fallback.sees(state, moves)
+        if not all(fact in self._fact_numbers for fact in state):
+            return self._fallback.sees(state, moves)
+        holds = propnet.successors(propnet.pack([state]), np.array([made], np.int32), propnet.percept_wires)
+        return tuple(compress(propnet.percepts, unpack(holds[0], len(propnet.percepts))))
 
     def legal_successor(self, state: State, moves: Joint) -> State | None:
         """Return the next state if each role has a legal move that is spelled as the game spells it, or else None."""

@@ -10,7 +10,7 @@ from itertools import compress
 
 import numpy as np
 
-from gdl import MOVE_TARGETS, TARGETS, Game, Sample
+from gdl import MOVE_TARGETS, Game, Sample
 from gdl.search import Aim, Candidates, find_examples, with_step_kinds
 from iggp.dataset.audit.relabelling import unfired
 from iggp.dataset.generate.quotas import Examples, Quota, deal_by_quota
@@ -39,12 +39,17 @@ def cover(game: Game, settings: Settings, random: np.random.Generator) -> Dealt:
     found = find_examples(game, settings.episodes, settings.max_steps, _wanted, random)
     extras, quota_of = _EXTRAS * settings.episodes, _quotas(found.played_states)
     quotas = [quota_of[kind.aim] for kind in found.kinds]
+    targets = game.rulebook.targets
     if settings.split_by == "state":
         dealt = with_steps(_deal_states(found, quotas, extras, random), found.origins, random)
         if len(np.unique(found.origins)) == 1:  # the one state in which moves are made gives nothing away
-            dealt |= {target: _deal_target(found, quotas, extras, target, random) for target in MOVE_TARGETS}
+            dealt |= {
+                each: _deal_target(found, quotas, extras, each, random)
+                for each in targets
+                if each in MOVE_TARGETS
+            }
     else:
-        dealt = {target: _deal_target(found, quotas, extras, target, random) for target in TARGETS}
+        dealt = {target: _deal_target(found, quotas, extras, target, random) for target in targets}
     fired = found.of_states.sum(axis=0) + found.of_steps.sum(axis=0)
     idle = [
         unfired(kind.sentence, "unreachable" if n in found.proofs else "not found", found.proofs.get(n, ""))
@@ -89,7 +94,11 @@ def _chosen(
     found: Candidates, dealt: dict[str, dict[str, Indices]]
 ) -> tuple[Sample, dict[str, dict[str, Indices]]]:
     """The sample of the examples that were dealt, and their places in it."""
-    steps = np.unique(np.concatenate([part for target in MOVE_TARGETS for part in dealt[target].values()]))
+    steps = np.unique(
+        np.concatenate(
+            [part for target in dealt if target in MOVE_TARGETS for part in dealt[target].values()]
+        )
+    )
     others = [
         part for target, parts in dealt.items() if target not in MOVE_TARGETS for part in parts.values()
     ]
@@ -106,7 +115,7 @@ def _chosen(
 def _gaps(found: Candidates, dealt: dict[str, dict[str, Indices]]) -> list[str]:
     """What the examples cannot show, beside the rules that fire in none."""
     gaps = [] if found.pair_values else [_ONLY_PLAY]
-    for target in TARGETS:
+    for target in dealt:
         table = found.of_steps if target in MOVE_TARGETS else found.of_states
         trained, tested = (table[dealt[target][split]].any(axis=0) for split in ("train", "test"))
         kinds = (k for k in compress(found.kinds, np.ravel(trained & ~tested)) if k.target == target)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from gdl import TARGETS, Engine, Error, Game, GameWarning, Rulebook, Term, read_text
+from gdl import Engine, Error, Game, GameWarning, Rulebook, Term, read_text
 from iggp.catalogue import lookup
 from iggp.catalogue.lookup import Source
 from iggp.dataset.audit.auditing import degeneracy
@@ -191,7 +191,7 @@ def _draft(job: _GameJob) -> Record:
     """Sample one game, write all its files to the draft folder, and return its record."""
     source, settings, rulebook = job.source, job.settings, job.source.rulebook()
     types, types_text = _types(source, rulebook)
-    for target in TARGETS:
+    for target in rulebook.targets:
         types.check(target, static_relations(rulebook))
     game = Game(rulebook, engine=job.engine)
     dealt = SAMPLERS[settings.sampler](game, settings, np.random.default_rng(settings.seed))
@@ -203,13 +203,18 @@ def _draft(job: _GameJob) -> Record:
     for path, text in texts.items():
         files.write(job.drafts / path, text)
     splits = dealt.splits
-    examples = {target: {split: len(own) for split, own in splits[target].items()} for target in TARGETS}
+    examples = {
+        target: {split: len(own) for split, own in splits[target].items()} for target in rulebook.targets
+    }
     states = sum(examples["goal"].values())
     return Record(
         engine=game.engine,
         states=states,
         examples=examples,
-        checksums={path: files.checksum(job.drafts / path) for path in (*task_paths(source.name), *texts)},
+        checksums={
+            path: files.checksum(job.drafts / path)
+            for path in (*task_paths(source.name, rulebook.targets), *texts)
+        },
         unfired=dealt.unfired,
         gaps=[*dealt.gaps, *degenerate, *_empty_splits(examples, states, dealt.reachable)],
         **job.origin,
@@ -240,7 +245,7 @@ def _write_tasks(job: _GameJob, tasks: Iterable[tuple[str, Task]], dealt: Dealt)
 
 def _empty_splits(examples: dict[str, dict[str, int]], states: int, reachable: int | None) -> list[str]:
     """The gap that names the splits with no example, if there are any."""
-    empty = [f"{target} {split}" for target in TARGETS for split in SPLITS if not examples[target][split]]
+    empty = [f"{target} {split}" for target in examples for split in SPLITS if not examples[target][split]]
     few = f"the game has only {reachable:,}" if reachable else f"play reached only {states:,}"
     return [f"{few} states, which leaves no example for {', '.join(empty)}"] if empty else []
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl import MOVE_TARGETS, NEXT, TARGETS, Game, GameWarning, IndexedLists, Sample, Step, Term
+from gdl import MOVE_TARGETS, NEXT, Game, GameWarning, IndexedLists, Sample, Step, Term
 from iggp.dataset.atoms import Atom, flatten
 from iggp.dataset.sets import AtomTable, Indices
 from iggp.dataset.task import Task
@@ -36,7 +36,7 @@ def label(game: Game, types: Signature, sample: Sample) -> Iterator[tuple[str, T
     fixed = statics(game)
     facts = _table([state.facts for state in sample.states], lambda fact: Term("true", [fact]))
     derived = game.reasoner.derive_all(sample.states)
-    for target in TARGETS:
+    for target in game.rulebook.targets:
         backgrounds = _with_moves(facts, game.roles, sample.steps) if target in MOVE_TARGETS else facts
         if target == NEXT[0]:  # the sample already has its atoms, as the successors' facts
             positives = _successors(facts, sample.steps)

@@ -73,7 +73,7 @@ def sample_uniformly(game: Game, settings: Settings, random: np.random.Generator
     if settings.split_by == "example":
         splits = {
             target: cut(shuffled(len(sample.steps if target in MOVE_TARGETS else sample.states), random))
-            for target in sorted(TARGETS, key=MOVE_TARGETS.__contains__)
+            for target in sorted(game.rulebook.targets, key=MOVE_TARGETS.__contains__)
         }
     else:
         origins = np.array([step.state for step in sample.steps], np.int64)

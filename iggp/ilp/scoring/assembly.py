@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 
 from gdl import (
+    COMMON_TARGETS,
     DISTINCT,
     DOES,
     INIT,
@@ -84,9 +85,9 @@ def assemble(
         InputError: If a target has no program, or the dataset has no such game.
         LimitError: If the game runs on the interpreter, or a program is too large to ground.
     """
-    if set(programs) != set(TARGETS):
+    if not set(COMMON_TARGETS) <= set(programs) <= set(TARGETS):
         raise InputError(
-            f"a game needs programs for {', '.join(TARGETS)}, not for {', '.join(programs) or 'none'}"
+            f"a game needs programs for {', '.join(COMMON_TARGETS)}, not for {', '.join(programs) or 'none'}"
         )
     data = Dataset(dataset)
     learned = {}

@@ -11,8 +11,8 @@ import numpy as np
 
 from iggp.mdp.agents.episodes import EXPLORE, horizon_return
 from iggp.mdp.agents.learning import LearningTask, Runs
-from iggp.mdp.arrays import Ints
 from iggp.mdp.table import END, EPSILON, MDP
+from iggp.runtime.arrays import Ints
 from iggp.runtime.errors import require
 
 if TYPE_CHECKING:

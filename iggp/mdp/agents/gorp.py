@@ -11,9 +11,9 @@ import numpy as np
 from gdl.jit import inner, kernel
 from iggp.mdp.agents.episodes import explore, horizon_return, take_step
 from iggp.mdp.agents.learning import LearningTask, Runs
-from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.solving.unrolled import Unrolled
 from iggp.mdp.table import END
+from iggp.runtime.arrays import Floats, Ints
 
 _ABREAST = 256  # episodes that advance together, so that their reads from memory overlap
 

@@ -15,12 +15,12 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import ArrayLike
 
-from iggp.mdp.arrays import Floats
 from iggp.mdp.bridge.analysis import lookaheads
 from iggp.mdp.registry import DEFAULT_BUDGET, LEARNERS, Algorithm, look_up
 from iggp.mdp.solving.unrolled import iterate_values, unroll
 from iggp.mdp.table import EPSILON, MDP
 from iggp.runtime import options
+from iggp.runtime.arrays import Floats
 from iggp.runtime.errors import InputError
 
 

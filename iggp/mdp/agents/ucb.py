@@ -10,9 +10,9 @@ import numpy as np
 
 from gdl.jit import inner, kernel
 from iggp.mdp.agents.learning import LearningTask, Runs
-from iggp.mdp.arrays import Bools, Floats, Ints
 from iggp.mdp.solving.unrolled import Unrolled
 from iggp.mdp.table import END, EPSILON
+from iggp.runtime.arrays import Bools, Floats, Ints
 
 
 class _Model(NamedTuple):

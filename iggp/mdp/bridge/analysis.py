@@ -16,7 +16,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gdl import GameWarning
-from iggp.mdp.arrays import Floats
 from iggp.mdp.bridge import gap_bounds, lookahead
 from iggp.mdp.bridge.gorp_bounds import failure_probability, rollouts
 from iggp.mdp.bridge.occupancy import Occupancy, least_occupancy
@@ -26,6 +25,7 @@ from iggp.mdp.solving.sticky import count_sticky_states, with_sticky_actions
 from iggp.mdp.solving.unrolled import iterate_values, optimal_probability, unroll
 from iggp.mdp.table import EPSILON, MDP
 from iggp.runtime import options
+from iggp.runtime.arrays import Floats
 from iggp.runtime.errors import InputError
 
 USUAL_SEQUENCES = 1000

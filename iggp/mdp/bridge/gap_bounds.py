@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.jit import kernel
-from iggp.mdp.arrays import Bools, Floats
 from iggp.mdp.bridge import q_tables
 from iggp.mdp.bridge.pruning import candidate_tables
 from iggp.mdp.bridge.q_tables import QTable, best_and_bad, fill_row, ties
 from iggp.mdp.solving.unrolled import Unrolled, Values, q_value
+from iggp.runtime.arrays import Bools, Floats
 
 
 class Rollouts(NamedTuple):

@@ -3,10 +3,10 @@
 import numpy as np
 
 from gdl.jit import kernel
-from iggp.mdp.arrays import Bools, Floats, Ints
 from iggp.mdp.bridge.pruning import candidate_tables
 from iggp.mdp.bridge.q_tables import QTable, fill_row, greedy_is_optimal, ties
 from iggp.mdp.solving.unrolled import Unrolled, q_value
+from iggp.runtime.arrays import Bools, Floats, Ints
 
 
 def least_lookahead(mdp: Unrolled, first: QTable, good: Bools) -> int:

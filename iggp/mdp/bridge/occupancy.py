@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.jit import kernel
-from iggp.mdp.arrays import Floats
 from iggp.mdp.solving.unrolled import Unrolled, explored
+from iggp.runtime.arrays import Floats
 
 
 class Occupancy(NamedTuple):

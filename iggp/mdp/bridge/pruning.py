@@ -13,11 +13,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from gdl.jit import kernel
-from iggp.mdp.arrays import Bools, Floats, Ints
 from iggp.mdp.bridge.q_tables import QTable, advance, back_up, best_and_bad, failing_path, ties
 from iggp.mdp.solving.solvers import TIE
 from iggp.mdp.solving.unrolled import Unrolled
 from iggp.mdp.table import END
+from iggp.runtime.arrays import Bools, Floats, Ints
 
 _SWEEPS_BETWEEN_REFUTATIONS = 17  # a prime, so that short periods in k do not hide a path
 

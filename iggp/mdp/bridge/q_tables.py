@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.jit import inner, kernel
-from iggp.mdp.arrays import Bools, Floats, Ints
 from iggp.mdp.solving.solvers import TIE
 from iggp.mdp.solving.unrolled import Unrolled, q_value
+from iggp.runtime.arrays import Bools, Floats, Ints
 
 
 class QTable(NamedTuple):

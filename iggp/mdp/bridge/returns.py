@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 
 from gdl import LimitError
 from gdl.jit import inner, kernel
-from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.solving.unrolled import Unrolled, explored, q_value, unroll
 from iggp.mdp.table import END, EPSILON, MDP
+from iggp.runtime.arrays import Floats, Ints
 from iggp.runtime.errors import InputError
 
 MAX_ATOMS = 20_000_000

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from gdl.jit import inner, kernel
-from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.table import END, MDP
+from iggp.runtime.arrays import Floats, Ints
 
 _GRAIN = 2.0**36  # sums of probabilities are compared to this many parts
 _MIXER = 0x2545F4914F6CDD1D  # the multiplier of xorshift*, for hashing rows

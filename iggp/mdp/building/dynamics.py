@@ -9,9 +9,9 @@ from scipy import sparse
 
 from gdl import Graph
 from gdl.jit import kernel
-from iggp.mdp.arrays import Bools, Floats, Ints
-from iggp.mdp.building.joint_moves import JointMoves, choices, edge_of
-from iggp.mdp.graphs import strong_components
+from iggp.play.minimax.joint_moves import JointMoves, choices, edge_of
+from iggp.runtime.arrays import Bools, Floats, Ints
+from iggp.runtime.graphs import strong_components
 
 
 class Dynamics:

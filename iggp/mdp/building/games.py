@@ -17,14 +17,14 @@ from scipy import sparse
 import gdl
 from gdl import NO_GOAL, SEVERAL_GOALS, LimitError, PlayError, memory
 from iggp.catalogue import lookup
-from iggp.mdp import arrays, roles
-from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.building.dynamics import Dynamics
-from iggp.mdp.building.joint_moves import split_joint_moves
 from iggp.mdp.building.opponents import Opposition
 from iggp.mdp.registry import DEFAULT_OPPONENT, OPPONENTS, look_up
 from iggp.mdp.table import END, MAX_OUTCOMES, MDP, Labels, Provenance
-from iggp.runtime import options
+from iggp.play import roles
+from iggp.play.minimax.joint_moves import split_joint_moves
+from iggp.runtime import arrays, options
+from iggp.runtime.arrays import Floats, Ints
 from iggp.runtime.errors import InputError
 from iggp.runtime.jobs import Progress
 
@@ -67,7 +67,7 @@ def build(
         LimitError: If the game has too many states, or needs more memory than is free.
     """
     game = game if isinstance(game, gdl.Game) else lookup.game(game)
-    role = roles.agent(game.roles, None if role is None else game.term(role))
+    role = roles.agent(game, None if role is None else game.term(role))
     look_up("opponent", opponent, OPPONENTS)  # before the slow search
     view = View(game.graph(max_states, progress), role, opponent, seed=seed, start=start)
     del view.graph  # to make room for the tables
@@ -95,7 +95,7 @@ class View:
         if not 0 <= start <= (last := len(graph.starts) - 1):
             raise InputError(f"start is {start}, but the game's start states are 0 to {last}")
         strategy = resolve_name(look_up("opponent", opponent, OPPONENTS))
-        name, first = roles.agent(graph.roles, role), int(graph.starts[start])
+        name, first = roles.agent(graph, role), int(graph.starts[start])
         self.graph, self.role, self._terminal = graph, graph.roles.index(name), graph.terminal
         self._source = Provenance(
             "gdl", reward_factor=_TOP_GOAL, role=str(name), opponent=opponent, seed=seed, start=start

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl import Graph
-from iggp.mdp.arrays import Floats, Ints
-from iggp.mdp.building.joint_moves import JointMoves
+from iggp.play.minimax.joint_moves import JointMoves
+from iggp.play.minimax.values import solve
+from iggp.runtime.arrays import Floats, Ints
 
 _BATCH_BITS = 2**24  # how many facts are unpacked at once
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, as in Fibonacci hashing
@@ -44,6 +45,12 @@ def seeded(opposition: Opposition) -> Floats:
 def first(opposition: Opposition) -> Floats:
     """Make the first reply in every state."""
     return _certain(opposition.joint, 0)
+
+
+def minimax(opposition: Opposition) -> Floats:
+    """Reply so as to hold the agent's expected goal value lowest."""
+    graph, joint, goals, _ = opposition
+    return first(opposition) if np.diff(joint.reply_offsets).max() <= 1 else solve(graph, joint, goals)[1]
 
 
 def uniform(opposition: Opposition) -> Floats:

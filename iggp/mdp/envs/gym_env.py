@@ -19,11 +19,11 @@ import numpy as np
 
 from gdl import PlayError
 from gdl.jit import kernel
-from iggp.mdp.arrays import Bools, Floats, Ints
 from iggp.mdp.registry import look_up
 from iggp.mdp.sampling import draw
 from iggp.mdp.solving.sticky import check_stickiness
 from iggp.mdp.table import END, MDP
+from iggp.runtime.arrays import Bools, Floats, Ints
 from iggp.runtime.errors import InputError, require, unknown
 from iggp.runtime.options import Count, checked
 

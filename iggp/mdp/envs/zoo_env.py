@@ -16,7 +16,7 @@ import numpy as np
 
 import gdl
 from gdl import PlayError, goal_value
-from iggp.mdp.roles import is_chance, players
+from iggp.play.roles import deciding
 from iggp.runtime.errors import require
 from iggp.runtime.options import Count, checked
 
@@ -47,10 +47,10 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         checked("render_mode", render_mode, Literal["ansi", None])
         self.game, self.max_steps, self.render_mode = game, max_steps, render_mode
         self.metadata = {"name": "gdl_v0", "render_modes": ["ansi"], "is_parallelizable": True}
-        self.possible_agents = [str(role) for role in players(game.roles)]
+        self.possible_agents = [str(role) for role in deciding(game)]
         self.agents: list[str] = []
         self.facts, moves = game.reasoner.possible_terms()
-        self.moves = {str(r): own for r, own in zip(game.roles, moves, strict=True) if not is_chance(r)}
+        self.moves = {str(r): own for r, own in zip(game.roles, moves, strict=True) if r != game.chance}
         self._fact_ids = {fact: index for index, fact in enumerate(self.facts)}
         self._move_ids = {role: {move: i for i, move in enumerate(own)} for role, own in self.moves.items()}
         spaces = gymnasium.spaces
@@ -110,7 +110,7 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
                 raise PlayError(f"{action!r} is not an action of {role}")
         moves = {role: self.moves[role][action] for role, action in actions.items()}
         for role, legal in self.game.legal(self.game_state).items():
-            if is_chance(role):
+            if role == self.game.chance:
                 moves[role] = legal[self._rng.integers(len(legal))]
         self.game_state, self._steps = self.game.next(self.game_state, moves), self._steps + 1
         roles, ended = self.agents, self.game.is_terminal(self.game_state)
@@ -151,7 +151,7 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
                 raise PlayError(
                     f"{role} has no legal move, though the game is not over, in the state {state}"
                 )
-            if not is_chance(role):
+            if role != self.game.chance:
                 mask = _indicator(self._move_ids[role], () if ended else legal)
                 observations[str(role)] = {"observation": facts.copy(), "action_mask": mask}
         return observations

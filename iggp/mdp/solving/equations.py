@@ -6,8 +6,8 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import spsolve
 
 from gdl.jit import kernel
-from iggp.mdp.arrays import Floats, Ints
-from iggp.mdp.graphs import topological_order
+from iggp.runtime.arrays import Floats, Ints
+from iggp.runtime.graphs import topological_order
 
 _ROUNDING = float(np.finfo(np.float64).eps)
 _NEGLIGIBLE = 1e-300

@@ -14,11 +14,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from iggp.mdp import arrays
-from iggp.mdp.arrays import Bools, Floats
 from iggp.mdp.solving import equations
 from iggp.mdp.table import MDP
-from iggp.runtime import options
+from iggp.runtime import arrays, options
+from iggp.runtime.arrays import Bools, Floats
 from iggp.runtime.errors import InputError
 
 TIE = 1e-9

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl import LimitError
-from iggp.mdp.arrays import Ints
 from iggp.mdp.solving.unrolled import Unrolled
 from iggp.mdp.table import END, MAX_OUTCOMES, MDP
+from iggp.runtime.arrays import Ints
 from iggp.runtime.errors import InputError
 
 

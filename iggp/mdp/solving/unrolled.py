@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from gdl import LimitError, memory
 from gdl.jit import inner, kernel
-from iggp.mdp import arrays
-from iggp.mdp.arrays import Bools, Floats, Ints
 from iggp.mdp.table import END, EPSILON, MAX_OUTCOMES, MDP
+from iggp.runtime import arrays
+from iggp.runtime.arrays import Bools, Floats, Ints
 from iggp.runtime.errors import InputError
 
 _BYTES_A_NODE, _BYTES_AN_OUTCOME = 100, 6  # for the unrolled tables, and an analysis of them

@@ -18,7 +18,8 @@ from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import SPLITS
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
-from iggp.mdp import END, MDP, Bools
+from iggp.mdp import END, MDP
+from iggp.runtime.arrays import Bools
 from iggp.runtime.errors import InputError, unknown
 from iggp.studies.batch.transitions import Batch, TransitionRow
 from iggp.studies.game_setup import GameSetup, state_numbers

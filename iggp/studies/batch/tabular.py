@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from gdl.jit import kernel
 from iggp.mdp import END, MDP, Outcomes, greedy, solve
-from iggp.mdp.arrays import Bools, Floats, Ints, integers
+from iggp.runtime.arrays import Bools, Floats, Ints, integers
 from iggp.runtime.options import Discount, checked
 from iggp.studies.batch.regimes import Regime
 from iggp.studies.batch.transitions import Batch

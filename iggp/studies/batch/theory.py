@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from iggp.mdp import END, MDP, Bools, Floats, evaluate, visitation
+from iggp.mdp import END, MDP, evaluate, visitation
+from iggp.runtime.arrays import Bools, Floats
 from iggp.studies.batch.transitions import Batch
 
 

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from iggp.mdp import END, Bools, arrays
+from iggp.mdp import END
+from iggp.runtime import arrays
+from iggp.runtime.arrays import Bools
 from iggp.runtime.errors import InputError
 
 TransitionRow: TypeAlias = tuple[Any, Any, float, Any, bool]

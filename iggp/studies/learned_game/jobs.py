@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from gdl import TARGETS, Error, GameWarning, Rule
+from gdl import COMMON_TARGETS, Error, GameWarning, Rule
 from gdl.search import deletions
 from iggp.catalogue.lookup import dataset_files
 from iggp.dataset.generate.generation import generate
@@ -61,7 +61,7 @@ def mutate(job: MutationJob) -> JobRows:
     rows = []
     for model, change, rules in versions:
         program = parse_program("\n".join(map(str, rules)), model, "gdl")
-        outcome, _ = _plan(true_game, dict.fromkeys(TARGETS, (program,)), data, job.setup.source.name)
+        outcome, _ = _plan(true_game, dict.fromkeys(COMMON_TARGETS, (program,)), data, job.setup.source.name)
         rows.append({"game": job.setup.source.name, "model": model, "change": change, **outcome})
     return {"rules": rows}
 
@@ -84,7 +84,7 @@ def judge_given(setup: GameSetup, seed: int, texts: Sequence[tuple[str, str]]) -
     """Return the rows of the model that some given programs make. `texts` has each file's name and text."""
     programs, data = [parse_program(text, name) for name, text in texts], _data(setup, seed=seed)
     with _without_game_warnings():  # each is of one target, not of all
-        return _judge(setup, seed, dict.fromkeys(TARGETS, programs), data, {"model": GIVEN})
+        return _judge(setup, seed, dict.fromkeys(COMMON_TARGETS, programs), data, {"model": GIVEN})
 
 
 def _data(setup: GameSetup, **settings: Any) -> _GameTasks:
@@ -92,7 +92,9 @@ def _data(setup: GameSetup, **settings: Any) -> _GameTasks:
     name = setup.source.name
     with tempfile.TemporaryDirectory() as folder, _without_game_warnings():
         dataset = generate(setup.source, folder, workers=1, **settings)
-        train, test = ({t: dataset.read(name, t, split) for t in TARGETS} for split in ("train", "test"))
+        train, test = (
+            {t: dataset.read(name, t, split) for t in COMMON_TARGETS} for split in ("train", "test")
+        )
         return _GameTasks(train, {t: Vocabulary(task, dataset.types(name)) for t, task in test.items()})
 
 
@@ -125,7 +127,7 @@ def _plan(
     true_game: TrueGame, programs: Mapping[str, Sequence[Program]], data: _GameTasks, name: str
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """Assemble programs into a game called `name`, and return the cells of its plan's score and its files."""
-    answers = {target: (programs[target], data.test[target]) for target in TARGETS}
+    answers = {target: (programs[target], data.test[target]) for target in COMMON_TARGETS}
     try:
         with _without_game_warnings():
             model = assembled(answers, true_game.game, name)

@@ -13,8 +13,9 @@ import numpy as np
 
 from gdl import SEVERAL_GOALS, Error, GameWarning
 from iggp.catalogue.lookup import Source
-from iggp.mdp import EPSILON, MDP, Floats, View, expected_return, greedy, solve
-from iggp.mdp.roles import agent
+from iggp.mdp import EPSILON, MDP, View, expected_return, greedy, solve
+from iggp.play.roles import agent
+from iggp.runtime.arrays import Floats
 from iggp.runtime.errors import InputError
 from iggp.studies.game_setup import MAX_STATES, GameSetup, discount_for, state_numbers
 
@@ -48,7 +49,7 @@ class TrueGame:
         self._setup, self._seed = setup, seed
         self.game = setup.source.load()
         graph = self.game.graph(MAX_STATES)
-        self._role = agent(self.game.roles, setup.role or None)
+        self._role = agent(self.game, setup.role or None)
         self._max_states = _SPARE_STATES + _GROWTH * len(graph)
         self._mdp = View(graph, self._role, setup.opponent, seed=seed).mdp()
         self.best = self._value(_optimal(self._mdp))

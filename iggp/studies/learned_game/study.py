@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from gdl import TARGETS
+from gdl import COMMON_TARGETS
 from iggp.ilp.programs.program import read_text
 from iggp.runtime import files
 from iggp.runtime.errors import InputError
@@ -114,7 +114,7 @@ def _judge(tables: Tables) -> Iterator[Claim]:
         bool((wrong <= 1 + _ROUNDING).all()) if len(costly) else None,
     )
     returns = models["scaled_return"]
-    proved = returns[models["proved"] == len(TARGETS)]
+    proved = returns[models["proved"] == len(COMMON_TARGETS)]
     yield Claim(
         "A model whose four programs are proved gives a scaled return of 1.",
         _SOURCE,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iggp.mdp import Floats
+from iggp.runtime.arrays import Floats
 from iggp.runtime.seeds import generator
 from iggp.studies.game_setup import GameSetup
 from iggp.studies.preferences.gridworlds import delivery_world, loop_world

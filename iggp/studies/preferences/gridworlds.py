@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from iggp.mdp import END, MDP, Floats
+from iggp.mdp import END, MDP
+from iggp.runtime.arrays import Floats
 from iggp.runtime.errors import InputError, unknown
 from iggp.studies.preferences.world import DISCOUNT, World
 

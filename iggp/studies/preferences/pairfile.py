@@ -22,7 +22,8 @@ import pandas as pd
 
 import gdl
 from gdl import Error, LimitError, Position
-from iggp.mdp import END, Floats, Ints
+from iggp.mdp import END
+from iggp.runtime.arrays import Floats, Ints
 from iggp.runtime.errors import InputError
 from iggp.studies.preferences.segments import Pairs, Segments
 from iggp.studies.preferences.world import World

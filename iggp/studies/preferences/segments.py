@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
-from iggp.mdp import END, Floats, Ints
-from iggp.mdp.arrays import integers
+from iggp.mdp import END
+from iggp.runtime.arrays import Floats, Ints, integers
 from iggp.runtime.errors import InputError, unknown
 from iggp.studies.preferences.world import World
 

@@ -11,7 +11,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from iggp.mdp import MDP, Floats, Ints, Solution, expected_return, greedy, solve
+from iggp.mdp import MDP, Solution, expected_return, greedy, solve
+from iggp.runtime.arrays import Floats, Ints
 
 DISCOUNT = 0.999
 NEAR_OPTIMAL = 0.9

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gdl.jit import kernel
-from iggp.mdp.arrays import Floats, Ints
+from iggp.runtime.arrays import Floats, Ints
 from iggp.studies.adam import Adam
 from iggp.studies.reward_access.families.family import Numbers
 

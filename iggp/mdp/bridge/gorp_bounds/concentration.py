@@ -11,9 +11,9 @@ import math
 import numpy as np
 
 from gdl.jit import inner, kernel, vectorised
-from iggp.mdp.arrays import Floats, Ints
 from iggp.mdp.bridge.gorp_bounds.distributions import FAR, binomial_cdf, decay, normal_cdf, normal_quantile
 from iggp.mdp.table import EPSILON
+from iggp.runtime.arrays import Floats, Ints
 
 MEAN, HIGHEST, LOWEST, DEVIATION, THIRD_MOMENT, COUNT = range(6)
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from gdl.jit import inner, kernel, vectorised
-from iggp.mdp.arrays import Floats
+from iggp.runtime.arrays import Floats
 
 FAR = 1e150
 """Stands for infinity where sums and products must stay finite."""

@@ -11,12 +11,12 @@ import numpy as np
 
 from gdl import GameWarning, LimitError
 from gdl.jit import inner, kernel
-from iggp.mdp.arrays import Bools, Floats, Ints
 from iggp.mdp.bridge import returns
 from iggp.mdp.bridge.gorp_bounds import concentration
 from iggp.mdp.bridge.gorp_bounds.concentration import COUNT, SLICES
 from iggp.mdp.solving.unrolled import Unrolled, Values, iterate_values
 from iggp.mdp.table import END
+from iggp.runtime.arrays import Bools, Floats, Ints
 
 JUMP = 0.01
 """Where the simple upper and lower sums at a node are this close, the upper is taken for its bound."""

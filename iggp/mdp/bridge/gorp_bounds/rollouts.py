@@ -10,9 +10,9 @@ import math
 import numpy as np
 
 from gdl.jit import kernel
-from iggp.mdp.arrays import Bools, Floats, Ints
 from iggp.mdp.bridge.gorp_bounds import failure_probability as failure
 from iggp.mdp.bridge.gorp_bounds.failure_probability import JUMP, METHODS, ScaledMDP, action_chances
+from iggp.runtime.arrays import Bools, Floats, Ints
 
 MOST_ROLLOUTS = 10**100
 _WIDENING = 4

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from iggp.mdp.arrays import Bytes, Floats
 from iggp.mdp.table import Provenance
+from iggp.runtime.arrays import Bytes, Floats
 from iggp.runtime.errors import InputError, require, unknown
 
 FRAMES = 30

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from iggp.mdp.arrays import Bytes, Floats
 from iggp.mdp.table import Provenance
+from iggp.runtime.arrays import Bytes, Floats
 from iggp.runtime.errors import InputError, require
 
 HORIZON = 100

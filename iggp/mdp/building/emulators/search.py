@@ -7,11 +7,11 @@ from typing import Protocol
 import numpy as np
 
 from gdl import LimitError
-from iggp.mdp.arrays import Bytes, Floats
 from iggp.mdp.building.emulators.atari import Atari
 from iggp.mdp.building.emulators.minigrid import MiniGrid
 from iggp.mdp.table import END, MDP, Provenance, Screens
 from iggp.runtime import options
+from iggp.runtime.arrays import Bytes, Floats
 from iggp.runtime.jobs import Progress
 
 MAX_STATES = 1_000_000

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iggp.mdp import Floats, Ints, evaluate, expected_return, solve
+from iggp.mdp import evaluate, expected_return, solve
+from iggp.runtime.arrays import Floats, Ints
 from iggp.studies.batch import theory
 from iggp.studies.batch.experiments.trials import BEHAVIOUR, RANDOM, RegimeTrial
 from iggp.studies.batch.tabular import BCQL, DECAY, QLearning, cloned_policy, collect, expert_policy

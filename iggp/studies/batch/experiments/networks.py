@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from iggp.mdp import MDP, Floats
+from iggp.mdp import MDP
+from iggp.runtime.arrays import Floats
 from iggp.studies.batch.discrete import DiscreteBCQ, lookup
 from iggp.studies.batch.experiments.games import TOP_GOAL, GameExperiment, GameTrial
 from iggp.studies.batch.experiments.trials import RegimeTrial

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from iggp.mdp import Ints
 from iggp.runtime import seeds
+from iggp.runtime.arrays import Ints
 from iggp.studies.batch.regimes import Regime
 from iggp.studies.runs import Row
 

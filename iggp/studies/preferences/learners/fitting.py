@@ -14,8 +14,9 @@ import pandas as pd
 from numpy.random import Generator
 
 from gdl.jit import kernel
-from iggp.mdp import END, arrays
-from iggp.mdp.arrays import Floats, Ints
+from iggp.mdp import END
+from iggp.runtime import arrays
+from iggp.runtime.arrays import Floats, Ints
 from iggp.runtime.errors import InputError
 from iggp.studies.adam import Adam
 from iggp.studies.preferences.segments import Pairs

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from iggp.mdp import END, Floats, Ints
+from iggp.mdp import END
+from iggp.runtime.arrays import Floats, Ints
 from iggp.runtime.options import NonNegative, checked
 from iggp.runtime.seeds import generator
 from iggp.studies.game_setup import AnyGame, setup_of

@@ -11,8 +11,7 @@ import math
 import numpy as np
 from scipy import sparse
 
-from iggp.mdp import Floats, Ints
-from iggp.mdp.arrays import integers
+from iggp.runtime.arrays import Floats, Ints, integers
 from iggp.runtime.errors import unknown
 from iggp.studies.adam import Adam
 from iggp.studies.preferences.learners.fitting import Loss

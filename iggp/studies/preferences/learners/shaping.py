@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from gdl.jit import kernel
 from iggp.mdp import END, Outcomes
-from iggp.mdp.arrays import Floats, Ints
+from iggp.runtime.arrays import Floats, Ints
 from iggp.studies.preferences.world import World
 from iggp.studies.q_learning import QLearner, take_step
 

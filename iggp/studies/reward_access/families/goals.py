@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from iggp.mdp import END, MDP, Floats, draw, expected_return, solve
+from iggp.mdp import END, MDP, draw, expected_return, solve
+from iggp.runtime.arrays import Floats
 from iggp.runtime.errors import InputError
 from iggp.studies.game_setup import discount_for
 from iggp.studies.reward_access.families.family import Episodes, Family, Numbers, Transition

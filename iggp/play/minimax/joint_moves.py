@@ -10,8 +10,7 @@ import numpy as np
 
 from gdl import Graph
 from gdl.jit import inner, kernel
-from iggp.mdp.arrays import Ints
-from iggp.mdp.roles import is_chance
+from iggp.runtime.arrays import Ints
 
 _NOBODY = -1
 
@@ -33,7 +32,7 @@ class JointMoves(NamedTuple):
 
 def split_joint_moves(graph: Graph, agent: int) -> JointMoves:
     """Return the joint moves of `graph`, as seen by the role whose place among its roles is `agent`."""
-    chance = next((place for place, role in enumerate(graph.roles) if is_chance(role)), _NOBODY)
+    chance = graph.roles.index(graph.chance) if graph.chance else _NOBODY
     counts = _count_moves(graph.offsets, graph.moves)
     opponents = np.delete(counts, [agent] if chance == _NOBODY else [agent, chance], axis=1)
     replies = opponents.prod(axis=1, dtype=np.int64) * (counts[:, agent] > 0)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from pytest import approx
 
-from iggp.mdp.building.matrix_games import solve_matrix_game
+from iggp.play.minimax.matrix_games import solve_matrix_game
 from tests.mdp.plain import matrix_value
 
 

@@ -10,7 +10,7 @@ A game's graph can hold millions of small ones, so they are solved inside a kern
 import numpy as np
 
 from gdl.jit import inner, kernel
-from iggp.mdp.arrays import Floats, Ints
+from iggp.runtime.arrays import Floats, Ints
 
 _ROUNDING = 1e-11  # smaller differences, in payoffs or in the tableau, are taken for rounding
 _LEAST_PIVOT = 1e-9

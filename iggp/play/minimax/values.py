@@ -1,4 +1,4 @@
-"""The opponents' strategy that holds the agent's expected goal value lowest: Shapley's value iteration.
+"""The most that the agent can be sure to expect in each state, by Shapley's value iteration.
 
 Each state is a matrix game between the agent's moves and the opponents' replies. Its entries are the values of
 the next states, averaged over chance's rolls. A state that lies on no cycle is solved once.
@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gdl import GameWarning
+from gdl import GameWarning, Graph
 from gdl.jit import inner, kernel
-from iggp.mdp.arrays import Bools, Floats, Ints
-from iggp.mdp.building.joint_moves import JointMoves, choices, edge_of
-from iggp.mdp.building.matrix_games import solve_matrix_game
-from iggp.mdp.building.opponents import Opposition, first
-from iggp.mdp.graphs import strong_components, topological_order
+from iggp.play.minimax.joint_moves import JointMoves, choices, edge_of
+from iggp.play.minimax.matrix_games import solve_matrix_game
+from iggp.runtime.arrays import Bools, Floats, Ints
+from iggp.runtime.graphs import strong_components, topological_order
 
 _SETTLED = 1e-10  # a sweep in which no value rises by more than this is the last
 _CREEPING = 1e-4  # so is one with no greater rise than this, once both of the next two are spent
@@ -24,24 +23,31 @@ _PATIENT_SWEEPS = 2_000
 _PATIENT_EDGES = 200_000_000
 
 
-def minimax(opposition: Opposition) -> Floats:
-    """Return the probability of each reply in each state. Warns if the values on a cycle do not settle.
+def solve(graph: Graph, joint: JointMoves, goals: Floats, discount: float = 1.0) -> tuple[Floats, Floats]:
+    """Solve a game for the agent. Warns if the values on a cycle do not settle.
 
     A game that never ends counts as 0, or as the agent's worst goal value if that is lower.
+
+    Args:
+        graph: The game's graph, of N states.
+        joint: Its joint moves, as the agent sees them.
+        goals: The agent's goal value in each state, with shape (N,).
+        discount: What a value is multiplied by for each move that it lies ahead.
+
+    Returns:
+        The value of each state, with shape (N,), and the opponents' strategy that holds the agent to it. That is
+        the probability of each reply in each state, in one array that `joint.reply_offsets` indexes.
     """
-    graph, joint, goals, _ = opposition
-    if np.diff(joint.reply_offsets).max() <= 1:
-        return first(opposition)
     values = np.where(graph.terminal, goals, goals.min(where=graph.terminal, initial=0))
     weights = np.zeros(joint.reply_offsets[-1])
-    if rise := _solve(joint, *_components(joint), values, weights):
+    if rise := _solve(joint, *_components(joint), values, weights, discount):
         warnings.warn(
             f"the minimax values on a cycle were still rising by {rise:.1g} a sweep, "
             "so the optimal return may be a little above the game's value",
             GameWarning,
             stacklevel=2,
         )
-    return weights
+    return values, weights
 
 
 def _components(joint: JointMoves) -> tuple[Ints, Ints, Bools]:
@@ -66,7 +72,13 @@ def _components(joint: JointMoves) -> tuple[Ints, Ints, Bools]:
 
 @kernel
 def _solve(
-    joint: JointMoves, states: Ints, components: Ints, on_cycle: Bools, values: Floats, weights: Floats
+    joint: JointMoves,
+    states: Ints,
+    components: Ints,
+    on_cycle: Bools,
+    values: Floats,
+    weights: Floats,
+    discount: float,
 ) -> float:
     """Sweep each component until its `values` stop rising, and put the opponents' strategy in `weights`.
 
@@ -86,8 +98,10 @@ def _solve(
                 moves, replies, _ = choices(joint, state)
                 if moves:
                     payoffs = scratch[: moves * replies].reshape(moves, replies)
-                    _fill_payoffs(joint, state, values, payoffs)
-                    value = solve_matrix_game(payoffs, weights[joint.reply_offsets[state] :][:replies])
+                    fill_payoffs(joint, state, values, payoffs)
+                    value = discount * solve_matrix_game(
+                        payoffs, weights[joint.reply_offsets[state] :][:replies]
+                    )
                     rise, values[state] = max(rise, value - values[state]), max(value, values[state])
                     edges += payoffs.size
             if not on_cycle[states[start]] or rise <= _SETTLED:
@@ -100,7 +114,7 @@ def _solve(
 
 
 @inner
-def _fill_payoffs(joint: JointMoves, state: int, values: Floats, payoffs: Floats) -> None:
+def fill_payoffs(joint: JointMoves, state: int, values: Floats, payoffs: Floats) -> None:
     """Fill `payoffs`, of shape (moves, replies), with the mean value of the states that follow `state`."""
     moves, replies, rolls = choices(joint, state)
     for move in range(moves):

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from gdl.jit import kernel
-from iggp.mdp.arrays import Bools, Ints
+from iggp.runtime.arrays import Bools, Ints
 
 
 def strong_components(links: sparse.csr_array) -> tuple[Ints, Bools]:
