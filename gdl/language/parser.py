@@ -13,10 +13,10 @@ from typing import Any, TypeAlias
 
 import lark
 
-from gdl.errors import LimitError, Position, RulesError
+from gdl.errors import Position, RulesError
+from gdl.language.source import MAX_CHARACTERS as MAX_CHARACTERS
+from gdl.language.source import Source
 from gdl.language.terms import MAX_DEPTH, Term
-
-MAX_CHARACTERS = 4_000_000
 
 _GRAMMAR = r"""
     start: _item*
@@ -78,11 +78,7 @@ class Reader:
             LimitError: If the text is longer than `MAX_CHARACTERS`.
             RulesError: If it is not text at all.
         """
-        if len(text) > MAX_CHARACTERS:
-            raise LimitError(f"{path} is longer than the limit of {MAX_CHARACTERS:,} characters")
-        if "\0" in text:
-            raise RulesError("this is not UTF-8 text: save it as UTF-8", Position(path, 1))
-        lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+        lines = Source(text, path).text.split("\n")
         sentences = []
         for node in self._nodes(path, lines):
             try:

@@ -31,6 +31,8 @@ class Rulebook:
 
     def __init__(self, text: str, name: str = "<text>", starts: Iterable[str] = (), *, strict: bool = True):
         self.text = text
+        self.kif = text
+        """The rules as plain KIF, which is `text` itself unless that had to be translated."""
         self.name = name
         reader = Reader()
         self._spellings = reader.spellings
