@@ -28,6 +28,8 @@ class Problem:
         seed: The seed for the learner's own random choices.
         seconds: How long the learner has.
         noise: The share of positives that are mislabelled, if the learner is told it, and otherwise 0.
+        validate: Examples for tuning and for stopping early, with the same noise as `train` and cut down in the
+            same proportion. It is None if the task has none, or if they are what the answer is scored on.
     """
 
     train: Task
@@ -35,6 +37,7 @@ class Problem:
     seed: int = 0
     seconds: float = float("inf")
     noise: float = 0.0
+    validate: Task | None = None
 
 
 @dataclass(frozen=True)

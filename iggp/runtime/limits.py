@@ -32,6 +32,7 @@ class Status(StrEnum):
     OUT_OF_MEMORY = "out_of_memory"
     INVALID_OUTPUT = "invalid_output"
     CRASHED = "crashed"
+    UNAVAILABLE = "unavailable"
     NOT_INSTALLED = "not_installed"
     NO_DATA = "no_data"
 

@@ -5,14 +5,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
-from gdl import Error
+from gdl import Error, Game
+from iggp.catalogue.lookup import Source
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
 from iggp.ilp.problem import Problem
 from iggp.ilp.programs.program import Program
+from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.scoring.predictions import Predictions
+from iggp.ilp.scoring.scores import Score
+from iggp.ilp.scoring.verdict import Counterexample, Verdict
 from iggp.runtime import files
 from iggp.runtime.errors import InputError
 from iggp.runtime.limits import Ending, Status
@@ -23,6 +27,42 @@ _NOTE_CHARACTERS = 300
 
 class NotInstalledError(InputError):
     """A learner cannot be started. The message says what is missing."""
+
+
+@runtime_checkable
+class Script(Protocol):
+    """An answer in Python. It is no logic program, so it brings its own ways of being judged."""
+
+    @property
+    def text(self) -> str:
+        """Its source code."""
+
+    def score(self, test: Vocabulary) -> Score:
+        """Return its score on the task of `test`. Raises a `gdl.Error` if it fails, or passes a limit."""
+
+    def compare(self, vocabulary: Vocabulary, game: Game) -> Verdict:
+        """Return how it compares with the rules of `game`. Raises a `gdl.Error` if that cannot be found out."""
+
+
+class Usage(NamedTuple):
+    """What one attempt took of a server."""
+
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    wait_seconds: float = 0.0
+    """Seconds by the clock, which are no part of the attempt's CPU time."""
+
+
+class Feedback(NamedTuple):
+    """What came of an earlier round of a job."""
+
+    answer: str
+    """The text of its program, which is empty if it left none."""
+    transcript: Any
+    """What its attempt gave as `transcript`."""
+    note: str
+    counterexample: Counterexample | None
+    """Where the program was wrong. None means that the answer was not valid, and `note` says why."""
 
 
 class Assignment(NamedTuple):
@@ -37,17 +77,26 @@ class Assignment(NamedTuple):
     """The most that a learner which takes one sub-target at a time may spend on each."""
     folder: Path
     """An empty folder, which is deleted afterwards."""
+    feedback: Sequence[Feedback] = ()
+    """The job's earlier rounds, oldest first. Their counterexamples are also the last training examples."""
+    source: Source | None = None
+    """The rules of the training game, if the learner `reads_rules` and the dataset has them."""
 
 
 class Attempt(NamedTuple):
-    """What came of a job. With no `answer`, it scores as an empty program, unless it never started."""
+    """What came of a job. With no `answer`, it scores as an empty program, unless it never started or its
+    server was `unavailable`.
+    """
 
     status: Status
-    answer: Program | AtomTable | Predictions | None = None
+    answer: Program | Script | AtomTable | Predictions | None = None
     cpu_seconds: float = 0.0
     log: str = ""
     note: str = ""
     """One line on what went wrong."""
+    transcript: Any = None
+    """What was said to a server and by it, as anything that JSON can hold. It is kept with the job."""
+    usage: Usage | None = None
 
     def rejected(self, error: Error) -> "Attempt":
         """Return this attempt without its answer, which `error` says has no meaning. An earlier failure keeps its
@@ -68,6 +117,10 @@ class Learner(ABC):
     """Whether its kind alone says too little to run it, as with a shell command."""
     is_limited: ClassVar[bool] = True
     """Whether it is held to a run's time and memory limits, so that its results depend on them."""
+    reads_feedback: ClassVar[bool] = False
+    """Whether it reads `Assignment.feedback`, and so gets another round even after an answer that is not valid."""
+    reads_rules: ClassVar[bool] = False
+    """Whether it gets `Assignment.source`. That is for choosing which examples to show, and never for the answer."""
 
     @classmethod
     def create(cls, name: str, kind: str, path: str) -> Self:
@@ -92,6 +145,10 @@ class Learner(ABC):
     @abstractmethod
     def attempt(self, assignment: Assignment) -> Attempt:
         """Learn from `assignment` within its limits, and return the answer and how the learner ended."""
+
+    def script(self, text: str) -> Script:
+        """Return the answer in Python that has this `text`, as a run stored it. Few learners give any."""
+        raise InputError(f"the learner {self.name} does not answer in Python")
 
     def settings(self) -> dict[str, Any]:
         """Return all that the results depend on, beside the version."""
