@@ -28,7 +28,7 @@ class Program:
 
     Attributes:
         text: The text that was parsed.
-        language: "prolog", "asp" or "gdl".
+        language: "prolog", "asp", "gdl" or "python". Python is only kept as text, and has no rules.
         rules: The rules as they were written, but with no `or`.
         defined: The predicates that it defines or declares.
         sources: The text of the clause at each rule's position.
@@ -64,7 +64,7 @@ def read_program(path: str | PathLike[str], *, language: str | None = None) -> P
 
     Args:
         path: The file, which may hold all that Popper, Aleph or ILASP printed.
-        language: "prolog", "asp" or "gdl". By default the text and the file's suffix tell it.
+        language: "prolog", "asp", "gdl" or "python". By default the text and the file's suffix tell it.
 
     Returns:
         The program.
@@ -82,7 +82,7 @@ def parse_program(text: str, name: str = "<program>", language: str | None = Non
     Args:
         text: The program, or all that Popper, Aleph or ILASP printed.
         name: What errors call the text, such as its file's name.
-        language: "prolog", "asp" or "gdl". By default the text and the suffix of `name` tell it.
+        language: "prolog", "asp", "gdl" or "python". By default the text and the suffix of `name` tell it.
 
     Returns:
         The program.
@@ -96,6 +96,8 @@ def parse_program(text: str, name: str = "<program>", language: str | None = Non
     language = language or language_of(clauses, name)
     if language not in LANGUAGES:
         raise unknown("language", language, LANGUAGES)
+    if language == "python":
+        return Program(text, language, (), frozenset(), {})
     if language == "gdl":
         sentences = parse(text, name)
         rules = [rule for sentence in sentences for rule in normalise(sentence)]

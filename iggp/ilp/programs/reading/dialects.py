@@ -9,7 +9,12 @@ from pathlib import Path
 
 from gdl import RulesError
 
-LANGUAGES = {"prolog": (".pl", ".pro"), "asp": (".lp", ".las", ".asp"), "gdl": (".gdl", ".kif")}
+LANGUAGES = {
+    "prolog": (".pl", ".pro"),
+    "asp": (".lp", ".las", ".asp"),
+    "gdl": (".gdl", ".kif"),
+    "python": (".py",),
+}
 """Each language, and the suffixes of its files."""
 
 SYMBOLS = r"-+*/\\^<>=~:.?@#&$"
@@ -71,6 +76,8 @@ def language_of(text: str, name: str) -> str:
     Raises a `RulesError` if it could be Prolog or ASP, and they would read other clauses in it.
     """
     suffix = Path(name).suffix.lower()
+    if suffix in LANGUAGES["python"]:
+        return "python"
     if re.match(r"\s*[(;]", text) or suffix in LANGUAGES["gdl"]:
         return "gdl"
     likely = "asp" if suffix in LANGUAGES["asp"] else "prolog"

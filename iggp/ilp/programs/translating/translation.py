@@ -49,6 +49,8 @@ def translate(programs: Sequence[Program], vocabulary: Vocabulary) -> SeparatedR
 
     The clauses that are about single examples stay flat.
     """
+    if any(program.language == "python" for program in programs):
+        raise RulesError("a Python program has no GDL rules")
     linked = link([program for program in programs if program.language != "gdl"], vocabulary)
     written = [rule for program in programs if program.language == "gdl" for rule in program.rules]
     rules = [*_Unflattener(linked, vocabulary), *(_completed(written, vocabulary) if written else ())]
