@@ -46,9 +46,9 @@ def build(request: str) -> tuple[str, str, str]:
 
 
 def describe(name: str) -> tuple[int, str]:
-    """Return a built-in game's number of players, and the line that its file opens with."""
+    """Return a built-in game's number of players, chance aside, and the line that its file opens with."""
     _, text, _ = build(name)
-    return len(re.findall(r"(?m)^\(role ", text)), text.partition("\n")[0].removeprefix("; ")
+    return len(re.findall(r"(?m)^\(role (?!random\))", text)), text.partition("\n")[0].removeprefix("; ")
 
 
 def _read_size(name: str, settings: str) -> dict[str, int]:

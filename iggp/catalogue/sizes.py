@@ -104,10 +104,22 @@ def _nim(heaps: int, largest: int) -> SizedPart:
     return SizedPart([start, *counts], {"pile": names, "positive": _numbered("", 1, largest)})
 
 
-def _lowest_bid(cards: int) -> SizedPart:
+def _deck(cards: int) -> SizedPart:
     names = _numbered("", 1, cards)
-    deck = _facts(*(f"(card {name})" for name in names))
-    return deck + _ordered("card", names) + _ordered("count", _numbered("n", 0, cards))
+    return _facts(*(f"(card {name})" for name in names)) + _ordered("card", names)
+
+
+def _lowest_bid(cards: int) -> SizedPart:
+    return _deck(cards) + _ordered("count", _numbered("n", 0, cards))
+
+
+def _bulls_and_cows(digits: int, guesses: int) -> SizedPart:
+    names = _numbered("", 1, digits)
+    return SizedPart([[f"(digit {name})" for name in names]], {"digit": names}) + _clock(guesses)
+
+
+def _pig(target: int, turns: int) -> SizedPart:
+    return _ordered("count", _numbered("n", 0, target)) + _facts(f"(target n{target})") + _clock(turns)
 
 
 def _reversi(side: int) -> SizedPart:
@@ -157,16 +169,19 @@ def _scrambles(
 
 
 SIZED = {
+    "bulls_and_cows": Sizing(_bulls_and_cows, digits=Dimension(5, 2, 20), guesses=Dimension(3, 1, 12)),
     "chomp": Sizing(_board, columns=Dimension(5, 2, 12), rows=Dimension(4, 2, 12)),
     "connect_four": Sizing(
         _line_game, columns=Dimension(7, 2, 12), rows=Dimension(6, 2, 12), k=Dimension(4, 2, 8)
     ),
     "hanoi": Sizing(_hanoi, discs=Dimension(3, 2, 10), spare=Dimension(23, 0, 200)),
     "hex": Sizing(_square_board, side=Dimension(4, 2, 13)),
+    "kuhn_poker": Sizing(_deck, cards=Dimension(3, 2, 30)),
     "lights_out": Sizing(_board, columns=Dimension(3, 2, 9), rows=Dimension(3, 2, 9)),
     "lowest_bid": Sizing(_lowest_bid, cards=Dimension(4, 2, 13)),
     "mnk": Sizing(_line_game, columns=Dimension(4, 2, 15), rows=Dimension(4, 2, 15), k=Dimension(4, 2, 8)),
     "nim": Sizing(_nim, heaps=Dimension(3, 1, 10), largest=Dimension(5, 1, 40)),
+    "pig": Sizing(_pig, target=Dimension(12, 2, 100), turns=Dimension(4, 1, 100)),
     "queens": Sizing(_square_board, side=Dimension(8, 4, 16)),
     "reversi": Sizing(_reversi, side=Dimension(4, 4, 8, step=2)),
     "sliding_puzzle": Sizing(

@@ -4,7 +4,7 @@ A model is a generator. It yields the moves of each role that has a choice, as a
 text to its meaning, and is sent the meanings chosen. At the end it returns each role's goal, in order.
 """
 
-from itertools import cycle, product
+from itertools import cycle, permutations, product
 
 SIDES = [(1, 0), (0, 1), (-1, 0), (0, -1)]
 COMPASS = [*SIDES, (1, 1), (-1, -1), (1, -1), (-1, 1)]
@@ -212,3 +212,44 @@ def lowest_bid(cards=4):
             tricks[bids.index(min(unique))] += 1
     best = max(tricks)
     return tuple(0 if n < best else 100 if tricks.count(best) == 1 else 50 for n in tricks)
+
+
+def pairs(verb, count):
+    return {f"({verb} {a} {b})": (a, b) for a, b in permutations(range(1, count + 1), 2)}
+
+
+def kuhn_poker(cards=3):
+    [hands] = yield {2: pairs("deal", cards)}
+    words, higher = [], hands.index(max(hands))
+    for role in cycle([0, 1]):
+        choices = ("call", "fold") if "bet" in words else ("check", "bet")
+        words += yield {role: {f"(say {word})": word for word in choices}}
+        if words[-1] == "call":
+            return win(higher)
+        if words[-1] == "fold" or words == ["check", "check"]:
+            return (75, 25) if (1 - role if words[-1] == "fold" else higher) == 0 else (25, 75)
+
+
+def bulls_and_cows(digits=5, guesses=3):
+    [secret] = yield {1: pairs("hide", digits)}
+    last = None
+    for _ in range(guesses):
+        [last] = yield {0: {move: code for move, code in pairs("guess", digits).items() if code != last}}
+        if last == secret:
+            return solo(True)
+    return solo(False)
+
+
+def pig(target=12, turns=4):
+    banks, die = [0, 0], {f"(throw {face})": face for face in range(1, 7)}
+    for turn in range(turns):
+        role, points = turn % 2, 0
+        while True:
+            rolls, face = yield {role: {"roll": True} | ({"hold": False} if points else {}), 2: die}
+            if not rolls or face == 1:
+                banks[role] += 0 if rolls else points
+                break
+            points += face
+            if banks[role] + points >= target:
+                return win(role)
+    return DRAW if banks[0] == banks[1] else win(banks.index(max(banks)))

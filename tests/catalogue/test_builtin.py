@@ -3,6 +3,7 @@
 import random
 import warnings
 from functools import cache
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -11,17 +12,21 @@ import iggp
 from iggp.catalogue import builtin
 from iggp.catalogue.sizes import SIZED
 from iggp.dataset.typing.typ import parse_types
+from iggp.play.roles import deciding
 from tests.catalogue import models
 
 OTHER_SIZES = [
+    "bulls_and_cows:digits=3,guesses=2",
     "chomp:columns=2,rows=6",
     "connect_four:columns=4,rows=5,k=3",
     "hanoi:discs=2,spare=3",
     "hex:side=6",
+    "kuhn_poker:cards=5",
     "lights_out:columns=2,rows=3",
     "lowest_bid:cards=6",
     "mnk:columns=5,rows=3,k=3",
     "nim:heaps=2,largest=11",
+    "pig:target=20,turns=3",
     "queens:side=5",
     "reversi:side=6",
     "sliding_puzzle:columns=2,rows=3,distance=3",
@@ -47,7 +52,7 @@ def play_beside(game, model, chooser):
     state, choices = game.initial, next(model)
     while True:
         assert not game.is_terminal(state)
-        assert game.goals(state).keys() == set(game.roles)
+        assert game.goals(state).keys() == set(deciding(game))
         expected = {role: set(choices.get(i, ["noop"])) for i, role in enumerate(game.roles)}
         assert {role: set(moves) for role, moves in game.legal(state).items()} == expected
         joint = {role: chooser.choice(sorted(moves)) for role, moves in expected.items()}
@@ -57,7 +62,7 @@ def play_beside(game, model, chooser):
             choices = model.send([moves[joint[game.roles[i]]] for i, moves in choices.items()])
         except StopIteration as end:
             assert game.is_terminal(state)
-            assert game.goals(state) == dict(zip(game.roles, end.value, strict=True))
+            assert game.goals(state) == dict(zip(deciding(game), end.value, strict=True))
             yield state, None
             return
 
@@ -81,9 +86,32 @@ def test_play_matches_the_model_and_the_types(name):
             for target in "legal", "goal", "terminal":
                 atoms.update(game.derive(target, state))
             atoms.update(game.derive("next", state, joint) if joint else ())
+            atoms.update(game.derive("sees", state, joint) if joint and game.has_percepts else ())
     signature = parse_types(iggp.source(name).types)
     untyped = [a for a in atoms if not has_types(signature, a.args, signature.relations[a.symbol].args)]
     assert not untyped
+
+
+def test_a_poker_player_sees_its_own_card_the_bets_and_a_showdown():
+    game = load("kuhn_poker")
+    dealt = game.next(game.initial, deal := {"first": "noop", "second": "noop", "random": "(deal 3 1)"})
+    assert game.percepts(game.initial, deal) == {"first": ("(own 3)",), "second": ("(own 1)",), "random": ()}
+    raised = game.next(dealt, bet := {"first": "(say bet)", "second": "noop", "random": "noop"})
+    assert game.percepts(dealt, bet) == {"first": (), "second": ("(heard bet)",), "random": ()}
+    called, folded = (
+        game.percepts(raised, bet | {"first": "noop", "second": f"(say {w})"}) for w in ("call", "fold")
+    )
+    assert called == {"first": ("(heard call)", "(shown 1)"), "second": ("(shown 3)",), "random": ()}
+    assert folded == {"first": ("(heard fold)",), "second": (), "random": ()}
+
+
+def test_the_breaker_sees_only_the_numbers_of_bulls_and_cows():
+    game = load("bulls_and_cows")
+    for (a, b), (c, d) in product(permutations("1234", 2), repeat=2):
+        hide = {"breaker": "noop", "random": f"(hide {a} {b})"}
+        assert game.percepts(game.initial, hide)["breaker"] == ()
+        seen = game.percepts(game.next(game.initial, hide), {"breaker": f"(guess {c} {d})", "random": "noop"})
+        assert seen["breaker"] == (f"(bulls n{(a == c) + (b == d)})", f"(cows n{(a == d) + (b == c)})")
 
 
 def successors(graph, state):
@@ -108,6 +136,7 @@ def fold(graph, leaf, combine):
         ("tictactoe", 5478),
         ("mnk:columns=3,rows=3,k=3", 5478),
         ("connect_four:columns=4,rows=4", 161_029),
+        ("kuhn_poker", 55),
         ("queens", 2057),
         ("peg_solitaire", 3016),
     ],
@@ -189,7 +218,7 @@ def test_a_size_has_one_name():
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("tictactoe:side=4", "tictactoe takes no size: those that do are chomp"),
+        ("tictactoe:side=4", "tictactoe takes no size: those that do are bulls_and_cows, chomp"),
         ("hex:5", "write it like hex:side=4"),
         ("hex:", "write it like hex:side=4"),
         ("hex:width=5", "'width': choose from side"),
