@@ -4,4 +4,7 @@ from .examples.candidates import Candidates as Candidates
 from .examples.candidates import with_step_kinds as with_step_kinds
 from .examples.finding import find_examples as find_examples
 from .examples.pairs import PairValues as PairValues
+from .examples.refuting import mutant_table as mutant_table
+from .mutants import Mutant as Mutant
+from .mutants import alterations as alterations
 from .mutants import deletions as deletions

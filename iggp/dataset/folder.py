@@ -58,7 +58,7 @@ class Dataset:
 
         Args:
             game: One of `games`.
-            target: `goal`, `legal`, `next` or `terminal`.
+            target: `goal`, `legal`, `next`, `terminal` or `sees`.
             split: `train`, `validate` or `test`.
 
         Raises:

@@ -22,7 +22,7 @@ MAX_LISTED = 200_000_000
 
 
 class Triple(NamedTuple):
-    """One example. Its background is the statics together with the state and, for `next`, the moves."""
+    """One example. Its background is the statics together with the state and, for `next` and `sees`, the moves."""
 
     background: AtomSet
     positives: AtomSet
@@ -60,7 +60,7 @@ class Task(Sequence[Triple]):
 
     @property
     def target(self) -> str | None:
-        """`goal`, `legal`, `next` or `terminal`, as the atoms or else the file's name tell."""
+        """`goal`, `legal`, `next`, `terminal` or `sees`, as the atoms or else the file's name tell."""
         for atom in self.positives.spellings[:1]:
             if (name := Atom(atom).name.partition("_")[0].lower()) in TARGETS:
                 return name

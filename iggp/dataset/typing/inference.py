@@ -12,14 +12,14 @@ from collections.abc import Iterable
 from itertools import accumulate, count
 
 import gdl
-from gdl import DOES, GOAL, LEGAL, TARGETS, TRUE, GameWarning, Rule, Rulebook, Symbol
+from gdl import DOES, GOAL, LEGAL, SEES, TARGETS, TRUE, GameWarning, Rule, Rulebook, Symbol
 from iggp.dataset.typing.signature import BOOL, MAX_ATOMS, Declaration, Signature
 from iggp.dataset.typing.values import Argument, Typing, Values, argument_values, arguments
 
 BASE: Symbol = ("base", 1)
 INPUT: Symbol = ("input", 2)
 
-_KEYWORDS = TRUE, gdl.NEXT, LEGAL, DOES, GOAL, gdl.TERMINAL
+_KEYWORDS = TRUE, gdl.NEXT, LEGAL, DOES, GOAL, gdl.TERMINAL, SEES
 _AGENT, _ACTION = arguments(LEGAL)
 _NAMED = {
     _AGENT: "agent",
@@ -27,6 +27,7 @@ _NAMED = {
     _ACTION: "action",
     arguments(DOES)[-1]: "any_action",
     arguments(GOAL)[-1]: "score",
+    arguments(SEES)[-1]: "percept",
 }
 _SLACK = 4  # a set may grow by one value in this many, or by one
 
@@ -47,7 +48,8 @@ def infer_types(rulebook: Rulebook) -> Signature:
     Returns:
         Types that cover all that play can produce, but for the deeper terms of a recursive functor.
     """
-    relations = [*_KEYWORDS, *sorted(static_relations(rulebook))]
+    keywords = [relation for relation in _KEYWORDS if relation != SEES or SEES in rulebook.targets.values()]
+    relations = [*keywords, *sorted(static_relations(rulebook))]
     reads_base = any(BASE in rule.relations() for rule in rulebook.rules)
     rules = [rule for rule in rulebook.rules if reads_base or rule.head.symbol != BASE] + rulebook.choices
     tight = argument_values(rules, relations)
@@ -158,9 +160,9 @@ def _signature(relations: list[Symbol], typing: Typing, tight: Typing) -> Signat
         return Declaration(symbol[0], args, result)
 
     functors = sorted(homes, key=lambda symbol: (symbol[1] > 0, names[homes[symbol]], *_natural(symbol)))
-    declarations = [declare(relation, BOOL) for relation in _KEYWORDS]
+    declarations = [declare(relation, BOOL) for relation in relations if relation in _KEYWORDS]
     declarations += [declare(functor, names[homes[functor]]) for functor in functors]
-    declarations += [declare(relation, BOOL) for relation in relations[len(_KEYWORDS) :]]
+    declarations += [declare(relation, BOOL) for relation in relations if relation not in _KEYWORDS]
     subtypes = []
     for values in filter(None, _by_size(names)):
         above = [other for other in names if values < other]
@@ -194,7 +196,8 @@ def _names(typing: Typing, tight: Typing, overlaps: Iterable[Values]) -> dict[Va
             taken.add(names[values].lower())
 
     for slot, name in _NAMED.items():
-        give(typing[slot], name)
+        if slot in typing:
+            give(typing[slot], name)
     for slot in sorted(typing, key=lambda slot: (typing[slot] != tight[slot], *_naming_rank(slot))):
         give(typing[slot], slot.name if slot.arity == 1 else f"{slot.name}_arg{slot.place + 1}")
     used = _by_size(names)

@@ -117,7 +117,7 @@ class Signature:
         """Check that a dataset can hold a target's examples.
 
         Args:
-            target: `goal`, `legal`, `next` or `terminal`.
+            target: `goal`, `legal`, `next`, `terminal` or `sees`.
             statics: The game's static relations.
 
         Raises:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from gdl import DOES, GOAL, LEGAL, NEXT, ROLE, TRUE, Literal, Rule, Symbol, Term, flow, reachable
+from gdl import DOES, GOAL, LEGAL, NEXT, ROLE, SEES, TRUE, Literal, Rule, Symbol, Term, flow, reachable
 
 
 class Argument(NamedTuple):
@@ -33,10 +33,10 @@ def arguments(symbol: Symbol, *, of_relation: bool = True) -> list[Argument]:
 def argument_values(rules: Sequence[Rule], relations: Iterable[Symbol]) -> Typing:
     """Return the values that `rules` can give the arguments of `relations`, and of every functor inside them."""
     domains = {Argument(*slot): values for slot, values in flow(_with_selections(rules)).items()}
-    first = {relation: arguments(relation)[0] for relation in (NEXT, TRUE, ROLE, LEGAL, DOES, GOAL)}
+    first = {relation: arguments(relation)[0] for relation in (NEXT, TRUE, ROLE, LEGAL, DOES, GOAL, SEES)}
     domains[first[NEXT]] = domains.get(first[TRUE], set())
     roles = domains.get(first[ROLE]) or domains.get(first[LEGAL], set())
-    for relation, source in (LEGAL, LEGAL), (DOES, LEGAL), (GOAL, GOAL):
+    for relation, source in (LEGAL, LEGAL), (DOES, LEGAL), (GOAL, GOAL), (SEES, SEES):
         named = [rule.head.args[0] for rule in rules if rule.head.symbol == source]
         domains[first[relation]] = roles | {term.symbol for term in named if not term.is_variable}
     typing: Typing = {}
