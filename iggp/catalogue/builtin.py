@@ -45,6 +45,14 @@ def build(request: str) -> tuple[str, str, str]:
     return name, _resize_rules(text, size, part), _resize_types(types, part)
 
 
+def family(name: str) -> str:
+    """Return a game's name less its size, such as `hanoi` for `hanoi_4x23`. Any other game's name stays as it is."""
+    sized = re.fullmatch(r"(.+)_([0-9]+(?:x[0-9]+)*)", name)
+    if sized and sized[1] in SIZED and sized[2].count("x") + 1 == len(SIZED[sized[1]].dimensions):
+        return sized[1]
+    return name
+
+
 def describe(name: str) -> tuple[int, str]:
     """Return a built-in game's number of players, chance aside, and the line that its file opens with."""
     _, text, _ = build(name)

@@ -42,8 +42,8 @@ class Transcript(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknow
     def record(self, origin: str) -> MatchRecord:
         """Return the match, which messages call `origin`. Raises `InputError` if its fields do not fit together."""
         try:
-            named = (row for row in (*self.moves[:1], self.goals) if isinstance(row, dict))
-            roles = tuple(map(_term, self.roles or next(named, ())))
+            named = [list(row) for row in (*self.moves[:1], self.goals) if isinstance(row, dict)]
+            roles = tuple(map(_term, self.roles)) or tuple(map(_term, named[0] if named else ()))
 
             def of_roles(
                 row: list[Item] | dict[str, Item], convert: Callable[[Item], Converted], *lacking: Item
@@ -77,8 +77,8 @@ def _in_order(row: dict[str, Item], roles: tuple[Term, ...], lacking: tuple[Item
         if role.lower() not in values and not lacking:
             raise InputError(f"{role} has no move in {msgspec.json.encode(row).decode()}")
         yield values.pop(role.lower(), *lacking)
-    for role in values:
-        raise InputError(f"{role} is not one of the roles {', '.join(roles)}")
+    if values:
+        raise InputError(f"{min(values)} is not one of the roles {', '.join(roles)}")
 
 
 @lru_cache(maxsize=1 << 16)
