@@ -16,6 +16,13 @@ from .game import Engine as Engine
 from .game import Game as Game
 from .game import load as load
 from .game import loads as loads
+from .language.clauses.grammars import ASP as ASP
+from .language.clauses.grammars import INFIX as INFIX
+from .language.clauses.grammars import PROLOG as PROLOG
+from .language.clauses.grammars import Grammar as Grammar
+from .language.clauses.nodes import Clause as Clause
+from .language.clauses.nodes import Node as Node
+from .language.clauses.reader import read_clauses as read_clauses
 from .language.dependencies import needed as needed
 from .language.dependencies import reachable as reachable
 from .language.domains import Slot as Slot
@@ -23,7 +30,6 @@ from .language.domains import flow as flow
 from .language.domains import slots as slots
 from .language.normalise import MAX_ALTERNATIVES as MAX_ALTERNATIVES
 from .language.normalise import normalise as normalise
-from .language.parser import MAX_CHARACTERS as MAX_CHARACTERS
 from .language.parser import parse as parse
 from .language.parser import read_text as read_text
 from .language.parser import term as term
@@ -45,6 +51,8 @@ from .language.rules import TRUE as TRUE
 from .language.rules import Literal as Literal
 from .language.rules import Rule as Rule
 from .language.rules import sentences as sentences
+from .language.source import MAX_CHARACTERS as MAX_CHARACTERS
+from .language.source import Source as Source
 from .language.terms import MAX_DEPTH as MAX_DEPTH
 from .language.terms import Symbol as Symbol
 from .language.terms import Term as Term

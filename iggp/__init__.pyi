@@ -38,5 +38,8 @@ from .ilp.scoring.scores import Score as Score
 from .ilp.scoring.scores import score as score
 from .ilp.scoring.scores import score_predictions as score_predictions
 from .ilp.scoring.verdict import Verdict as Verdict
+from .play.records.files import read_matches as read_matches
+from .play.records.files import write_matches as write_matches
+from .play.records.record import MatchRecord as MatchRecord
 from .report.results import write_report as write_report
 from .runtime.errors import InputError as InputError
