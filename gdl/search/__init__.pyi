@@ -1,4 +1,5 @@
 from .comparison import Comparer as Comparer
+from .comparison import Comparison as Comparison
 from .examples.candidates import Aim as Aim
 from .examples.candidates import Candidates as Candidates
 from .examples.candidates import with_step_kinds as with_step_kinds

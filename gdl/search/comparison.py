@@ -6,6 +6,7 @@ The game is ground once and explored once. For each set of rules, only those are
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,9 @@ from gdl.engines.circuit.propnet import Propnet
 from gdl.game import Game
 from gdl.ground.extension import Extension
 from gdl.ground.grounding import ground
-from gdl.language.rules import DOES, GOAL, MOVE_TARGETS, TERMINAL, TRUE, Literal, Rule
+from gdl.language.rules import DOES, GOAL, MOVE_TARGETS, TARGETS, TERMINAL, TRUE, Literal, Rule
 from gdl.language.terms import Symbol, Term
+from gdl.search.checking import Checklist, FirstWrong
 from gdl.search.exploring.exploration import Budget, Exploration
 from gdl.search.exploring.tree import Trace
 from gdl.search.guided.monitor import Monitor
@@ -56,6 +58,7 @@ class Comparer:
         self._propnet = game.reasoner.propnet()
         self._exploration = Exploration(game, budget, seed=0)
         self._lock = threading.Lock()
+        self._checklist = lru_cache(len(TARGETS))(partial(Checklist, self._exploration))
 
     def compare(self, rules: Sequence[Rule], target: Symbol, counts: Callable[[Term], bool]) -> Comparison:
         """Compare some rules with the game's: on the explored states, and then on those of searches guided by them.
@@ -86,6 +89,19 @@ class Comparer:
             _search_further(search, count)
         difference = next((trace for probe in range(count) for trace in search.traces(probe)), None)
         return Comparison(difference, states, explored.is_complete and not difference)
+
+    def check(self, first_wrong: FirstWrong, target: Symbol, most: int) -> Comparison:
+        """Compare a function, which has no rules to guide a search, with the game's rules on explored examples.
+
+        Args:
+            first_wrong: Is given batches of examples with their labels, and finds the first that it gets wrong.
+            target: The relation to compare.
+            most: The most examples to give it.
+        """
+        with self._lock:
+            checklist = self._checklist(target, most)
+        difference, states = checklist.run(first_wrong)
+        return Comparison(difference, states, checklist.is_complete and not difference)
 
 
 def _search_further(search: WitnessSearch, count: int) -> None:

@@ -14,7 +14,7 @@ def score(
     programs: Annotated[
         list[Path],
         typer.Argument(
-            metavar="PROGRAM...", help="Prolog, ASP or GDL; or predictions as .dat or JSON lines."
+            metavar="PROGRAM...", help="Prolog, ASP or GDL; or predictions as .dat, JSON lines or .npy."
         ),
     ],
     on: Annotated[Path, typer.Option(metavar="FILE.dat", help="The examples to score on.")],
@@ -38,13 +38,27 @@ def score(
         return
     solved = "yes, but refuted" if result.verdict and result.verdict.counterexample else "yes"
     rows = [*((name, counts, "yes") for name, counts in result.sub_targets.items()), ("all", result, solved)]
+    measured = result.log_loss is not None
     print_table(
-        ["sub-target", "tp", "fn", "tn", "fp", "balanced accuracy", "solved"],
+        [
+            "sub-target",
+            "tp",
+            "fn",
+            "tn",
+            "fp",
+            "balanced accuracy",
+            "solved",
+            *["AUC", "log loss"] * measured,
+        ],
         (
             [name, c.tp, c.fn, c.tn, c.fp, _percent(c.balanced_accuracy), yes if c.solved else "no"]
+            + ["" if each is None else f"{each:.4f}" for each in (c.auc, c.log_loss) if measured]
             for name, c, yes in rows
         ),
     )
+    if result.literals is not None:
+        true = "" if result.true_literals is None else f", and the true rules have {result.true_literals:,}"
+        print(f"\nsize: {result.literals:,} literal{'s' * (result.literals != 1)}{true}")
     for mistake in result.mistakes:
         print(f"\nexample {mistake.example}: {describe_mistake(mistake.atom, predicted=mistake.predicted)}")
         print(f"  state: {' '.join(mistake.state)}")

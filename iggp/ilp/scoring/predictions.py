@@ -13,6 +13,7 @@ from iggp.dataset.sets import AtomTable, Indices
 from iggp.dataset.task import Task
 from iggp.ilp.programs.program import warn
 from iggp.ilp.programs.vocabulary import Vocabulary
+from iggp.ilp.scoring.probabilities import Probabilities
 from iggp.runtime.errors import InputError
 
 Matrix: TypeAlias = NDArray[np.bool_]
@@ -24,10 +25,12 @@ class Predictions(NamedTuple):
     Attributes:
         columns: The places among the task's atoms of those that can hold, with shape (columns,).
         rows: Takes the places of some examples, and says which atoms hold, with shape (examples, columns).
+        probabilities: The probabilities that they were rounded from, if any, over the task's atoms.
     """
 
     columns: Indices
     rows: Callable[[Indices], Matrix]
+    probabilities: Probabilities | None = None
 
     @classmethod
     def constant(cls, columns: Indices) -> Self:
@@ -42,7 +45,7 @@ class Predictions(NamedTuple):
         """
         if len(table) != len(vocabulary.task):
             raise InputError(f"there are predictions for {len(table)} examples, not {len(vocabulary.task)}")
-        used = np.unique(table.indices)
+        used = np.unique((table.given if isinstance(table, Probabilities) else table).indices)
         columns = np.full(len(table.spellings), -1)
         columns[used] = [_column(table.spellings[each], vocabulary) for each in used.tolist()]
         if len(strays := used[columns[used] < 0]):
@@ -50,10 +53,19 @@ class Predictions(NamedTuple):
             warn(f"{message}, and are ignored: the first is {table.spellings[strays[0]]}")
         kept, places = np.unique(np.append(columns, -1), return_inverse=True)
         moved = AtomTable([""] * len(kept), table.offsets, places[table.indices])
-        return cls(kept[1:], lambda examples: moved.take(examples).dense()[:, 1:])
+        atoms = vocabulary.task.positives.spellings
+        probabilities = table.moved(columns, atoms) if isinstance(table, Probabilities) else None
+        return cls(kept[1:], lambda examples: moved.take(examples).dense()[:, 1:], probabilities)
 
     def union(self, other: "Predictions") -> "Predictions":
-        """Return predictions that an atom holds wherever it does in these or in `other`."""
+        """Return predictions that an atom holds wherever it does in these or in `other`.
+
+        Probabilities can be joined only to predictions of nothing, and otherwise raise `InputError`.
+        """
+        if not len(self.columns) and self.probabilities is None:
+            return other
+        if self.probabilities is not None or other.probabilities is not None:
+            raise InputError("probabilities cannot be scored together with another answer")
         columns = np.union1d(self.columns, other.columns)
 
         def rows(examples: Indices) -> Matrix:
@@ -79,6 +91,20 @@ def column_of(atom: Term, task: Task) -> int:
     """Return the place of the GDL `atom` among the atoms of `task`, or -1 if it is not there."""
     columns = task.positives.column_of
     return next((columns[each] for each in flat_spellings(atom) if each in columns), -1)
+
+
+def widened(spellings: Sequence[str], atoms: Sequence[Term]) -> tuple[list[str], Indices]:
+    """Return flat `spellings` with any of the GDL `atoms` that they lack after them, and the place of each atom.
+
+    An atom is found in any letter case. The places have the shape (atoms,).
+    """
+    extended, places = list(spellings), []
+    columns = {atom.lower(): column for column, atom in enumerate(extended)}
+    for atom in atoms:
+        known = [columns[each] for each in map(str.lower, flat_spellings(atom)) if each in columns]
+        places.append(known[0] if known else len(extended))
+        extended += [] if known else [str(flatten(atom))]
+    return extended, np.array(places, np.int64)
 
 
 def _column(atom: str, vocabulary: Vocabulary) -> int:
@@ -119,12 +145,13 @@ def table_of(rows: Iterable[Iterable[object]], path: str = "<predictions>") -> A
         for atom in atoms:
             if atom not in written:
                 written[atom] = len(written)
-                spellings.append(_spelling(atom, Position(path, line)))
+                spellings.append(spelling_of(atom, Position(path, line)))
         numbered.append(np.array([written[atom] for atom in atoms], np.int32))
     return AtomTable.from_rows(spellings, numbered)
 
 
-def _spelling(atom: str, position: Position) -> str:
+def spelling_of(atom: str, position: Position) -> str:
+    """Return the flat spelling of an `atom` that is flat, nested or KIF, or raise an `InputError` at `position`."""
     if not atom.lstrip().startswith("("):
         return normalise(atom if "(" in atom else f"{atom}()", position)
     try:

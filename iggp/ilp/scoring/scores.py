@@ -22,14 +22,15 @@ from iggp.dataset.sets import AtomTable, Indices
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
 from iggp.dataset.typing.typ import read_types
-from iggp.ilp.problem import predicted_atoms
 from iggp.ilp.programs.program import Program
 from iggp.ilp.programs.translating.translation import translate
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.scoring.answers import read_answer
 from iggp.ilp.scoring.comparison import compare
 from iggp.ilp.scoring.marks import MARK, first_rules, marks
-from iggp.ilp.scoring.predictions import Matrix, Predictions, derived, stated, table_of
+from iggp.ilp.scoring.predictions import Matrix, Predictions, derived, stated
+from iggp.ilp.scoring.rows import read_rows
+from iggp.ilp.scoring.size import literals, true_literals
 from iggp.ilp.scoring.verdict import Verdict
 from iggp.runtime.errors import InputError
 from iggp.runtime.options import NonNegative, checked, checks_options
@@ -48,6 +49,10 @@ class Counts:
     fn: int
     tn: int
     fp: int
+    auc: float | None = field(default=None, kw_only=True)
+    """The area under the ROC curve, if the answer gave probabilities and there are atoms of both labels."""
+    log_loss: float | None = field(default=None, kw_only=True)
+    """The mean over all atoms, in nats, if the answer gave probabilities."""
 
     @property
     def balanced_accuracy(self) -> float:
@@ -62,9 +67,10 @@ class Counts:
         return self.fn == self.fp == 0
 
     def summary(self) -> dict[str, Any]:
-        """Return the four counts, `balanced_accuracy` and `solved`, ready for JSON."""
+        """Return the four counts, `balanced_accuracy` and `solved`, and any `auc` and `log_loss`, ready for JSON."""
         counts = {"tp": self.tp, "fn": self.fn, "tn": self.tn, "fp": self.fp}
-        return counts | {"balanced_accuracy": self.balanced_accuracy, "solved": self.solved}
+        measures = {} if self.log_loss is None else {"auc": self.auc, "log_loss": self.log_loss}
+        return counts | {"balanced_accuracy": self.balanced_accuracy, "solved": self.solved} | measures
 
 
 @dataclass(frozen=True)
@@ -90,11 +96,17 @@ class Score(Counts):
     mistakes: tuple[Mistake, ...] = field(default=(), repr=False)
     verdict: Verdict | None = None
     """How the programs compare with the true rules, if the game was given."""
+    literals: int | None = None
+    """The size of the programs, if they are logic programs."""
+    true_literals: int | None = None
+    """The size of the true rules, if the game was given."""
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the summary with `sub_targets`, `mistakes` and any verdict's fields, ready for JSON."""
+        """Return the summary with `sub_targets`, `mistakes`, and any sizes and verdict's fields, ready for JSON."""
         parts = {name: counts.summary() for name, counts in self.sub_targets.items()}
-        details = {"sub_targets": parts, "mistakes": list(map(asdict, self.mistakes))}
+        details: dict[str, Any] = {"sub_targets": parts, "mistakes": list(map(asdict, self.mistakes))}
+        sizes = {"literals": self.literals, "true_literals": self.true_literals}
+        details |= {name: size for name, size in sizes.items() if size is not None}
         return self.summary() | details | (self.verdict.to_dict() if self.verdict else {})
 
 
@@ -140,7 +152,8 @@ def score(
     if len(programs) < len(read):
         raise InputError("predictions say nothing of other states: only programs can be compared with a game")
     rules = game if isinstance(game, Game) else lookup.game(game)
-    return replace(result, verdict=compare(programs, vocabulary, rules))
+    verdict = compare(programs, vocabulary, rules)
+    return replace(result, verdict=verdict, true_literals=true_literals(rules.rulebook, vocabulary))
 
 
 @checks_options
@@ -150,19 +163,20 @@ def score_predictions(
     """Score plain predictions on every atom of every example of a task.
 
     Args:
-        predicted: For each example in order, the atoms that are said to hold. A matrix of truth values will do too,
-            with shape (examples, len(task.atoms)).
+        predicted: For each example in order, the atoms that are said to hold, or a dictionary with their
+            probabilities. An array or a tensor will do too, with shape (examples, len(task.atoms)): of truth values,
+            or of probabilities if it holds floats. An atom whose probability is above 0.5 is predicted.
         on: The task, or the path of its `.dat` file.
         mistakes: How many wrong atoms to keep as examples.
 
     Returns:
-        The counts for the task and for each sub-target, and the mistakes.
+        The counts for the task and for each sub-target, and the mistakes. Probabilities add AUC and log loss.
 
     Raises:
         InputError: If the predictions do not fit the task.
     """
     task = on if isinstance(on, Task) else dat.read(on)
-    return score(table_of(predicted_atoms(predicted, task)), task, mistakes=mistakes)
+    return score(read_rows(predicted, task), task, mistakes=mistakes)
 
 
 def vocabulary_of(
@@ -184,7 +198,8 @@ def score_answers(answers: Sequence[Program | AtomTable], vocabulary: Vocabulary
     for table in (answer for answer in answers if isinstance(answer, AtomTable)):
         predictions = predictions.union(Predictions.listed(table, vocabulary))
     result = count(predictions, vocabulary, mistakes)
-    return replace(result, mistakes=tuple(_blamed(result.mistakes, rules, programs, vocabulary)))
+    blamed = tuple(_blamed(result.mistakes, rules, programs, vocabulary))
+    return replace(result, mistakes=blamed, literals=literals(programs, vocabulary) if programs else None)
 
 
 def count(predictions: Predictions, vocabulary: Vocabulary, mistakes: int = 0) -> Score:
@@ -215,10 +230,16 @@ def count(predictions: Predictions, vocabulary: Vocabulary, mistakes: int = 0) -
             wrong[True] += _mistakes(task, examples[at], predictions.columns[columns], True, mistakes)
     missed = np.bincount(task.positives.indices, minlength=width) - found
     table = np.stack([found, missed, len(task) - predicted - missed, predicted - found], axis=1)
-    parts = {f"{n}/{a}": Counts(*table[at].sum(0).tolist()) for (n, a), at in vocabulary.sub_targets.items()}
+    groups = [*vocabulary.sub_targets.values(), range(width)]
+    counts = [Counts(*table[at].sum(0).tolist()) for at in groups[:-1]] + [Counts(*table.sum(0).tolist())]
+    if predictions.probabilities is not None:
+        measures = predictions.probabilities.measures(task.positives, groups)
+        counts = [replace(each, **fit._asdict()) for each, fit in zip(counts, measures, strict=True)]
+    parts = {
+        f"{name}/{arity}": each for (name, arity), each in zip(vocabulary.sub_targets, counts, strict=False)
+    }
     shown = wrong[True][: max((mistakes + 1) // 2, mistakes - len(wrong[False]))]
-    tp, fn, tn, fp = table.sum(0).tolist()
-    return Score(tp, fn, tn, fp, parts, tuple(shown + wrong[False])[:mistakes])
+    return Score(**vars(counts[-1]), sub_targets=parts, mistakes=tuple(shown + wrong[False])[:mistakes])
 
 
 def _first_extras(matrix: Matrix, rows: Indices, places: Indices) -> tuple[Indices, Indices]:

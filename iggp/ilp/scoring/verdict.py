@@ -1,8 +1,16 @@
 """What comparing a program with the true rules finds, and how that is put into words."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Any
+
+import numpy as np
+
+from iggp.dataset.atoms import unflatten
+from iggp.dataset.sets import AtomTable
+from iggp.dataset.task import Task
+from iggp.ilp.scoring.predictions import widened
 
 NOT_COMPARED = "not compared"
 """What a run records in place of an outcome, if the game's rules are missing or too large."""
@@ -30,12 +38,35 @@ class Counterexample:
     moves: tuple[dict[str, str], ...]
     """The joint moves from there to the state, in KIF."""
     state: tuple[str, ...]
-    """Its background as a `.dat` file would have it: for `next`, with the move that is then made."""
+    """Its background as a `.dat` file would have it: for `next` and `sees`, with the move that is then made."""
     atom: str
     predicted: bool
     true_rules: tuple[str, ...]
-    learned_rules: tuple[str, ...]
-    """On the side that derives the atom, the rule that does. On the other, those whose heads match it."""
+    learned_rules: tuple[str, ...] | None
+    """On the side that derives the atom, the rule that does. On the other, those whose heads match it.
+
+    A predictor that is no program has None.
+    """
+    positives: tuple[str, ...] = ()
+    """All the atoms of the target that are true there."""
+
+    def added_to(self, task: Task) -> Task:
+        """Return `task` with this state and its positives as a last example.
+
+        A fact or an atom that the task lacks gets a column after the others.
+        """
+        backgrounds, positives = (
+            _with_row(task.backgrounds, self.state),
+            _with_row(task.positives, self.positives),
+        )
+        listing = task.listing if len(positives.spellings) == len(task.positives.spellings) else None
+        return replace(task, backgrounds=backgrounds, positives=positives, listing=listing)
+
+
+def _with_row(table: AtomTable, atoms: Sequence[str]) -> AtomTable:
+    """The table with a last row of some flat atoms, each spelled as the table spells it, if it does."""
+    spellings, row = widened(table.spellings, list(map(unflatten, atoms)))
+    return AtomTable.from_sizes(spellings, np.append(table.sizes, len(row)), np.append(table.indices, row))
 
 
 @dataclass(frozen=True)
@@ -65,7 +96,9 @@ class Verdict:
             "moves": [f"{number}. {joint}" for number, joint in enumerate(moves, 1)],
             "state": [" ".join(wrong.state)],
             "true": wrong.true_rules or ["no rule has such a head"],
-            "learned": wrong.learned_rules or ["no rule has such a head"],
+            "learned": ()
+            if wrong.learned_rules is None
+            else wrong.learned_rules or ["no rule has such a head"],
         }
         lines = (
             f"  {'' if number else f'{name}:':9}{line}"

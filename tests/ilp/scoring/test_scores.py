@@ -107,8 +107,8 @@ def test_a_matrix_of_predictions(board):
     labels = task.to_numpy()[1]
     for matrix in labels, labels.astype(float), labels.tolist():
         assert counts(iggp.score_predictions(matrix, task)) == (9, 0, 9, 0)
-    for matrix in labels[:, 1:], labels * 0.9:
-        with pytest.raises(iggp.InputError, match="a 0 or a 1 for each of the 6 atoms"):
+    for matrix in labels[:, 1:], labels * 1.1:
+        with pytest.raises(iggp.InputError, match="each of the 6 atoms|from 0 to 1"):
             iggp.score_predictions(matrix, task)
 
 
