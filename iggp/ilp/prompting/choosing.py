@@ -1,6 +1,7 @@
 """Ordering examples so that the first few say the most: they rule out the mutants, and then show every atom."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +56,8 @@ def most_telling(task: Task, mutants: NDArray[np.bool_] | None, seed: int) -> It
     mutants = np.zeros((len(task), 0), np.bool_) if mutants is None else mutants
     flags = sparse.csr_array(np.column_stack([mutants, counts == 0]), dtype=np.int64)
     order = np.argsort(generator(seed, "ties").random(len(task)), kind="stable")
-    shows = sparse.csr_array(sparse.hstack([flags, changes[:, np.unique(changes.indices)]]))[order]
+    parts: list[Any] = [flags, changes[:, np.unique(changes.indices)]]
+    shows = sparse.hstack(parts, format="csr")[order]
     sizes = (1 + task.backgrounds.sizes + counts)[order]
     met, is_left = np.zeros(shows.shape[1], np.int64), np.ones(len(task), np.bool_)
     is_mutant = np.arange(len(met)) < mutants.shape[1]
