@@ -1,10 +1,8 @@
 """What a learner is given: training examples, perhaps fewer or mislabelled, and the game's types."""
 
-from collections.abc import Iterable, Iterator
+import math
 from dataclasses import dataclass, replace
-from itertools import compress
-from numbers import Number
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
@@ -13,7 +11,6 @@ from iggp.dataset.atoms import by_symbol
 from iggp.dataset.sets import AtomTable, Indices
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
-from iggp.runtime.errors import InputError
 from iggp.runtime.options import CheckedRecord, NonNegative
 from iggp.runtime.seeds import generator
 
@@ -56,6 +53,14 @@ class Sampling(CheckedRecord):
             shuffled = generator(self.seed, "examples").permutation(len(task))
             task = task.take(np.sort(shuffled[: self.examples]))
         return replace(task, positives=self._mislabelled(task) if self.noise else task.positives, path=None)
+
+    def draw_validation(self, validate: Task, training_size: int) -> Task:
+        """Return the validation set that goes with what `draw` takes from `training_size` examples.
+
+        It is the same share of `validate`, and has the same noise, so that it is no way round either.
+        """
+        share = min(1, (self.examples or training_size) / training_size)
+        return replace(self, examples=math.ceil(share * len(validate))).draw(validate)
 
     def _mislabelled(self, task: Task) -> AtomTable:
         table, random = task.positives, generator(self.seed, "noise")
@@ -115,20 +120,3 @@ def informative_negatives(table: AtomTable, columns: list[int], count: int, seed
     unseen = np.setdiff1d(columns, seen)
     near = negative_cells(table, seen, max(count // 2, count - len(table) * len(unseen)), random)
     return np.union1d(near, negative_cells(table, unseen, count - len(near), random))
-
-
-def predicted_atoms(predicted: Iterable[Any], test: Task) -> Iterator[list[str]]:
-    """Yield the atoms that each row of `predicted` says hold in its example of `test`.
-
-    A row lists its atoms, or has a truth value for each of `test.atoms`. Any other row of numbers raises
-    `InputError`.
-    """
-    for row in predicted:
-        plain = row.tolist() if hasattr(row, "tolist") else row
-        values = [plain] if isinstance(plain, str) or not isinstance(plain, Iterable) else list(plain)
-        if not (values and isinstance(values[0], Number | np.bool_)):
-            yield list(map(str, values))
-        elif len(values) == len(test.atoms) and set(values) <= {0, 1}:
-            yield list(compress(test.atoms, values))
-        else:
-            raise InputError(f"a row of numbers needs a 0 or a 1 for each of the {len(test.atoms):,} atoms")

@@ -12,21 +12,24 @@ from iggp.report import figures, totals
 
 _LABELS = {"verified": "tasks verified %", "accuracy": "balanced accuracy %"}
 _MARKERS = "os^Dv"
+_RANGE = "Bands run from the lowest seed to the highest, on one dataset", ("_lowest_seed", "_highest_seed")
+_INTERVAL = f"Bands are {totals.CONFIDENCE:.0%} intervals over new data", ("_interval_low", "_interval_high")
 
 
 def learning_curves(table: pd.DataFrame, measure: str) -> Figure:
     """Return a figure of `measure`, which is "verified" or "accuracy", for an annotated `table` of results.
 
-    It has a panel for all tasks and one for each target. A band runs from the lowest seed to the highest. A learner
-    that was never compared has no curve of "verified".
+    It has a panel for all tasks and one for each target. A band is the interval if seeds drew their own data, and
+    otherwise runs from the lowest seed to the highest. A learner that was never compared has no curve of
+    "verified".
     """
     sizes = sorted(table["examples"].dropna().unique())
     labels = [*map(str, sizes), *["all"] * bool(table["examples"].isna().any())]
     table = table.assign(place=[len(sizes) if pd.isna(n) else sizes.index(n) for n in table["examples"]])
     targets = [target for target in TARGETS if target in set(table["target"])]
     scopes = ["all tasks", *targets] if len(targets) > 1 else targets
-    title = "Bands run from the lowest seed to the highest, on one dataset" * (table["seed"].nunique() > 1)
-    figure, panels = figures.panels(len(scopes), title, sharey=True)
+    title, ends = _INTERVAL if table["data_seed"].notna().any() else _RANGE
+    figure, panels = figures.panels(len(scopes), title * (table["seed"].nunique() > 1), sharey=True)
     learners = table.groupby(["learner", "noise", "noise_told"], sort=False)
     for axes, scope in zip(panels, scopes, strict=True):
         for number, (_, jobs) in enumerate(learners):
@@ -35,7 +38,7 @@ def learning_curves(table: pd.DataFrame, measure: str) -> Figure:
                 continue
             points = pd.DataFrame({place: totals.total(each) for place, each in part.groupby("place")}).T
             scale = 100 / points["tasks"] if measure == "verified" else 100
-            mean, *band = (scale * points[measure + end] for end in ("", "_lowest_seed", "_highest_seed"))
+            mean, *band = (scale * points[measure + end] for end in ("", *ends))
             lap, place = divmod(number, len(figures.COLOURS))
             colour, marker = figures.COLOURS[place], _MARKERS[lap % len(_MARKERS)]
             name = totals.entry_name(*jobs[["learner", "noise", "noise_told"]].iloc[0])

@@ -8,6 +8,7 @@ import pandas as pd
 
 from iggp.ilp.scoring.verdict import NOT_COMPARED
 from iggp.report import summary
+from iggp.report.sections import Section
 from iggp.report.totals import rows_of
 from iggp.runtime.csv_files import printable
 from iggp.runtime.limits import Status
@@ -19,6 +20,7 @@ _MARKS = {
     Status.OUT_OF_MEMORY: "m",
     Status.CRASHED: "c",
     Status.INVALID_OUTPUT: "i",
+    Status.UNAVAILABLE: "u",
 }
 _BLUE, _RED = 208, 12  # hues
 
@@ -32,6 +34,8 @@ class _Listing(NamedTuple):
     refuted: bool
     text: str
     explanation: str
+    board: str
+    """The state of its counterexample, as the game draws it."""
 
 
 class _Cell(NamedTuple):
@@ -51,7 +55,13 @@ _HeatMap = dict[tuple[str, str], dict[str, _Cell]]
 """Cells by game and why its task is degenerate, and then by entry."""
 
 
-def render(record: dict[str, Any], table: pd.DataFrame, totals: pd.DataFrame, tasks: pd.DataFrame) -> str:
+def render(
+    record: dict[str, Any],
+    table: pd.DataFrame,
+    totals: pd.DataFrame,
+    tasks: pd.DataFrame,
+    sections: list[Section],
+) -> str:
     """Return the page of a run.
 
     Args:
@@ -59,6 +69,7 @@ def render(record: dict[str, Any], table: pd.DataFrame, totals: pd.DataFrame, ta
         table: Its annotated results, with the text of each job's `program`.
         totals: The `totals` of that table.
         tasks: Its rows from `by_task`.
+        sections: Its `sections`.
     """
     largest = _largest(table)
     programs = _programs(largest)
@@ -75,10 +86,11 @@ def render(record: dict[str, Any], table: pd.DataFrame, totals: pd.DataFrame, ta
         task_count=len(tasks[["game", "target"]].drop_duplicates()),
         seed_count=table["seed"].nunique(),
         key=summary.KEY,
+        intervals=summary.INTERVALS,
         overview=summary.overview(table, totals),
         problems=summary.problems(table),
         paper=summary.beside_paper(totals) if summary.is_comparable(record) else None,
-        verdicts=summary.verdicts(table),
+        sections=sections,
         targets={which: summary.by_target(totals, which) for which in ("all", "sound")},
         curves=_curves(table) if table["examples"].nunique(dropna=False) > 1 else {},
         entries=list(mapped["entry"].unique()),
@@ -140,13 +152,15 @@ def _programs(table: pd.DataFrame) -> _Programs:
     alike = listed.groupby(["game", "target", "entry", "program", "status", "verdict"], sort=False)
     for number, (_, jobs) in enumerate(alike):
         job, seeds = jobs.iloc[0], ", ".join(map(str, jobs["seed"]))
+        remarks = _standing(job), job["status"].replace("_", " "), _size(job)
         listing = _Listing(
             anchor=f"program-{number}",
             entry=job["entry"],
-            heading=f"{job['entry']}, seed {seeds}: {_standing(job)}; {job['status'].replace('_', ' ')}",
+            heading=f"{job['entry']}, seed {seeds}: {'; '.join(filter(None, remarks))}",
             refuted=job["refuted"],
             text=_shortened(job["program"]) or "(the empty program)",
             explanation=_shortened(job["explanation"]),
+            board=_shortened(job["board"]),
         )
         programs.setdefault((job["game"], job["target"]), []).append(listing)
     return programs
@@ -160,6 +174,13 @@ def _standing(job: "pd.Series[Any]") -> str:
     if job["refuted"]:
         return "refuted by a counterexample, though no test atom is wrong"
     return f"solved, {NOT_COMPARED}" if job["solved"] else f"{summary.percent(job['balanced_accuracy'])}%"
+
+
+def _size(job: "pd.Series[Any]") -> str:
+    if pd.isna(job["literals"]):
+        return ""
+    true = "" if pd.isna(job["true_literals"]) else f", and {job['true_literals']} in the true rules"
+    return f"{job['literals']} literal{'s' * int(job['literals'] != 1)}{true}"
 
 
 def _shortened(text: str) -> str:

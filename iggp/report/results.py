@@ -6,6 +6,7 @@ from pathlib import Path
 
 from iggp.ilp.runs.store import Store
 from iggp.report import latex, page, summary
+from iggp.report.sections import KINDS, sections
 from iggp.report.totals import annotated, by_task, totals
 from iggp.runtime.csv_files import csv_text
 from iggp.runtime.errors import InputError
@@ -17,12 +18,18 @@ _LATEX = (
     r"\\midrule(\\endhead)?\n(.* \\\\\n)*\\bottomrule\n\\end\{\1\}\n\Z"
 )
 _PAGE = r'<!doctype html>\s*<html lang="en">\s*<head>\s*<meta charset="utf-8">\s*<title>IGGP results</title>'
-_TEX_TABLES = "summary", "targets", "targets_sound", "tasks", "verdicts", "paper"
+_TEX_TABLES = "summary", "targets", "targets_sound", "tasks", "paper", *KINDS
 _SIGNATURES = {
     "report.html": _PAGE,
     "tables/summary.csv": "entry,target,which,tasks,",
     "tables/tasks.csv": "entry,game,target,degenerate,seeds,",
     "tables/verdicts.csv": "learner,programs,proved,no difference,",
+    "tables/levels.csv": "entry,level,tasks,verified,",
+    "tables/rounds.csv": "entry,round,tasks,verified,",
+    "tables/paired.csv": "entry,other,measure,tasks,",
+    "tables/sizes.csv": "entry,which,programs,literals,",
+    "tables/probabilities.csv": "entry,tasks,auc_tasks,",
+    "tables/usage.csv": "entry,prompt_tokens,",
     **{f"tables/{name}.tex": _LATEX for name in _TEX_TABLES},
 }
 """How the files of a report that has no journal begin."""
@@ -48,13 +55,12 @@ def write_report(run: str | PathLike[str], out: str | PathLike[str] | None = Non
     if not rows:
         raise InputError(f"no job of {run} has finished yet")
     table = annotated(store.table(rows))
-    total, tasks = totals(table), by_task(table)
+    total, tasks, further = totals(table), by_task(table), sections(table)
     header, overview = summary.overview(table, total)
     without_statuses = summary.TextTable(header[:-1], [row[:-1] for row in overview])
-    programs = map(store.program_file, table["folder"])
-    table["program"] = [path.read_text("utf-8", "replace") if path else "" for path in programs]
+    table["program"] = list(map(store.program_text, table["folder"]))
     texts = {
-        "report.html": page.render(record, table, total, tasks),
+        "report.html": page.render(record, table, total, tasks, further),
         "tables/summary.csv": csv_text(total.columns, total.itertuples(index=False)),
         "tables/tasks.csv": csv_text(tasks.columns, tasks.itertuples(index=False)),
         "tables/summary.tex": latex.table(without_statuses),
@@ -62,8 +68,9 @@ def write_report(run: str | PathLike[str], out: str | PathLike[str] | None = Non
         "tables/targets_sound.tex": latex.table(summary.by_target(total, "sound")),
         "tables/tasks.tex": latex.table(summary.task_grid(tasks), environment="longtable"),
     }
-    if (verdicts := summary.verdicts(table)).rows:
-        texts |= {"tables/verdicts.csv": csv_text(*verdicts), "tables/verdicts.tex": latex.table(verdicts)}
+    for name, _, _, numbers, text in further:
+        texts[f"tables/{name}.csv"] = csv_text(numbers.columns, numbers.itertuples(index=False))
+        texts[f"tables/{name}.tex"] = latex.table(text)
     if summary.is_comparable(record):
         texts["tables/paper.tex"] = latex.table(summary.beside_paper(total))
     with open_folder(_LAYOUT, out or run) as folder:

@@ -1,13 +1,14 @@
 """The totals of an ILP run as tables of text, which the terminal, the HTML page and LaTeX all show."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from gdl import TARGETS
-from iggp.ilp.scoring.verdict import NOT_COMPARED, Outcome
-from iggp.report.totals import rows_of
+from iggp.ilp.scoring.verdict import NOT_COMPARED
+from iggp.report.totals import CONFIDENCE, rows_of
 from iggp.runtime.limits import Status
 
 FIGURES = ["verified", "solved", "accuracy %"]
@@ -16,6 +17,11 @@ FIGURES = ["verified", "solved", "accuracy %"]
 KEY = (
     "Solved: no test atom is wrong. Verified: solved, and a comparison with the true rules found no "
     "counterexample. Refuted: solved, but it found one."
+)
+
+INTERVALS = (
+    f"Each seed drew its own data. CI: the {CONFIDENCE:.0%} interval of the mean over seeds, by Student's t. It covers "
+    "the data and the learner's own choices, for these games."
 )
 
 PAPER = {
@@ -48,19 +54,22 @@ def percent(share: float, digits: int = 1) -> str:
 
 def figures_of(total: Any) -> list[str]:
     """Return the tasks verified, the tasks solved and the accuracy in a row of `totals`."""
+    left_out = some(total.unavailable_jobs, "unavailable, and left out")
     if pd.isna(total.accuracy):
         accuracy = f"undefined ({total.unstarted_jobs} could not start)" if total.unstarted_jobs else "-"
-        return ["-", "-", accuracy]
+        return ["-", "-", remarked(accuracy, left_out)]
     is_uncompared = total.answered_jobs and not total.compared_jobs
-    verified = _remarked(f"{_count(total.verified)} of {total.tasks}", _seeds(total, "verified", _count))
-    solved = _remarked(
-        f"{_count(total.solved)} of {total.tasks}",
-        _some(total.refuted, "refuted"),
-        "" if is_uncompared else _some(total.uncompared, NOT_COMPARED),
-        _seeds(total, "solved", _count),
+    verified = remarked(
+        f"{count_text(total.verified)} of {total.tasks}", _seeds(total, "verified", count_text)
     )
-    unscored = _some(total.unscored_jobs, "with no data")
-    accuracy = _remarked(percent(total.accuracy), _seeds(total, "accuracy", percent), unscored)
+    solved = remarked(
+        f"{count_text(total.solved)} of {total.tasks}",
+        some(total.refuted, "refuted"),
+        "" if is_uncompared else some(total.uncompared, NOT_COMPARED),
+        _seeds(total, "solved", count_text),
+    )
+    unscored = some(total.unscored_jobs, "with no data")
+    accuracy = remarked(percent(total.accuracy), _seeds(total, "accuracy", percent), unscored, left_out)
     return [NOT_COMPARED if is_uncompared else verified, solved, accuracy]
 
 
@@ -68,29 +77,36 @@ def figure_of_task(task: Any) -> str:
     """Return the accuracy in a row of `by_task`, and what the true rules say of the seeds that solved it."""
     counts = {"verified": task.verified_seeds, "refuted": task.refuted_seeds}
     counts[NOT_COMPARED] = task.uncompared_seeds
-    standings = [name if count == task.seeds else _some(count, name) for name, count in counts.items()]
-    return _remarked(percent(task.accuracy), *standings, _seeds(task, "accuracy", percent))
+    standings = [name if count == task.seeds else some(count, name) for name, count in counts.items()]
+    return remarked(percent(task.accuracy), *standings, _seeds(task, "accuracy", percent))
 
 
-def _count(tasks: float) -> str:
-    """A mean number of tasks, which is never rounded to a whole number that it is not."""
+def count_text(tasks: float) -> str:
+    """Return a mean number of tasks, which is never rounded to a whole number that it is not."""
     tasks = round(tasks, 9)
     digits = next(digits for digits in range(1, 10) if bool(round(tasks, digits) % 1) == bool(tasks % 1))
     return f"{round(tasks, digits):.10g}"
 
 
-def _some(count: float, what: str) -> str:
-    return f"{_count(count)} {what}" if count else ""
+def some(count: float, what: str) -> str:
+    """Return a `count` with the words for `what` it counts, or nothing if it is 0."""
+    return f"{count_text(count)} {what}" if count else ""
 
 
 def _seeds(row: Any, figure: str, text: Callable[[float], str]) -> str:
-    """The range of a figure over seeds, if they differ."""
+    """The interval of a figure if it has one, or else its range over seeds if they differ."""
+    low, high = (getattr(row, f"{figure}_interval_{end}", math.nan) for end in ("low", "high"))
+    if not math.isnan(low):
+        if figure != "accuracy":  # tasks, rounded outwards to tenths
+            low, high = math.floor(round(10 * low, 6)) / 10, math.ceil(round(10 * high, 6)) / 10
+        return f"CI {text(low)} to {text(high)}"
     lowest, highest = getattr(row, f"{figure}_lowest_seed"), getattr(row, f"{figure}_highest_seed")
     do_differ = lowest < highest and text(lowest) != text(highest)
     return f"seeds {text(lowest)} to {text(highest)}" if do_differ else ""
 
 
-def _remarked(figure: str, *remarks: str) -> str:
+def remarked(figure: str, *remarks: str) -> str:
+    """Return a `figure`, with those of the `remarks` that are not empty in brackets."""
     return f"{figure} ({'; '.join(filter(None, remarks))})" if any(remarks) else figure
 
 
@@ -103,15 +119,6 @@ def overview(table: pd.DataFrame, totals: pd.DataFrame) -> TextTable:
         ended = ", ".join(f"{count} {str(status).replace('_', ' ')}" for status, count in statuses)
         rows.append([str(entry), *figures_of(every), *figures_of(sound), f"{every.cpu_seconds:.1f}", ended])
     return TextTable(["learner", *FIGURES, *(f"sound: {name}" for name in FIGURES), "CPU s", "jobs"], rows)
-
-
-def verdicts(table: pd.DataFrame) -> TextTable:
-    """Return a table that counts each entry's programs by verdict, from an annotated `table` of results."""
-    outcomes, rows = [*map(str, Outcome), NOT_COMPARED], []
-    for entry, jobs in table[table["verdict"] != ""].groupby("entry", sort=False):
-        counts = [(jobs["verdict"] == outcome).sum() for outcome in outcomes]
-        rows.append(list(map(str, [entry, len(jobs), *counts, jobs["refuted"].sum()])))
-    return TextTable(["learner", "programs", *outcomes, "solved, yet wrong"], rows)
 
 
 def by_target(totals: pd.DataFrame, which: str) -> TextTable:
@@ -133,7 +140,7 @@ def task_grid(tasks: pd.DataFrame) -> TextTable:
 
 def is_comparable(record: dict[str, Any]) -> bool:
     """Return whether the run of `record` was scored on the same examples as the paper's learners."""
-    return bool(record["dataset"]["published"]) and record["split"] == "test"
+    return bool(record["dataset"]["published"]) and record["split"] == "test" and not record["test_on"]
 
 
 def beside_paper(totals: pd.DataFrame) -> TextTable:

@@ -1,8 +1,9 @@
 """The numbers that sum up an ILP run. An *entry* is a learner with one size and noise of training set.
 
 A solved job is *verified* if the comparison with the true rules found no counterexample, *refuted* if it found
-one, and otherwise *uncompared*. Each task counts once, with its mean over seeds. Seeds share one dataset, so their
-spread is no measure of a figure's error: it is given as the lowest and the highest seed, never as an interval.
+one, and otherwise *uncompared*. Each task counts once, with its mean over seeds. Their spread is given as the lowest
+and the highest seed. Only where each seed drew its own data is that a measure of a figure's error, and there a figure
+also has an interval.
 """
 
 import math
@@ -14,7 +15,8 @@ from gdl import TARGETS
 from iggp.ilp.scoring.verdict import Outcome
 from iggp.runtime.limits import Status
 
-_TASK = ["game", "target"]
+TASK = ["game", "target"]
+CONFIDENCE = 0.95
 
 
 def annotated(table: pd.DataFrame) -> pd.DataFrame:
@@ -26,7 +28,7 @@ def annotated(table: pd.DataFrame) -> pd.DataFrame:
     solved, compared = table["solved"].fillna(False).astype(bool), table["verdict"].isin(list(Outcome))
     return table.assign(
         entry=[entry_name(*choice) for choice in choices],
-        degenerate=table.groupby(_TASK)["degenerate"].transform("max"),
+        degenerate=table.groupby(TASK)["degenerate"].transform("max"),
         solved=solved,
         compared=compared,
         refuted=solved & (table["verdict"] == Outcome.COUNTEREXAMPLE),
@@ -61,16 +63,22 @@ def total(jobs: pd.DataFrame) -> dict[str, float]:
     """Return the counts of tasks and the mean accuracy of one entry's annotated jobs.
 
     The figures are NaN if a job could not start, or if none has a score. A task with no data is not solved, and
-    is left out of the accuracy. The lowest and the highest are among the seeds that ran on every task.
+    is left out of the accuracy. A job whose server was unavailable is left out of everything. The lowest and the
+    highest are among the seeds that ran on every task.
     """
+    is_unavailable = jobs["status"] == Status.UNAVAILABLE
+    jobs = jobs[~is_unavailable]
     standings = ["verified", "refuted", "uncompared", "solved"]
-    tasks = jobs.groupby(_TASK)[[*standings, "balanced_accuracy"]].mean()
+    tasks = jobs.groupby(TASK)[[*standings, "balanced_accuracy"]].mean()
     seeds = jobs[jobs.groupby("seed")["seed"].transform("size") == len(tasks)].groupby("seed")
     figures = {name: tasks[name].sum() for name in standings}
     figures["accuracy"] = tasks["balanced_accuracy"].mean()
     by_seed = {"verified": seeds["verified"].sum(), "solved": seeds["solved"].sum()}
     for name, values in (by_seed | {"accuracy": seeds["balanced_accuracy"].mean()}).items():
         figures |= {f"{name}_lowest_seed": values.min(), f"{name}_highest_seed": values.max()}
+        is_sample = len(values) == jobs["seed"].nunique() and jobs["data_seed"].notna().all()
+        bounds = _interval(values if is_sample else values.iloc[:0], 1 if name == "accuracy" else len(tasks))
+        figures[f"{name}_interval_low"], figures[f"{name}_interval_high"] = bounds
     unstarted = int((jobs["status"] == Status.NOT_INSTALLED).sum())
     if unstarted or pd.isna(figures["accuracy"]):
         figures = dict.fromkeys(figures, math.nan)
@@ -83,13 +91,24 @@ def total(jobs: pd.DataFrame) -> dict[str, float]:
         "compared_jobs": int(jobs["compared"].sum()),
         "unscored_jobs": int(jobs["balanced_accuracy"].isna().sum()),
         "unstarted_jobs": unstarted,
+        "unavailable_jobs": int(is_unavailable.sum()),
         "cpu_seconds": jobs["cpu_seconds"].sum(),
     }
 
 
+def _interval(values: "pd.Series[Any]", most: float) -> tuple[float, float]:
+    """Student's interval for the mean of independent values that lie between 0 and `most`. One value has none."""
+    if values.count() < 2:
+        return math.nan, math.nan
+    from scipy.special import stdtrit
+
+    margin = stdtrit(values.count() - 1, (1 + CONFIDENCE) / 2) * values.std() / math.sqrt(values.count())
+    return max(0, values.mean() - margin), min(most, values.mean() + margin)
+
+
 def by_task(table: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each entry and task of an annotated table. Its accuracy is NaN if a seed has no score."""
-    tasks = table.groupby(["entry", *_TASK, "degenerate"], sort=False).agg(
+    tasks = table.groupby(["entry", *TASK, "degenerate"], sort=False).agg(
         seeds=("seed", "size"),
         verified_seeds=("verified", "sum"),
         refuted_seeds=("refuted", "sum"),

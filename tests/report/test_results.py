@@ -3,11 +3,16 @@ import json
 import re
 from html.parser import HTMLParser
 
+import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import iggp
 from iggp.ilp.runs.store import Store
 from iggp.report import latex
+from iggp.report.significance import holm
 from iggp.runtime import files
 
 ODD = "=<b>&_%"
@@ -219,6 +224,65 @@ def test_the_published_dataset_is_recognised_by_its_content(reference, tmp_path)
         iggp.evaluate(tmp_path / "data", "mean", tmp_path / name)
         assert json.loads((tmp_path / name / "run.json").read_text())["dataset"]["published"] is expected
         iggp.write(iggp.read(tmp_path / "data" / path)[1:], tmp_path / "data" / path)
+
+
+def test_seeds_that_drew_their_own_data_give_an_interval(tmp_path):
+    jobs = [{"seed": n, "data_seed": n} | scored(each) for n, each in enumerate([0.6, 0.7, 0.8])]
+    run = stored_run(tmp_path, [{"learner": "drawn"} | job for job in jobs])
+    margin = 4.3027 * 0.1 / 3**0.5  # Student's t with two degrees of freedom, from a table
+    total = summary_rows(run)["drawn", "all", "all"]
+    bounds = [float(total[f"accuracy_interval_{end}"]) for end in ("low", "high")]
+    assert bounds == pytest.approx([0.7 - margin, 0.7 + margin], abs=1e-5)
+    assert latex_rows(run)["drawn"][2] == "70.0 (CI 45.2 to 94.8)"
+
+
+def test_an_outage_is_left_out_of_the_totals(tmp_path):
+    jobs = [{"game": "a"} | scored(1, "proved"), {"game": "b", "status": "unavailable"}]
+    run = stored_run(tmp_path, [{"learner": "model"} | job for job in jobs])
+    assert latex_rows(run)["model"][:3] == ["1 of 1", "1 of 1", "100.0 (1 unavailable, and left out)"]
+
+
+def test_results_by_level(tmp_path):
+    scores = {"fresh_1_0": scored(1, "proved"), "fresh_1_8": scored(1, "proved"), "nim": scored(1, "proved")}
+    scores |= {"fresh_4_0": scored(1, "counterexample"), "fresh_4_8": scored(0.5, "counterexample")}
+    run = stored_run(tmp_path, [{"learner": "rules", "game": game} | each for game, each in scores.items()])
+    rows = latex_rows(run, "levels")
+    assert (rows["learner"], rows["rules: verified"]) == (["level 1", "level 4"], ["2 of 2", "0 of 2"])
+    assert list(pd.read_csv(run / "tables/levels.csv").accuracy) == [1, 0.75]
+
+
+def paired(folder, gains, targets=("next",)):
+    """The tests of a learner that gains so much accuracy on each game, against one that does not."""
+    jobs = [
+        {"learner": learner, "game": game, "target": target} | scored(0.5 + gain * (learner == "better"))
+        for learner in ("better", "plain")
+        for game, gain in gains.items()
+        for target in targets
+    ]
+    return pd.read_csv(stored_run(folder, jobs) / "tables/paired.csv").set_index("measure")
+
+
+def test_a_paired_test_counts_games_and_corrects_for_the_others(tmp_path):
+    gains = {f"game{number}": number / 100 for number in range(2, 9)} | {"lost": -0.01, "tied": 0}
+    test = paired(tmp_path / "one", gains).loc["accuracy"]
+    # Of the 256 ways to sign eight ranks, two at each end are this extreme. `solved` is the other test.
+    assert [test.p, test.p_holm, test.wins, test.losses] == pytest.approx([4 / 256, 8 / 256, 7, 1])
+    assert test.difference == pytest.approx(sum(gains.values()) / 9)
+    repeated = paired(tmp_path / "four", gains, ["goal", "legal", "next", "terminal"]).loc["accuracy"]
+    assert (repeated.tasks, repeated.games, repeated.p) == (36, 9, test.p)
+
+
+def test_the_sizes_of_one_game_are_one_piece_of_evidence(tmp_path):
+    test = paired(tmp_path, {f"hex_{side}": 0.1 for side in range(2, 12)} | {"nim": 0.2}).loc["accuracy"]
+    assert (test.games, test.p) == (2, 0.5)
+
+
+@given(st.lists(st.floats(0, 1), max_size=8), st.floats(0.001, 0.5))
+def test_adjusted_p_values_reject_what_holm_s_procedure_does(p_values, level):
+    rejected = 0
+    while rejected < len(p_values) and sorted(p_values)[rejected] * (len(p_values) - rejected) <= level:
+        rejected += 1
+    assert sorted(np.array(p_values)[holm(p_values) <= level]) == sorted(p_values)[:rejected]
 
 
 def test_a_folder_that_is_not_a_run(tmp_path):

@@ -40,6 +40,9 @@ def evaluate(
     ] = 4096,
     seeds: Annotated[int, typer.Option(min=1, max=10_000, help="How many seeds to run.")] = 1,
     seed: Annotated[int, typer.Option(min=0, help="The first seed.")] = 0,
+    redraw: Annotated[
+        bool, typer.Option("--redraw", help="Generate new data for each seed, so that figures get intervals.")
+    ] = False,
     examples: Annotated[
         list[str] | None, typer.Option(metavar="N,N,...", help="Sizes of training set, such as 10,100,all.")
     ] = None,
@@ -48,6 +51,19 @@ def evaluate(
     ] = None,
     tell_noise: TellNoise = False,
     split: Annotated[str, typer.Option(metavar="NAME", help="Score on test, validate or train.")] = "test",
+    test_on: Annotated[
+        Path | None,
+        typer.Option(metavar="DATASET", help="Score on this dataset, which has the games at other sizes."),
+    ] = None,
+    pairs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--pair", metavar="GAME=OTHER", help="With --test-on, where names do not tell the partner."
+        ),
+    ] = None,
+    rounds: Annotated[
+        int, typer.Option(min=1, help="Tries at a task. A wrong program gets a counterexample for the next.")
+    ] = 1,
     compare: Annotated[bool, typer.Option(help="Compare each program with the true rules.")] = True,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Discard these learners' results.")] = False,
     jobs: Jobs = None,
@@ -57,7 +73,9 @@ def evaluate(
     from iggp.ilp.learners import registry
     from iggp.ilp.runs import evaluation
     from iggp.ilp.runs.plan import Plan
-    from iggp.report import summary, totals
+    from iggp.ilp.runs.protocols.rounds import Standing
+    from iggp.report import sections, summary, totals
+    from iggp.runtime.limits import Status
 
     chosen = registry.learners([*(learners or ()), *(more or ())], settings or ())
     plan = Plan(
@@ -73,20 +91,49 @@ def evaluate(
         seeds=range(seed, seed + seeds),
         examples=[_size(size) for size in ",".join(examples or ["all"]).split(",")],
         noise=noise or [0.0],
+        redraw=redraw,
+        pairs=_pairs(pairs or []),
+        rounds=rounds,
     )
     with progress_bar("evaluating") as bar:
         results = evaluation.evaluate(
-            dataset, chosen, out, plan, overwrite=overwrite, workers=jobs, scheduler=scheduler, progress=bar
+            dataset,
+            chosen,
+            out,
+            plan,
+            test_on=test_on,
+            overwrite=overwrite,
+            workers=jobs,
+            scheduler=scheduler,
+            progress=bar,
         )
     table = totals.annotated(results)
     print_table(*summary.overview(table, totals.totals(table)))
     print(summary.KEY)
-    if (verdicts := summary.verdicts(table)).rows:
-        print("\nAgainst the true rules:")
-        print_table(*verdicts)
+    if redraw and table["seed"].nunique() > 1:
+        print(summary.INTERVALS)
+    for section in sections.sections(table):
+        print(f"\n{section.title}:")
+        print_table(*section.text)
     for problem in summary.problems(table):
         print(f"warning: {problem}", file=sys.stderr)
+    if unavailable := (
+        (table["status"] == Status.UNAVAILABLE) | (table["standing"] == Standing.UNAVAILABLE)
+    ).sum():
+        print(
+            f"warning: a server was unavailable for {unavailable} of the jobs: run this again",
+            file=sys.stderr,
+        )
     print(f"The results are in {out / 'results.csv'}")
+
+
+def _pairs(texts: list[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts:
+        game, _, other = map(str.strip, text.partition("="))
+        if not (game and other) or pairs.setdefault(game, other) != other:
+            raise InputError(f"--pair takes GAME=OTHER, once for each game, not {text!r}")
+    return pairs
 
 
 def _size(text: str) -> int | None:

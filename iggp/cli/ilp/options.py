@@ -11,7 +11,8 @@ Games = Annotated[
     typer.Option("--game", metavar="NAME", help="Only this game. May be repeated, and hold *."),
 ]
 Targets = Annotated[
-    list[str] | None, typer.Option("--target", metavar="NAME", help="Only goal, legal, next or terminal.")
+    list[str] | None,
+    typer.Option("--target", metavar="NAME", help="Only goal, legal, next, terminal or sees."),
 ]
 Tasks = Annotated[
     list[str] | None, typer.Option("--task", metavar="NAME", help="Only this task, such as nim_next.")
@@ -22,7 +23,7 @@ Learners = Annotated[
         "--learner",
         metavar="[NAME=]KIND[:PATH]...",
         help="builtin; true, inertia, mean, knn1, knn5, or baselines for all five; popper:PATH, aleph:PATH, "
-        "metagol:PATH or ilasp:PATH; python:FILE.py:CLASS; or 'shell:COMMAND {train} {types}'.",
+        "metagol:PATH or ilasp:PATH; llm:MODEL; python:FILE.py:CLASS; or 'shell:COMMAND {train} {types}'.",
     ),
 ]
 MoreLearners = Annotated[list[str] | None, typer.Argument(metavar="LEARNER", hidden=True)]

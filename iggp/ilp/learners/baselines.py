@@ -98,6 +98,7 @@ class Baseline(Learner):
     kind: str
 
     is_limited = False
+    is_quick = True
 
     @classmethod
     def create(cls, name: str, kind: str, path: str) -> Self:

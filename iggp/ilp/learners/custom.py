@@ -25,8 +25,14 @@ from iggp.runtime import files, limits
 from iggp.runtime.errors import InputError
 from iggp.runtime.limits import Ending, Limits, Status
 
-FILES = {"train": "train.dat", "test": "test.dat", "types": "types.typ", "out": "answer"}
-"""What a job's folder holds for a learner. The test file has no positives."""
+FILES = {
+    "train": "train.dat",
+    "validate": "validate.dat",
+    "test": "test.dat",
+    "types": "types.typ",
+    "out": "answer",
+}
+"""What a job's folder holds for a learner. The test file has no positives. A file with nothing to hold is empty."""
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 
@@ -48,10 +54,18 @@ class _Custom(Learner):
         """Return whether the answer is in the file `out`, and not on standard output."""
         return True
 
+    def reads_validation(self) -> bool:
+        """Return whether it has a use for the file `validate`."""
+        return True
+
     def attempt(self, assignment: Assignment) -> Attempt:
         """Write the files of `assignment`, run the learner under its limits, and read its answer."""
         problem, folder = assignment.problem, assignment.folder
         dat.write(problem.train, folder / FILES["train"])
+        if problem.validate and self.reads_validation():
+            dat.write(problem.validate, folder / FILES["validate"])
+        elif self.reads_validation():
+            files.write(folder / FILES["validate"], "")
         dat.write(assignment.test, folder / FILES["test"])
         files.write(folder / FILES["types"], format_types(problem.types) if problem.types else "")
         values = {name: str(folder / file) for name, file in FILES.items()}
@@ -88,8 +102,8 @@ class _Custom(Learner):
 class Command(_Custom):
     """A shell command, whose `path` is its text. It prints its answer, or writes it to `{out}`.
 
-    `{train}`, `{test}`, `{types}` and `{out}` stand for files, and `{target}`, `{seed}`, `{timeout}` and
-    `{noise}` for values.
+    `{train}`, `{validate}`, `{test}`, `{types}` and `{out}` stand for files, and `{target}`, `{seed}`,
+    `{timeout}` and `{noise}` for values.
     """
 
     @classmethod
@@ -120,6 +134,10 @@ class Command(_Custom):
     def answers_in_file(self) -> bool:
         """Return whether the command mentions `{out}`."""
         return "out" in _PLACEHOLDER.findall(self.path)
+
+    def reads_validation(self) -> bool:
+        """Return whether the command mentions `{validate}`."""
+        return "validate" in _PLACEHOLDER.findall(self.path)
 
 
 def _commands(line: str) -> list[list[str]]:

@@ -4,7 +4,7 @@ class Mine:
     def learn(self, problem):   # an iggp.Problem
         return "terminal :- true_step(9)."   # or yield better and better programs, or return None and:
 
-    def predict(self, test):   # a Task with no labels
+    def predict(self, test):   # a Task with no labels; a row may also give probabilities
         return [["terminal()"] if "true_step(9)" in background else [] for background, _, _ in test]
 """
 
@@ -14,13 +14,16 @@ import pkgutil
 import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from iggp.dataset.formats import dat
+from iggp.dataset.task import Task
 from iggp.dataset.typing.typ import read_types
-from iggp.ilp.problem import Problem, predicted_atoms
+from iggp.ilp.problem import Problem
 from iggp.runtime import files
 
 _NOT_FOUND = 127  # the shell's exit status for a missing command, which counts as not installed
@@ -38,15 +41,36 @@ def main(path: Path) -> None:
     learner, out = made(**order["arguments"]), Path(order["out"])
     train = dat.read(order["train"])
     types = read_types(order["types"]) if Path(order["types"]).stat().st_size else None
+    validate = dat.read(order["validate"]) if Path(order["validate"]).stat().st_size else None
     left = float(order["timeout"]) - max(0, time.time() - path.stat().st_mtime)
-    answer = learner.learn(Problem(train, types, int(order["seed"]), left, float(order["noise"])))
+    answer = learner.learn(Problem(train, types, int(order["seed"]), left, float(order["noise"]), validate))
     if answer is None:
-        test = dat.read(order["test"])
-        rows = predicted_atoms(learner.predict(test), test)
-        files.write(out, "".join(json.dumps(row) + "\n" for row in rows))
+        _write_predictions(learner.predict, dat.read(order["test"]), out)
         return
     for program in answer if isinstance(answer, Iterator) else [answer]:
         files.write(out, str(program))
+
+
+def _write_predictions(predict: Callable[[Task], Any], test: Task, out: Path) -> None:
+    """Write what `predict` says of `test`: a matrix of probabilities as an array, and anything else as JSON rows."""
+    from iggp.ilp.scoring.probabilities import Probabilities
+    from iggp.ilp.scoring.rows import read_rows
+
+    table = read_rows(predict(test), test)
+    if not isinstance(table, Probabilities):
+        files.write(out, "".join(json.dumps(list(table.held(row))) + "\n" for row in range(len(table))))
+    elif len(table.spellings) == len(test.atoms):
+        matrix = np.zeros((len(table), len(test.atoms)))
+        matrix[table.given.rows, table.given.indices] = table.values
+        with files.atomic(out) as file:
+            np.save(file, matrix)
+    else:
+        rows: list[dict[str, float]] = [{} for _ in range(len(table))]
+        for row, column, value in zip(
+            table.given.rows, table.given.indices, table.values.tolist(), strict=True
+        ):
+            rows[row][table.spellings[column]] = value
+        files.write(out, "".join(json.dumps({"probabilities": row}) + "\n" for row in rows))
 
 
 def _load(path: str) -> Any:

@@ -5,18 +5,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
+from typing import Any, ClassVar, NamedTuple, Self
 
-from gdl import Error, Game
+from gdl import Error
 from iggp.catalogue.lookup import Source
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
 from iggp.ilp.problem import Problem
 from iggp.ilp.programs.program import Program
-from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.scoring.predictions import Predictions
-from iggp.ilp.scoring.scores import Score
-from iggp.ilp.scoring.verdict import Counterexample, Verdict
+from iggp.ilp.scoring.verdict import Counterexample
 from iggp.runtime import files
 from iggp.runtime.errors import InputError
 from iggp.runtime.limits import Ending, Status
@@ -27,21 +25,6 @@ _NOTE_CHARACTERS = 300
 
 class NotInstalledError(InputError):
     """A learner cannot be started. The message says what is missing."""
-
-
-@runtime_checkable
-class Script(Protocol):
-    """An answer in Python. It is no logic program, so it brings its own ways of being judged."""
-
-    @property
-    def text(self) -> str:
-        """Its source code."""
-
-    def score(self, test: Vocabulary) -> Score:
-        """Return its score on the task of `test`. Raises a `gdl.Error` if it fails, or passes a limit."""
-
-    def compare(self, vocabulary: Vocabulary, game: Game) -> Verdict:
-        """Return how it compares with the rules of `game`. Raises a `gdl.Error` if that cannot be found out."""
 
 
 class Usage(NamedTuple):
@@ -89,7 +72,7 @@ class Attempt(NamedTuple):
     """
 
     status: Status
-    answer: Program | Script | AtomTable | Predictions | None = None
+    answer: Program | AtomTable | Predictions | None = None
     cpu_seconds: float = 0.0
     log: str = ""
     note: str = ""
@@ -117,6 +100,8 @@ class Learner(ABC):
     """Whether its kind alone says too little to run it, as with a shell command."""
     is_limited: ClassVar[bool] = True
     """Whether it is held to a run's time and memory limits, so that its results depend on them."""
+    is_quick: ClassVar[bool] = False
+    """Whether it takes less time than reading its files. Quick jobs run together, and get no validation set."""
     reads_feedback: ClassVar[bool] = False
     """Whether it reads `Assignment.feedback`, and so gets another round even after an answer that is not valid."""
     reads_rules: ClassVar[bool] = False
@@ -145,10 +130,6 @@ class Learner(ABC):
     @abstractmethod
     def attempt(self, assignment: Assignment) -> Attempt:
         """Learn from `assignment` within its limits, and return the answer and how the learner ended."""
-
-    def script(self, text: str) -> Script:
-        """Return the answer in Python that has this `text`, as a run stored it. Few learners give any."""
-        raise InputError(f"the learner {self.name} does not answer in Python")
 
     def settings(self) -> dict[str, Any]:
         """Return all that the results depend on, beside the version."""

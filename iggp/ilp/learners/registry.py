@@ -17,6 +17,7 @@ from iggp.ilp.learners.baselines import BASELINES, Baseline
 from iggp.ilp.learners.builtin.adapter import Builtin
 from iggp.ilp.learners.custom import Command, PythonClass
 from iggp.ilp.learners.interface import Learner
+from iggp.ilp.learners.llm.adapter import LanguageModel
 from iggp.ilp.learners.systems.aleph import Aleph
 from iggp.ilp.learners.systems.ilasp import Ilasp
 from iggp.ilp.learners.systems.metagol import Metagol
@@ -33,6 +34,7 @@ KINDS: dict[str, type[Learner]] = {
     "metagol": Metagol,
     "ilasp": Ilasp,
     "builtin": Builtin,
+    "llm": LanguageModel,
     "shell": Command,
     "python": PythonClass,
 }

@@ -12,7 +12,7 @@ from iggp.ilp.learners import registry
 from iggp.ilp.learners.interface import Learner, NotInstalledError
 from iggp.ilp.problem import Sampling
 from iggp.ilp.programs.vocabulary import Vocabulary
-from iggp.ilp.runs.job import Conditions, Job, do_job
+from iggp.ilp.runs.job import Conditions, Job, Material, do_job
 from iggp.ilp.scoring.predictions import table_of
 from iggp.runtime.limits import Status
 from iggp.runtime.options import checks_options
@@ -62,9 +62,9 @@ def _diagnose(learner: Learner, conditions: Conditions) -> Diagnosis:
     except NotInstalledError as error:
         has_path = bool(getattr(learner, "path", True))
         return Diagnosis(learner.name, Status.NOT_INSTALLED, False, error.message, configured=has_path)
-    task, job = _counting(), Job(learner, "counting", "next", Sampling())
+    task, job = Vocabulary(_counting(), parse_types(_TYPES)), Job(learner, "counting", "next", Sampling())
     with tempfile.TemporaryDirectory(prefix="iggp-") as scratch:
-        attempt, score = do_job(job, task, Vocabulary(task, parse_types(_TYPES)), conditions, Path(scratch))
+        attempt, score = do_job(job, Material(task, task), conditions, Path(scratch))
     if score is None or attempt.status != Status.FINISHED:
         detail = attempt.note or f"it was stopped at {conditions.timeout:g} s or {conditions.memory} MB"
         return Diagnosis(learner.name, attempt.status, False, detail, attempt.log)

@@ -3,27 +3,27 @@
 table = iggp.evaluate("dataset", ["knn5", "popper:/opt/popper"], "results", iggp.Plan(timeout=60))
 """
 
-import platform
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from importlib import metadata
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from iggp.catalogue import published
 from iggp.dataset.folder import Dataset
-from iggp.dataset.formats.manifest import checksum
-from iggp.dataset.layout import types_path
 from iggp.ilp.learners import registry
-from iggp.ilp.learners.interface import Attempt, Learner, NotInstalledError
-from iggp.ilp.runs.job import JobResult, do_jobs, result_of
-from iggp.ilp.runs.plan import Plan, in_batches, is_done
+from iggp.ilp.learners.interface import Attempt
+from iggp.ilp.runs.batch import do_jobs
+from iggp.ilp.runs.job import Job, JobResult, result_of
+from iggp.ilp.runs.plan import Plan, is_done
+from iggp.ilp.runs.protocols.pairing import partners
+from iggp.ilp.runs.protocols.sides import Side, Sides, draw
+from iggp.ilp.runs.record import describe, reconcile
 from iggp.ilp.runs.store import Store
-from iggp.runtime import files, jobs
+from iggp.runtime import jobs
 from iggp.runtime.errors import InputError
 from iggp.runtime.limits import Status
 from iggp.runtime.options import checks_options
@@ -38,6 +38,7 @@ def evaluate(
     out: str | PathLike[str],
     plan: Plan | None = None,
     *,
+    test_on: str | PathLike[str] | None = None,
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -50,14 +51,15 @@ def evaluate(
         learners: One or more, each as `iggp.learner` takes it. "baselines" stands for all five of those.
         out: The run's folder, which is new or is that of a run to resume or add to.
         plan: The tasks, seeds and limits. By default every task is run once.
-        overwrite: Whether to discard these learners' earlier results, and all results if the dataset or the split
-            is another.
+        test_on: Another dataset, whose examples and rules judge the answers. It has the same games at other sizes.
+        overwrite: Whether to discard these learners' earlier results, and all results if the data is other.
         workers: How many processes to use. By default there is one for each core.
         scheduler: The address of a Dask cluster to use instead.
-        progress: Called with the numbers of batches of jobs that are done, and that there are.
+        progress: Called with the numbers of batches of jobs that are done, and that there are, in each round.
 
     Returns:
-        All of `results.csv`, with a row for each job in `out`. A learner's failure is a status there.
+        All of `results.csv`, with a row for each job in `out`. A learner's failure is a status there. Its
+        scores are those of the first round.
 
     Raises:
         InputError: If an option is wrong, or `out` is not free for this run. Results from other settings, another
@@ -66,85 +68,96 @@ def evaluate(
     data, plan, store = Dataset(Path(dataset).absolute()), plan or Plan(), Store(out)
     chosen = registry.learners(learners)
     todo = plan.jobs(data, chosen)
-    record, missing = _describe(data, chosen, plan)
+    sides = _sides(data, test_on, plan, list(dict.fromkeys(job.game for job in todo)))
+    record, missing = describe(sides, chosen, plan)
     with store.locked(overwrite=overwrite) as folder:
-        places = [store.job_folder(job.identity()) for job in todo]
-        record, discard = _reconcile(store, record, overwrite) if store.exists() else (record, [])
-        store.write_record(record, discard, places)
-        rows = {store.job_folder(row): row for row in store.rows()}
-
-        def keep(result: JobResult) -> None:
-            store.keep(result)
-            rows[store.job_folder(result.row)] = result.row
-
-        remaining = (plan.remaining(job, rows.get(at), store) for job, at in zip(todo, places, strict=True))
-        todo = list(filter(None, remaining))
-        for job in todo:
-            if job.learner.name in missing:
-                keep(result_of(job, Attempt(Status.NOT_INSTALLED, note=missing[job.learner.name])))
-        batches = in_batches(job for job in todo if job.learner.name not in missing)
-        work, written = partial(do_jobs, data, plan, folder.scratch), time.monotonic()
+        record, discard = reconcile(store, record, overwrite) if store.exists() else (record, [])
+        store.write_record(record, discard, [store.job_folder(job.identity()) for job in todo])
+        sides = sides.redrawn_in(folder.scratch / "data") if plan.redraw else sides
+        pool = {"workers": workers, "scheduler": scheduler, "progress": progress}
+        run = _Run(store, sides, plan, folder.scratch, missing, pool)
         try:
-            done = jobs.run(work, batches, workers=workers, scheduler=scheduler, progress=progress)
-            for result in (result for _, results in done for result in results):
-                keep(result)
-                if time.monotonic() > written + _TABLE_SECONDS:
-                    store.write_table(list(rows.values()))
-                    written = time.monotonic()
+            while todo:
+                todo = run.do_round(todo)
         finally:
-            table = store.write_table(list(rows.values()))
+            table = run.write_tables()
     return table
 
 
-def _describe(data: Dataset, learners: list[Learner], plan: Plan) -> tuple[dict[str, Any], dict[str, str]]:
-    """The record of a run, and what is missing for each learner that cannot start."""
-    limits = {"timeout": plan.timeout, "per_sub_target": plan.per_sub_target, "memory": plan.memory}
-    described, missing = {}, {}
-    for learner in learners:
-        try:
-            version = learner.version()
-        except NotInstalledError as error:
-            version, missing[learner.name] = None, error.message
-        settings = learner.settings() | (limits if learner.is_limited else {})
-        described[learner.name] = {"version": version, **settings}
-    versions = {name: metadata.version(name) for name in ("iggp", "clingo", "numpy")}
-    versions |= {"python": platform.python_version(), "platform": platform.platform()}
-    record = {"dataset": _identify(data), "split": plan.split, "versions": versions, "learners": described}
-    return record, missing
+def _sides(data: Dataset, test_on: str | PathLike[str] | None, plan: Plan, games: Sequence[str]) -> Sides:
+    """Where the examples of these games come from. Raises `InputError` if the data cannot serve the plan."""
+    sides = Sides(data)
+    if test_on is not None:
+        if plan.rounds > 1:
+            reason = "a counterexample from the test game cannot join the examples of another"
+            raise InputError(f"--rounds cannot go with --test-on: {reason}")
+        test = Dataset(Path(test_on).absolute())
+        sides = Sides(data, test, partners(games, data, test, plan.pairs))
+    elif plan.pairs:
+        raise InputError("--pair needs --test-on, the dataset that has the partners")
+    if plan.rounds > 1 and not any(Side(data, game).source() for game in games):
+        raise InputError(f"--rounds needs the true rules for its counterexamples, and {data.folder} has none")
+    if plan.redraw:
+        sides.check_redrawable(games)
+    return sides
 
 
-def _identify(data: Dataset) -> dict[str, Any]:
-    """The dataset, without its path: a learner that looks at the record finds no way to the labels."""
-    types = [data.folder / types_path(game) for game in data.games]
-    hashes = published.manifest().hashes
-    is_published = all(
-        (known := hashes.get(file.path.as_posix()))
-        and known == published.digest((data.folder / file.path).read_bytes())
-        for file in data.files
-    )
-    return {
-        "checksum": data.checksum(),
-        "types": checksum([files.checksum(path) for path in types if path.is_file()]),
-        "tasks": len(data.tasks),
-        "published": bool(is_published),
-    }
+@dataclass
+class _Run:
+    """A run under way, whose folder is locked."""
 
+    store: Store
+    sides: Sides
+    plan: Plan
+    scratch: Path
+    missing: Mapping[str, str]
+    """What each learner that cannot start lacks."""
+    pool: Mapping[str, Any]
+    """The options of `jobs.run`."""
+    rows: dict[Path, dict[str, Any]] = field(init=False)
+    """The row of each finished job, by its folder."""
 
-def _reconcile(store: Store, record: dict[str, Any], overwrite: bool) -> tuple[dict[str, Any], list[str]]:
-    """The record of both runs together, and the learners whose results must go as they would not be comparable."""
-    earlier = store.record()
-    ran = {row["learner"] for row in store.rows() if is_done(row)} if not overwrite else set()
-    changed = next((f"another {key}" for key in ("dataset", "split") if earlier[key] != record[key]), None)
-    if changed and ran:
-        raise _conflict(store, changed)
-    for name in ran & record["learners"].keys():
-        old, new = earlier["learners"].get(name, {}), record["learners"][name]
-        for key in (key for key in old | new if old.get(key) != new.get(key)):
-            raise _conflict(store, f"{name} with {key} {old.get(key)!r}, not {new.get(key)!r}")
-    fresh = record["learners"].keys() - ran
-    discard = [name for name in earlier["learners"] if changed or name in fresh]
-    return record | {"learners": ({} if changed else earlier["learners"]) | record["learners"]}, discard
+    def __post_init__(self) -> None:
+        self.rows = {self.store.job_folder(row): row for row in self.store.rows()}
 
+    def do_round(self, wanted: Sequence[Job]) -> list[Job]:
+        """Do what is left of the jobs of one round, and return those of the next."""
+        places = [self.store.job_folder(job.identity()) for job in wanted]
+        todo = []
+        for job, place in zip(wanted, places, strict=True):
+            left = self.plan.remaining(job, self.rows.get(place), self.store)
+            if left and job.learner.name in self.missing:
+                self._keep(result_of(job, Attempt(Status.NOT_INSTALLED, note=self.missing[job.learner.name])))
+            elif left:
+                todo.append(left)
+        self._draw_data(todo)
+        work, written = partial(do_jobs, self.sides, self.plan, self.scratch), time.monotonic()
+        for _, results in jobs.run(work, self.plan.in_batches(todo), **self.pool):
+            for result in results:
+                self._keep(result)
+            if time.monotonic() > written + _TABLE_SECONDS:
+                self.write_tables()
+                written = time.monotonic()
+        rows = map(self.rows.__getitem__, places)
+        following = (
+            self.plan.next_round(job, row, self.store) for job, row in zip(wanted, rows, strict=True)
+        )
+        return list(filter(None, following))
 
-def _conflict(store: Store, what: str) -> InputError:
-    return InputError(f"{store.folder} holds results for {what}: choose another folder, or --overwrite them")
+    def write_tables(self) -> pd.DataFrame:
+        """Write the tables of the jobs so far, and return `results.csv`."""
+        return self.store.write_tables(list(self.rows.values()))
+
+    def _draw_data(self, todo: Sequence[Job]) -> None:
+        """Generate the examples that these jobs need, and that are not there yet."""
+        sides = (side for job in todo for side in self.sides.of(job.game, job.sampling.seed))
+        if due := {side.folder: side for side in sides if side.folder and not side.folder.exists()}:
+            list(jobs.run(draw, list(due.values()), **self.pool))
+
+    def _keep(self, result: JobResult) -> None:
+        row = result.row
+        if (seed := self.sides.of(row["game"], row["seed"])[0].seed) is not None:
+            row["data_seed"] = seed
+        place = self.store.job_folder(row)
+        self.store.keep(result, is_retry=place in self.rows and not is_done(self.rows[place]))
+        self.rows[place] = row

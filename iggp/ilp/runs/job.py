@@ -1,35 +1,28 @@
-"""Doing jobs: a learner is given a training set, and its answer is scored on examples it has no labels for."""
+"""Doing a job: a learner is given a training set, and its answer is scored on examples it has no labels for."""
 
 import shutil
 import tempfile
 import time
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gdl import Error, Game, GameWarning
+from gdl import Error, GameWarning
 from iggp.catalogue.lookup import Source
-from iggp.dataset.audit.auditing import degeneracy
-from iggp.dataset.folder import Dataset
-from iggp.dataset.layout import SPLITS, TaskFile
+from iggp.dataset.layout import SPLITS
 from iggp.dataset.task import Task
-from iggp.ilp.learners.interface import Assignment, Attempt, Learner
+from iggp.ilp.learners.interface import Assignment, Attempt, Feedback, Learner
 from iggp.ilp.problem import Problem, Sampling, unlabelled
-from iggp.ilp.programs.program import Program, read_program
-from iggp.ilp.programs.reading.dialects import LANGUAGES
+from iggp.ilp.programs.program import Program
 from iggp.ilp.programs.vocabulary import Vocabulary
-from iggp.ilp.runs.selection import types_of
-from iggp.ilp.scoring.comparison import compare
+from iggp.ilp.runs.protocols.rounds import with_counterexamples
 from iggp.ilp.scoring.predictions import Predictions
 from iggp.ilp.scoring.scores import Score, count, score_answers
-from iggp.ilp.scoring.verdict import NOT_COMPARED
 from iggp.runtime.csv_files import printable
 from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.limits import Status
-from iggp.runtime.options import CheckedRecord
+from iggp.runtime.options import CheckedRecord, Count
 
 MAX_TIMEOUT = 365 * 24 * 3600
 _MEGABYTE = 1 << 20
@@ -50,6 +43,8 @@ class Conditions(CheckedRecord):
     """Whether each program is also compared with the true rules. That is not counted as the learner's time."""
     tell_noise: bool = False
     """Whether learners are told what share of their training labels is wrong."""
+    rounds: Count = 1
+    """The most tries at a task. A wrong program earns a counterexample for the next, which has the same limits."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -57,10 +52,14 @@ class Conditions(CheckedRecord):
             raise InputError("the time and memory limits must be above 0, and the time at most a year")
         if self.split not in SPLITS:
             raise unknown("split", self.split, SPLITS)
+        if self.rounds > 1 and not self.compare:
+            raise InputError(
+                "--rounds gets its counterexamples from the comparison that --no-compare turns off"
+            )
 
 
 class Job(NamedTuple):
-    """One learner on one task, with one training set."""
+    """One learner on one task, with one training set, in one round."""
 
     learner: Learner
     game: str
@@ -68,15 +67,34 @@ class Job(NamedTuple):
     sampling: Sampling
     noise_told: bool = False
     """Whether there is noise, and the learner is told how much."""
+    feedback: tuple[Feedback, ...] = ()
+    """What came of each earlier round."""
     stored_row: dict[str, Any] | None = None
     """If the learner has run already, the row that only needs completing."""
     stored_program: Path | None = None
-    """The file of that row's program, if it has yet to be compared with the true rules."""
+    """The file of that row's program, if it has yet to be judged."""
 
     def identity(self) -> dict[str, Any]:
         """Return the fields of its row that tell it from the run's other jobs."""
         names = {"learner": self.learner.name, "game": self.game, "target": self.target}
-        return names | vars(self.sampling) | {"noise_told": self.noise_told}
+        later = {"round": len(self.feedback) + 1} if self.feedback else {}
+        return names | vars(self.sampling) | {"noise_told": self.noise_told} | later
+
+    def training_set(self, train: Task) -> Task:
+        """Return the examples that its learner gets: those drawn from the file `train`, and any counterexamples."""
+        return with_counterexamples(self.sampling.draw(train), self.feedback)
+
+
+class Material(NamedTuple):
+    """What the jobs on one task work with."""
+
+    train: Vocabulary
+    """The whole training file, with its game's types."""
+    test: Vocabulary
+    """The examples to score on, with their game's types."""
+    validate: Task | None = None
+    source: Source | None = None
+    """The training game's rules."""
 
 
 class JobResult(NamedTuple):
@@ -85,110 +103,63 @@ class JobResult(NamedTuple):
     row: dict[str, Any]
     program: Program | None = None
     log: str = ""
+    transcript: Any = None
 
 
 def result_of(job: Job, attempt: Attempt, score: Score | None = None) -> JobResult:
     """Return what is kept of an `attempt` at `job`, with its `score` if it has one."""
     row = job.identity() | {"status": str(attempt.status), "cpu_seconds": round(attempt.cpu_seconds, 3)}
-    row |= {"note": attempt.note, **(_score_fields(score) if score else {})}
-    return JobResult(row, attempt.answer if isinstance(attempt.answer, Program) else None, attempt.log)
+    row |= {"note": attempt.note, **(score_fields(score) if score else {})}
+    if usage := attempt.usage:
+        row |= usage._asdict() | {"wait_seconds": round(usage.wait_seconds, 3)}
+    program = attempt.answer if isinstance(attempt.answer, Program) else None
+    return JobResult(row, program, attempt.log, attempt.transcript)
 
 
 def lacks_score(row: dict[str, Any]) -> bool:
-    """Return whether a row has no score although its learner ran, and so is due that of an empty program."""
-    return "balanced_accuracy" not in row and row["status"] not in (Status.NOT_INSTALLED, Status.NO_DATA)
+    """Return whether a first round has no score although its learner ran, and so is due that of an empty program."""
+    has_run = row["status"] not in (Status.UNAVAILABLE, Status.NOT_INSTALLED, Status.NO_DATA)
+    return has_run and "balanced_accuracy" not in row and "round" not in row
 
 
-def _score_fields(score: Score) -> dict[str, Any]:
-    return score.summary() | {"sub_targets": score.to_dict()["sub_targets"]}
-
-
-def do_jobs(dataset: Dataset, conditions: Conditions, scratch: Path, batch: Sequence[Job]) -> list[JobResult]:
-    """Do a batch of jobs on one task, whose files are read once.
-
-    Args:
-        dataset: The dataset that has the task.
-        conditions: The limits, and where answers are scored.
-        scratch: A folder in which each job gets one of its own.
-        batch: The jobs. One that has a stored row is only completed.
-
-    Returns:
-        A result for each job. A learner's failure is a status there, and not an error.
-    """
-    game, target = batch[0].game, batch[0].target
-    tasks = []
-    for file in (TaskFile(game, target, split) for split in ("train", conditions.split)):
-        task = dataset.read(*file) if file in dataset.files else None
-        if not (task and task.positives.spellings):
-            note = f"{file.path.name} " + ("is missing" if task is None else "has no examples or no atoms")
-            return [result_of(job, Attempt(Status.NO_DATA, note=note)) for job in batch]
-        tasks.append(task)
-    train, test = tasks
-    vocabulary, fault = Vocabulary(test, types_of(dataset, game)), degeneracy(train, test)
-    results = []
-    for job in batch:
-        program: Program | Path | None
-        if job.stored_row:
-            result, program = JobResult(dict(job.stored_row)), job.stored_program
-        else:
-            attempt, score = do_job(job, train, vocabulary, conditions, scratch)
-            result = result_of(job, attempt, score)
-            result.row["degenerate"] = fault
-            program = result.program if conditions.compare and score else None
-        if lacks_score(result.row):
-            result.row.update(_score_fields(score_answers([], vocabulary)), answered=False)
-        if program:
-            result.row.update(_verdict(program, vocabulary, dataset, game))
-        results.append(result)
-    return results
-
-
-def _verdict(program: Program | Path, test: Vocabulary, dataset: Dataset, game: str) -> dict[str, Any]:
-    """What a job's row says of its program, or of the stored program in a file, and the true rules."""
-    try:
-        with warnings.catch_warnings(action="ignore", category=GameWarning):
-            if isinstance(program, Path):
-                language = next(name for name, suffixes in LANGUAGES.items() if program.suffix in suffixes)
-                program = read_program(program, language=language)
-            rules = _loaded(dataset.source(game))
-            if isinstance(rules, str):
-                raise InputError(rules)
-            verdict = compare([program], test, rules)
-    except Error as error:
-        return {"verdict": NOT_COMPARED, "explanation": f"{NOT_COMPARED}: {error}"}
-    return verdict.to_dict() | {"explanation": verdict.explanation()}
-
-
-@lru_cache(maxsize=1)
-def _loaded(source: Source) -> Game | str:
-    """The game, or why it has no circuit. Jobs come game by game, and share what comparisons have explored."""
-    try:
-        return source.load("circuit")
-    except Error as error:
-        return str(error)
+def score_fields(score: Score) -> dict[str, Any]:
+    """Return what a job's row says of its `score`."""
+    return {name: value for name, value in score.to_dict().items() if name != "mistakes"}
 
 
 def do_job(
-    job: Job, train: Task, test: Vocabulary, conditions: Conditions, scratch: Path
+    job: Job, material: Material, conditions: Conditions, scratch: Path
 ) -> tuple[Attempt, Score | None]:
     """Run the learner of `job` in a folder of its own, and score its answer.
 
     Args:
         job: The learner, and how its training set is drawn.
-        train: The whole training file.
-        test: The examples to score on, with the game's types.
+        material: The examples to learn from and to score on.
         conditions: The limits.
         scratch: Where the folder is made, and then deleted.
 
     Returns:
         The attempt, with any warnings in its log, and the score if there was a valid answer.
     """
-    seconds = conditions.timeout * (len(test.sub_targets) if conditions.per_sub_target else 1)
-    noise = job.sampling.noise if job.noise_told else 0.0
-    problem = Problem(job.sampling.draw(train), test.types, job.sampling.seed, seconds, noise)
+    train, test, sampling = material.train, material.test, job.sampling
+    problem = Problem(
+        train=job.training_set(train.task),
+        types=train.types,
+        seed=sampling.seed,
+        seconds=conditions.timeout * (len(train.sub_targets) if conditions.per_sub_target else 1),
+        noise=sampling.noise if job.noise_told else 0.0,
+        validate=material.validate and sampling.draw_validation(material.validate, len(train.task)),
+    )
     folder = Path(tempfile.mkdtemp(prefix=f"{job.learner.name}-{job.game}_{job.target}-", dir=scratch))
-    memory = conditions.memory * _MEGABYTE
-    assignment = Assignment(problem, unlabelled(test.task), memory, conditions.timeout, folder)
+    assignment = Assignment(
+        problem=problem,
+        test=unlabelled(test.task),
+        memory=conditions.memory * _MEGABYTE,
+        sub_target_seconds=conditions.timeout,
+        folder=folder,
+        feedback=job.feedback,
+        source=material.source if job.learner.reads_rules else None,
+    )
     with warnings.catch_warnings(record=True, action="always", category=GameWarning) as caught:
         try:
             attempt, score = _scored(job.learner.attempt(assignment), test)
@@ -200,7 +171,7 @@ def do_job(
 
 
 def _scored(attempt: Attempt, test: Vocabulary) -> tuple[Attempt, Score | None]:
-    if attempt.answer is None:
+    if attempt.answer is None or attempt.status == Status.UNAVAILABLE:
         return attempt, None
     if isinstance(attempt.answer, Predictions):  # they are worked out as they are counted
         start = time.process_time()

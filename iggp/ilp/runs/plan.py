@@ -1,8 +1,8 @@
 """Which jobs a run has, which of them are left to do, and in what order they are done."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
@@ -10,6 +10,7 @@ from iggp.dataset.folder import Dataset
 from iggp.ilp.learners.interface import Learner
 from iggp.ilp.problem import Sampling
 from iggp.ilp.runs.job import Conditions, Job, lacks_score
+from iggp.ilp.runs.protocols.rounds import Standing, feedback_of
 from iggp.ilp.runs.selection import Selection
 from iggp.ilp.runs.store import Store
 from iggp.runtime import limits
@@ -22,7 +23,8 @@ class Plan(Conditions, Selection):
     """Which tasks to run, and under what limits. There is a job for each seed, size and noise of each task.
 
     It has the fields of `Selection` (`games`, `targets`, `tasks`) and of `Conditions` (`timeout`, `memory`,
-    `per_sub_target`, `split`, `compare`, `tell_noise`) as well as its own. A bad value raises `InputError`.
+    `per_sub_target`, `split`, `compare`, `tell_noise`, `rounds`) as well as its own. A bad value raises
+    `InputError`.
     """
 
     seeds: Sequence[int] = (0,)
@@ -30,6 +32,10 @@ class Plan(Conditions, Selection):
     """Sizes of training set. None stands for the whole file."""
     noise: Sequence[float] = (0.0,)
     """Shares of the training positives to mislabel."""
+    redraw: bool = False
+    """Whether each seed gets data of its own, generated as the dataset was but with that much added to its seed."""
+    pairs: Mapping[str, str] = field(default_factory=dict)
+    """With `test_on`, the game to test a training game on, where their names do not tell."""
 
     def samplings(self) -> list[Sampling]:
         """Return each combination of a seed, a size and a noise, once."""
@@ -54,25 +60,34 @@ class Plan(Conditions, Selection):
     def remaining(self, job: Job, row: dict[str, Any] | None, store: Store) -> Job | None:
         """Return what is left of `job`, given the `row` that `store` has for it, if any. None means nothing.
 
-        A job whose learner has run may still lack its score, or the comparison with the true rules.
+        A job whose learner has run may still lack its score, the comparison with the true rules, or its standing.
         """
         if row is None or not is_done(row):
             return job
-        if lacks_score(row):
-            return job._replace(stored_row=row)
-        is_due = self.compare and row.get("answered", True) and "verdict" not in row
-        program = store.program_file(store.job_folder(row)) if is_due else None
-        return job._replace(stored_row=row, stored_program=program) if program else None
+        if row["status"] == Status.NO_DATA:
+            return None
+        program = store.program_file(store.job_folder(row)) if row.get("answered", True) else None
+        lacks_verdict = self.compare and program and "verdict" not in row
+        is_due = lacks_score(row) or lacks_verdict or (self.rounds > 1 and "standing" not in row)
+        return job._replace(stored_row=row, stored_program=program) if is_due else None
+
+    def next_round(self, job: Job, row: dict[str, Any], store: Store) -> Job | None:
+        """Return the round that follows `job`, given the `row` that `store` has for it, or None if none does."""
+        if len(job.feedback) + 1 >= self.rounds or row.get("standing") != Standing.STILL_WRONG:
+            return None
+        folder = store.job_folder(row)
+        feedback = feedback_of(row, store.program_text(folder), store.transcript(folder))
+        return job._replace(feedback=(*job.feedback, feedback))
+
+    def in_batches(self, jobs: Iterable[Job]) -> list[list[Job]]:
+        """Return each job alone, but baselines on the same files together, since reading is most of their work."""
+        batches = defaultdict(list)
+        for number, job in enumerate(jobs):
+            files = job.game, job.target, self.redraw and job.sampling.seed
+            batches[files if job.learner.is_quick else number].append(job)
+        return list(batches.values())
 
 
 def is_done(row: dict[str, Any]) -> bool:
-    """Return whether a stored row says that its learner ran. One that could not start is tried again."""
-    return bool(row["status"] != Status.NOT_INSTALLED)
-
-
-def in_batches(jobs: Iterable[Job]) -> list[list[Job]]:
-    """Return each job alone, but a task's baselines together, since reading its files is most of their work."""
-    batches = defaultdict(list)
-    for number, job in enumerate(jobs):
-        batches[number if job.learner.is_limited else (job.game, job.target)].append(job)
-    return list(batches.values())
+    """Return whether a stored row says that its learner ran. One that could not start or be reached is tried again."""
+    return row["status"] not in (Status.NOT_INSTALLED, Status.UNAVAILABLE)

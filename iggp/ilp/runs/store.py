@@ -1,8 +1,9 @@
 """A run's folder: what it was run with, each finished job, and the table of results.
 
 run.json                                       versions, settings and the dataset's checksum
-results.csv                                    a row for each job
-jobs/<learner>/<game>_<target>/seed<N>/        result.json, program.pl or .lp or .gdl, log.txt
+results.csv                                    a row for each job, with the scores of its first round
+rounds.csv                                     a row for each round of each job, in a run that has rounds
+jobs/<learner>/<game>_<target>/seed<N>/        result.json, the program, log.txt, transcript.json
 running/                                       the files and live output of jobs under way
 """
 
@@ -19,17 +20,20 @@ import pandas as pd
 
 from iggp.ilp.programs.reading.dialects import LANGUAGES
 from iggp.ilp.runs.job import JobResult
-from iggp.ilp.runs.table import COLUMNS, job_path, results_table
+from iggp.ilp.runs.table import COLUMNS, ROUND_COLUMNS, job_path, results_table, rounds_table
 from iggp.runtime.csv_files import csv_text
 from iggp.runtime.errors import InputError
 from iggp.runtime.folder import Layout, RunFolder, checksums_of, open_folder, starts_with
 from iggp.runtime.records import read_fields, record_text
 
-FORMAT = 1
+FORMAT = 2
 
 _RECORD, _TABLE, _ROW, _LOG = "run.json", "results.csv", "result.json", "log.txt"
+_ROUNDS, _TRANSCRIPT = "rounds.csv", "transcript.json"
 _PROGRAMS = {language: f"program{suffixes[0]}" for language, suffixes in LANGUAGES.items()}
-_JOB_FILES = [_ROW, _LOG, *_PROGRAMS.values()]
+_JOB_FILES = [_ROW, _LOG, _TRANSCRIPT, *_PROGRAMS.values()]
+_HEADERS = {_TABLE: COLUMNS[:7], _ROUNDS: ROUND_COLUMNS[:7]}
+"""The columns that each table has begun with in every format."""
 
 
 class _DatasetRecord(msgspec.Struct):
@@ -43,6 +47,9 @@ class _RunRecord(msgspec.Struct):
     split: str
     versions: dict[str, str]
     learners: dict[str, dict[str, Any]]
+    test_on: _DatasetRecord | None = None
+    partners: dict[str, str] = {}
+    redraw: bool = False
 
 
 class _JobRow(msgspec.Struct):
@@ -55,6 +62,7 @@ class _JobRow(msgspec.Struct):
     status: str
     cpu_seconds: float | None
     note: str
+    round: int = 1
 
 
 class Store:
@@ -104,17 +112,23 @@ class Store:
         """Return where the files of the job with this `row` belong."""
         return self.folder / "jobs" / job_path(row)
 
-    def keep(self, result: JobResult) -> None:
-        """Store the `result` of a job. Its row is written last, and marks it as done."""
+    def keep(self, result: JobResult, *, is_retry: bool = False) -> None:
+        """Store the `result` of a job. Its row is written last, and marks it as done.
+
+        With `is_retry`, whatever the failed try left is deleted.
+        """
         texts = {_LOG: result.log} if result.log else {}
         if result.program:
             texts[_PROGRAMS[result.program.language]] = result.program.text
+        if result.transcript is not None:
+            texts[_TRANSCRIPT] = json.dumps(result.transcript, indent=2) + "\n"
         texts[_ROW] = json.dumps(result.row)
         job = self._name(self.job_folder(result.row))
-        self._files.write({f"{job}/{name}": text for name, text in texts.items()})
+        stale = [f"{job}/{name}" for name in _JOB_FILES if is_retry]
+        self._files.write({f"{job}/{name}": text for name, text in texts.items()}, remove=stale)
 
     def rows(self) -> list[dict[str, Any]]:
-        """Return the row of each finished job."""
+        """Return the row of each finished round of each job."""
         return [_read_row(self.folder / name) for name in self._files.names() if name.endswith(f"/{_ROW}")]
 
     def program_file(self, job_folder: Path) -> Path | None:
@@ -122,22 +136,39 @@ class Store:
         paths = (job_folder / name for name in _PROGRAMS.values())
         return next((path for path in paths if self._files.owns(self._name(path))), None)
 
+    def program_text(self, job_folder: Path) -> str:
+        """Return the text of that program, or nothing if there is none."""
+        path = self.program_file(job_folder)
+        return path.read_text("utf-8", "replace") if path else ""
+
+    def transcript(self, job_folder: Path) -> Any:
+        """Return the transcript of the job in `job_folder`, or None if it has none."""
+        path = job_folder / _TRANSCRIPT
+        try:
+            return json.loads(path.read_bytes()) if self._files.owns(self._name(path)) else None
+        except ValueError as error:
+            raise InputError(f"{path} is damaged ({error}): delete its folder, and evaluate again") from None
+
     def table(self, rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
-        """Return `rows` as a table, with the learners in the order that they were added."""
+        """Return a table of the jobs of `rows`, with the learners in the order that they were added."""
         return results_table(self.record(), rows, self.folder / "jobs")
 
-    def write_table(self, rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
-        """Write these rows as `results.csv`, and return that table."""
-        table = self.table(rows)[COLUMNS]
-        self._files.write({_TABLE: csv_text(COLUMNS, table.itertuples(index=False))})
-        return table
+    def write_tables(self, rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
+        """Write these rows as `results.csv`, and as `rounds.csv` if there are rounds. Return the first."""
+        tables = {_TABLE: self.table(rows)[COLUMNS]}
+        if len(rounds := rounds_table(self.record(), rows)):
+            tables[_ROUNDS] = rounds
+        texts = {name: csv_text(each.columns, each.itertuples(index=False)) for name, each in tables.items()}
+        self._files.write(texts, remove={_ROUNDS} - texts.keys())
+        return tables[_TABLE]
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self.folder).as_posix()
 
 
 def _read_record(folder: Path) -> dict[str, Any]:
-    return read_fields(folder / _RECORD, _RunRecord, "the record of a run of `iggp evaluate`", FORMAT)
+    fields = read_fields(folder / _RECORD, _RunRecord, "the record of a run of `iggp evaluate`", FORMAT)
+    return {"test_on": None, "partners": {}, "redraw": False} | fields  # which format 1 lacks
 
 
 def _read_row(path: Path) -> dict[str, Any]:
@@ -153,8 +184,9 @@ def _recognise(folder: Path) -> dict[str, str]:
     for path in folder.glob(f"jobs/*/*/seed*/{_ROW}"):
         if path.parts[-4] in learners and folder / "jobs" / job_path(_read_row(path)) == path.parent:
             found += [path.with_name(name) for name in _JOB_FILES]
-    if starts_with(folder / _TABLE, b"learner,game,target,seed,examples,noise,status,"):
-        found.append(folder / _TABLE)
+    for name, header in _HEADERS.items():
+        if starts_with(folder / name, f"{','.join(header)},".encode()):
+            found.append(folder / name)
     return checksums_of(folder, found)
 
 

@@ -22,6 +22,6 @@ def by_definition(name, train, test, background):
 @pytest.mark.parametrize(("target", "size"), [("next", 40), ("legal", 40), ("next", 4)])
 def test_a_baseline_follows_its_definition(dataset, name, target, size):
     train, test = dataset.read("tictactoe", target, "train")[:size], dataset.read("tictactoe", target, "test")
-    columns, rows = BASELINES[name](train, unlabelled(test))
+    columns, rows, *_ = BASELINES[name](train, unlabelled(test))
     found = [{test.atoms[column] for column in columns[row]} for row in rows(np.arange(len(test)))]
     assert found == [by_definition(name, list(train), test, set(triple.background)) for triple in test]

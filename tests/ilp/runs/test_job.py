@@ -1,6 +1,7 @@
 """What `evaluate` records of a job: its standing against the true rules, its noise, and its words."""
 
 import json
+import math
 import subprocess
 import sys
 import warnings
@@ -11,13 +12,7 @@ import pytest
 import iggp
 from iggp.catalogue.lookup import Source
 from iggp.ilp.runs.store import Store
-from iggp.ilp.scoring.predictions import table_of
 
-STAIRS = """
-(role p) (init (step 0)) (succ 0 1) (succ 1 2) (succ 2 3) (succ 3 4)
-(legal p up) (<= (next (step ?y)) (true (step ?x)) (succ ?x ?y))
-(<= terminal (true (step 4))) (<= (goal p 100) (true (step 4))) (<= (goal p 0) (not (true (step 4))))
-"""
 LEARNERS = [
     "right=shell:echo 'terminal :- true_step(4).'",
     "lucky=shell:echo '(<= terminal (true (step 4))) (<= terminal (true (step 0)))'",
@@ -39,6 +34,20 @@ class Teller:
         assert (test.facts, test.atoms) == self.columns
         return test.to_numpy()[1]
 """
+NETWORK = """
+import numpy as np
+
+class Network:
+    def __init__(self, as_matrix):
+        self.as_matrix = as_matrix
+
+    def learn(self, problem):
+        assert problem.validate is None or problem.validate.facts == problem.train.facts
+
+    def predict(self, test):
+        chances = [0.1, 0.8, 0.6]
+        return np.array(chances)[:, None] if self.as_matrix else [{"terminal": each} for each in chances]
+"""
 LIKE_WINDOWS = """
 import os, signal, sys
 import filelock, psutil  # these choose their own code by the platform
@@ -49,29 +58,6 @@ from iggp.cli import main
 
 main()
 """
-
-
-@pytest.fixture(scope="module")
-def stairs(tmp_path_factory):
-    """A dataset whose `terminal` test file lacks the first step, and so lets a wrong program pass."""
-    folder = tmp_path_factory.mktemp("stairs")
-    (folder / "stairs.gdl").write_text(STAIRS)
-    with warnings.catch_warnings(action="ignore"):  # of having so few states
-        data = iggp.generate(
-            folder / "stairs.gdl", folder / "data", episodes=3, sampler="uniform", max_steps=100
-        )
-    (data.folder / "manifest.json").unlink()
-    paths = [file.path for file in data.files if file.target == "terminal"]
-    full = max((iggp.read(data.folder / path) for path in paths), key=len)
-    rows = {"true_step(0)": [], "true_step(1)": [], "true_step(2)": [], "true_step(4)": ["terminal()"]}
-    for split, steps in (("train", list(rows)), ("test", list(rows)[1:])):
-        task = iggp.Task(
-            full.statics,
-            table_of([step] for step in steps),
-            table_of(rows[step] for step in steps).over(["terminal()"]),
-        )
-        iggp.write(task, data.path("stairs", "terminal", split))
-    return data.folder
 
 
 def evaluate(dataset, learners, out, **options):
@@ -177,3 +163,50 @@ def test_without_posix_only_evaluate_refuses(stairs, tmp_path):
     refused = run("evaluate", stairs, "--learner", "mean", "--out", tmp_path / "run")
     assert (refused.returncode, (tmp_path / "run").exists()) == (2, False)
     assert "needs Linux or macOS" in refused.stderr
+
+
+def test_a_program_s_size_stands_beside_that_of_the_true_rules(stairs, tmp_path):
+    table = evaluate(stairs, LEARNERS, tmp_path)
+    assert table[["literals", "true_literals"]].fillna(0).to_numpy().tolist() == [
+        *[[2, 2], [4, 2], [2, 2]],
+        *[[0, 0], [0, 0]],
+    ]
+    iggp.write_report(tmp_path)
+    assert "lucky,all,1,4.0,2.0,2.0" in (tmp_path / "tables/sizes.csv").read_text()
+    assert "4 literals, and 2 in the true rules" in (tmp_path / "report.html").read_text()
+
+
+def test_a_validation_set_is_no_way_round_the_limits_of_a_job(dataset, tmp_path):
+    def handed(name, **options):
+        learner = f"shell:cp {{validate}} {tmp_path / name}.dat"
+        evaluate(dataset, learner, tmp_path / name, games="tictactoe", compare=False, **options)
+        return iggp.read(tmp_path / f"{name}.dat") if (tmp_path / f"{name}.dat").stat().st_size else None
+
+    train, validate = (dataset.read("tictactoe", "terminal", split) for split in ("train", "validate"))
+    assert list(map(set, handed("whole").positives)) == list(map(set, validate.positives))
+    assert len(handed("few", examples=[20])) == math.ceil(20 * len(validate) / len(train))
+    noisy = handed("noisy", noise=[1]).to_numpy()[1]
+    assert noisy.any() and not (noisy & validate.to_numpy()[1]).any()
+    assert handed("tuning", split="validate") is None
+
+
+@pytest.mark.parametrize("as_matrix", [True, False])
+def test_probabilities_reach_the_results_and_the_report(stairs, tmp_path, as_matrix):
+    (tmp_path / "net.py").write_text(NETWORK)
+    learner = iggp.learner(f"python:{tmp_path}/net.py:Network", as_matrix=as_matrix)
+    row = next(evaluate(stairs, [learner, "mean"], tmp_path / "run").itertuples())
+    assert (row.status, row.tp, row.fp, row.tn, row.auc) == ("finished", 1, 1, 1, 0.5)
+    assert row.log_loss == pytest.approx(-math.log(0.9 * 0.2 * 0.6) / 3)
+    iggp.write_report(tmp_path / "run")
+    assert r"Network & 1 & 0.5000 & 0.7419 \\" in (tmp_path / "run/tables/probabilities.tex").read_text()
+
+
+def test_sees_is_a_task_like_any_other(tmp_path):
+    with warnings.catch_warnings(action="ignore"):  # of having so few states
+        data = iggp.generate("kuhn_poker", tmp_path / "data", workers=1)
+    learners = ["baselines", "builtin"]
+    table = iggp.evaluate(data, learners, tmp_path / "run", iggp.Plan(targets="sees", timeout=5), workers=1)
+    assert set(table.target) == {"sees"} and table.answered.all()
+    assert table.verdict.iloc[-1] in ("proved", "counterexample")
+    iggp.write_report(tmp_path / "run")
+    assert "sees: builtin" in (tmp_path / "run/tables/targets.tex").read_text()
