@@ -1,7 +1,8 @@
 """Finding reachable states in which a condition holds, or proving that there are none.
 
 There are two entry points. `find_examples` finds states and steps that test a game's rules, and a `Comparer` looks
-for one on which other rules differ from them.
+for one on which other rules differ from them. `examples` also has the episodes of a player, and labels given
+examples with their percepts and with the mutants that they refute.
 
 A *probe* is a condition on a state, or on a state and a joint move. A *monitor* is some probes as one circuit. A
 *witness* is a reachable state in which a probe holds, and its *trace* is the moves that lead to it. A *tree* holds

@@ -3,26 +3,51 @@
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
+from typer.core import TyperCommand
 
 import iggp
 from iggp.cli.console import print_table, progress_bar
 from iggp.cli.options import Jobs, Scheduler, Seed
 
 _GAME = "A GDL file, a built-in game, or published/NAME."
+_LISTS = "--matches", "--hide-statics"
+
+
+class ListsCommand(TyperCommand):
+    """A command in which `--matches` and `--hide-statics` take all the values up to the next option."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Parse the arguments as if each of those values had its option before it."""
+        spelled: list[str] = []
+        option = ""
+        for arg in args:
+            if arg.startswith("-"):
+                option = arg.partition("=")[0]
+            elif option in _LISTS and spelled[-1] != option:
+                spelled.append(option)
+            spelled.append(arg)
+        return super().parse_args(ctx, spelled)
 
 
 def generate(
     games: Annotated[list[str] | None, Argument(metavar="[GAME]...", help=_GAME)] = None,
-    suite: Annotated[Literal["builtin", "published"] | None, Option(help="All the games of a suite.")] = None,
+    suite: Annotated[
+        str | None,
+        Option(metavar="NAME", help="All the games of a suite: builtin, published, fresh or fresh:seed=N."),
+    ] = None,
+    matches: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE...", help="Take the examples from recorded matches. Put any GAME before this."),
+    ] = None,
     types: Annotated[
         Path | None,
         Option(metavar="FILE", help="A .typ file. By default the game's own, or else inferred types."),
     ] = None,
     out: Annotated[Path, Option(metavar="DATASET", help="The folder to write to.")] = Path("dataset"),
-    episodes: Annotated[int, Option(min=1, help="Random playouts of each game.")] = 100,
+    episodes: Annotated[int, Option(min=1, help="Playouts of each game.")] = 100,
     max_steps: Annotated[
         int | None, Option(min=1, help="The most moves in one playout.", show_default="play to the end")
     ] = None,
@@ -43,6 +68,13 @@ def generate(
     rename: Annotated[
         bool, Option("--rename", help="Give symbols meaningless names, with the key in DATASET.key.json.")
     ] = False,
+    hide_statics: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME...",
+            help="Leave these static relations out, such as input. Put any GAME before this.",
+        ),
+    ] = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace these games' files from another run.")
     ] = False,
@@ -52,11 +84,12 @@ def generate(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Make a dataset of goal, legal, next and terminal tasks from games' rules."""
+    """Make a dataset of goal, legal, next, terminal and sees tasks from games' rules or recorded matches."""
     with progress_bar("Games") as progress:
         dataset = iggp.generate(
             [*(games or ()), *(iggp.suite(suite) if suite else ())],
             out,
+            matches=matches,
             types=types,
             episodes=episodes,
             max_steps=max_steps,
@@ -64,6 +97,7 @@ def generate(
             sampler=sampler,
             split_by=split_by,
             rename=rename,
+            hide_statics=[name for names in hide_statics or () for name in names.split(",")],
             overwrite=overwrite,
             engine=engine,
             workers=jobs,
@@ -71,7 +105,7 @@ def generate(
             progress=progress,
         )
     rows = [
-        (game, record.engine, record.states, sum(record.examples["next"].values()))
+        (game, record.engine, record.states, sum(record.examples.get("next", {}).values()))
         for game, record in dataset.manifest.items()
     ]
     print_table(("game", "engine", "states", "moves"), rows)

@@ -7,7 +7,7 @@ from pathlib import Path
 from gdl import TARGETS
 from iggp.catalogue.lookup import Source, dataset_source
 from iggp.dataset.formats.dat import read
-from iggp.dataset.formats.manifest import Record, checksum, read_manifest
+from iggp.dataset.formats.manifest import NO_ENGINE, Record, checksum, read_manifest
 from iggp.dataset.layout import MANIFEST, SPLITS, TaskFile, types_path
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
@@ -87,10 +87,18 @@ class Dataset:
                 )
         return task
 
+    def has_rules(self, game: str) -> bool:
+        """Return whether a game was made from rules. One that was made from recorded matches alone was not."""
+        return game not in self.manifest or self.manifest[game].engine != NO_ENGINE
+
     def source(self, game: str) -> Source:
         """Return a game's rules, repaired if they are the published suite's. Raises `InputError` if they are
         missing.
         """
+        if not self.has_rules(game):
+            raise InputError(
+                f"{self.folder} has no rules for {game}, which was made from recorded matches alone"
+            )
         return dataset_source(self.folder, game)
 
     def types(self, game: str) -> Signature:

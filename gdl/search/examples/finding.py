@@ -6,11 +6,11 @@ import numpy as np
 
 from gdl.errors import LimitError
 from gdl.game import Game
-from gdl.play.sample import play_episodes
+from gdl.play.sample import Sample, Unfinished, play_episodes
 from gdl.search.examples.by_play import find_by_play
 from gdl.search.examples.by_search import find_by_search
 from gdl.search.examples.candidates import Aim, Candidates
-from gdl.search.examples.pool import play_side_by_side
+from gdl.search.examples.pool import Pool, play_side_by_side
 
 
 def find_examples(
@@ -19,6 +19,7 @@ def find_examples(
     limit: int | None,
     wanted: Callable[[int], Mapping[Aim, int]],
     random: np.random.Generator,
+    played: tuple[Sample, Unfinished] | None = None,
 ) -> Candidates:
     """Play episodes, and search for what they lack: on the circuit, or by more play if the game is too large for that.
 
@@ -28,15 +29,20 @@ def find_examples(
         limit: The most moves in one, or None to play each to its end.
         wanted: Given how many states the episodes have, says how many to find of each kind with each aim.
         random: The source of all choices.
+        played: The episodes, if they have been played already. By default they are uniformly random.
 
     Returns:
         The examples to choose from, of which those of the episodes come first.
     """
     found = None
     try:
-        pool, unfinished = play_side_by_side(game, episodes, limit, random)
+        if played:
+            pool, unfinished = Pool(game), played[1]
+            pool.add_sample(played[0])
+        else:
+            pool, unfinished = play_side_by_side(game, episodes, limit, random)
     except LimitError:  # the game has no propnet
-        plain, unfinished = play_episodes(game.reasoner, episodes, limit, random)
+        plain, unfinished = played or play_episodes(game.reasoner, episodes, limit, random)
         states, steps = len(plain.states), len(plain.steps)
     else:
         states, steps = len(pool.states), len(pool.origins)

@@ -2,10 +2,12 @@
 
 import itertools
 from collections.abc import Iterable
+from operator import getitem
 
 import numpy as np
 
 from gdl.engines.circuit.evaluate import Packed
+from gdl.engines.circuit.propnet import Propnet
 from gdl.engines.circuit.state_sets import StateSet
 from gdl.game import Game
 from gdl.jit import Ints
@@ -38,6 +40,11 @@ class Pool:
         """Add packed states, of shape (steps, words), each with a joint move, of shape (steps, roles)."""
         self._steps.add(np.column_stack([self.states.add(states), moves]).astype(np.uint64))
 
+    def add_sample(self, sample: Sample) -> None:
+        """Add the states of a sample of play, and then its steps."""
+        self.states.add(self._propnet.pack(sample.states))
+        self.add_steps(*packed_steps(self._propnet, sample))
+
     def add_witnesses(self, witnesses: Iterable[Witness]) -> None:
         """Add the states of some witnesses, and the steps of those that have a move."""
         states, sources, moves = [], [], []
@@ -60,6 +67,14 @@ class Pool:
         joints = zip(*(map(actions.__getitem__, column) for actions, column in columns), strict=True)
         before, after = (map(places.__getitem__, each.tolist()) for each in (self.origins[steps], numbers))
         return Sample(propnet.unpack(self.states.rows[list(places)]), list(map(Step, before, joints, after)))
+
+
+def packed_steps(propnet: Propnet, sample: Sample) -> tuple[Packed, Ints]:
+    """Return the steps of a sample of play in the form that `Pool.steps` has."""
+    numbers = [dict(zip(actions, itertools.count())) for actions in propnet.actions]
+    moves = np.array([list(map(getitem, numbers, step.moves)) for step in sample.steps], np.int32)
+    origins = np.array([step.state for step in sample.steps], np.intp)
+    return propnet.pack(sample.states)[origins], moves.reshape(-1, len(numbers))
 
 
 def play_side_by_side(

@@ -6,11 +6,18 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TypedDict
 
+from gdl import COMMON_TARGETS
 from iggp.dataset.layout import MANIFEST
 from iggp.runtime import files
 from iggp.runtime.records import read_record, record_text
 
-FORMAT = 2
+FORMAT = 3
+NO_ENGINE = "none"
+"""The engine of a game that has no rules."""
+LATER_SETTINGS = "player", "hide_statics", "chance"
+"""The settings that came with format 3. A record has one only if it is not at its default."""
+
+_EARLIER_FORMAT = 2  # is written while it can say everything, so that such a dataset keeps its bytes
 
 
 class Unfired(TypedDict):
@@ -28,10 +35,10 @@ class Unfired(TypedDict):
 class Record:
     """What the manifest says of one game."""
 
-    settings: dict[str, bool | int | float | str | None]
+    settings: dict[str, bool | int | float | str | list[str] | None]
     """The options that decide its bytes, with the seed among them."""
     inputs: str
-    """The checksum of its rules, and of its types if they were given."""
+    """The checksum of its rules, and of its types and its matches if they were given."""
     engine: str
     version: str
     """The version of iggp that made it."""
@@ -63,7 +70,16 @@ def read_manifest(folder: Path) -> dict[str, Record]:
 
 def manifest_text(records: Mapping[str, Record]) -> str:
     """Return the content of `manifest.json` for these games' records."""
-    return record_text(FORMAT, {"games": {game: asdict(records[game]) for game in sorted(records)}})
+    is_plain = all(
+        record.examples.keys() == COMMON_TARGETS.keys()
+        and record.engine != NO_ENGINE
+        and record.settings.keys().isdisjoint(LATER_SETTINGS)
+        for record in records.values()
+    )
+    return record_text(
+        _EARLIER_FORMAT if is_plain else FORMAT,
+        {"games": {game: asdict(records[game]) for game in sorted(records)}},
+    )
 
 
 def checksum(content: object) -> str:

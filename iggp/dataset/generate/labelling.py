@@ -1,7 +1,7 @@
-"""From sampled states and moves to tasks: the statics, the backgrounds, and the positives that the rules derive."""
+"""From sampled states and moves to tasks: the statics, the backgrounds, and the positives."""
 
 import warnings
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import compress
 from typing import TypeVar
@@ -9,8 +9,10 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl import MOVE_TARGETS, NEXT, Game, GameWarning, IndexedLists, Sample, Step, Term
+from gdl import MOVE_TARGETS, NEXT, SEES, Game, GameWarning, IndexedLists, Sample, Step, Term
+from gdl.search import percepts_in
 from iggp.dataset.atoms import Atom, flatten
+from iggp.dataset.generate.matches.observing import Observations
 from iggp.dataset.sets import AtomTable, Indices
 from iggp.dataset.task import Task
 from iggp.dataset.typing.inference import static_relations
@@ -19,38 +21,59 @@ from iggp.dataset.typing.signature import Signature
 Item = TypeVar("Item", bound=Hashable)
 
 
-def statics(game: Game) -> tuple[Atom, ...]:
-    """Return the flat atoms that a game's files hold under `statics:`."""
+def statics(game: Game, hidden: Collection[str] = ()) -> tuple[Atom, ...]:
+    """Return the flat atoms that a game's files hold under `statics:`, less those of the `hidden` relations."""
     listed = static_relations(game.rulebook)
-    return tuple(dict.fromkeys(flatten(atom) for atom in game.statics if atom.symbol in listed))
+    return _shown([atom for atom in game.statics if atom.symbol in listed], hidden)
 
 
-def label(game: Game, types: Signature, sample: Sample) -> Iterator[tuple[str, Task]]:
+def label(
+    game: Game, types: Signature, sample: Sample, hidden: Collection[str] = ()
+) -> Iterator[tuple[str, Task]]:
     """Yield each target with a task of all its examples, in the sample's order.
 
     Args:
         game: The game whose rules give the labels.
         types: Its types, which give the atoms to label. A `GameWarning` tells of any derived atom that they lack.
         sample: The states and steps.
+        hidden: The static relations to leave out, in lower case.
     """
-    fixed = statics(game)
-    facts = _table([state.facts for state in sample.states], lambda fact: Term("true", [fact]))
+    tasks = _Tasks(sample, game.roles, statics(game, hidden), types)
     derived = game.reasoner.derive_all(sample.states)
+    if game.has_percepts:
+        derived[SEES[0]] = percepts_in(game, sample)
     for target in game.rulebook.targets:
-        backgrounds = _with_moves(facts, game.roles, sample.steps) if target in MOVE_TARGETS else facts
-        if target == NEXT[0]:  # the sample already has its atoms, as the successors' facts
-            positives = _successors(facts, sample.steps)
-        else:
-            positives = _flat(*(derived.get(target) or _on_moves(game, target, sample)))
-        yield target, Task(fixed, backgrounds, _over_all_atoms(positives, types, target))
+        yield target, tasks.of(target, derived.__getitem__)
 
 
-def _on_moves(game: Game, target: str, sample: Sample) -> IndexedLists[Term]:
-    """Return the atoms of a target that depends on the move, in each step of a sample."""
-    steps = (
-        (sample.states[state], dict(zip(game.roles, moves, strict=True))) for state, moves, _ in sample.steps
-    )
-    return IndexedLists.of([game.derive(target, state, joint) for state, joint in steps])
+def label_observed(
+    observed: Observations, types: Signature, hidden: Collection[str]
+) -> Iterator[tuple[str, Task]]:
+    """Yield what `label` does, for the targets that some matches show and with the labels that they show."""
+    tasks = _Tasks(observed.sample, observed.roles, _shown(observed.statics, hidden), types)
+    for target in observed.labelled:
+        yield target, tasks.of(target, observed.positives)
+
+
+def _shown(atoms: Iterable[Term], hidden: Collection[str]) -> tuple[Atom, ...]:
+    return tuple(dict.fromkeys(flatten(atom) for atom in atoms if atom.name.lower() not in hidden))
+
+
+class _Tasks:
+    """Makes the tasks of one sample, which share their statics and their backgrounds."""
+
+    def __init__(
+        self, sample: Sample, roles: Sequence[Term], fixed: Sequence[Atom], types: Signature
+    ) -> None:
+        self._steps, self._fixed, self._types = sample.steps, fixed, types
+        self._facts = _table([state.facts for state in sample.states], lambda fact: Term("true", [fact]))
+        self._facts_and_moves = _with_moves(self._facts, roles, sample.steps)
+
+    def of(self, target: str, derived: Callable[[str], IndexedLists[Term]]) -> Task:
+        """A target's task. `derived` gives its atoms, unless it is `next`, whose atoms the sample already has."""
+        positives = _successors(self._facts, self._steps) if target == NEXT[0] else _flat(*derived(target))
+        backgrounds = self._facts_and_moves if target in MOVE_TARGETS else self._facts
+        return Task(self._fixed, backgrounds, _over_all_atoms(positives, self._types, target))
 
 
 def _with_moves(facts: AtomTable, roles: Sequence[Term], steps: Sequence[Step]) -> AtomTable:

@@ -41,7 +41,7 @@ class DatasetWriter:
         present = list(filter(self._folder.owns, task_paths(game)))
         if record and present and changed - {"version"} and not self.overwrite:
             settings = ", ".join(f"{key} {value}" for key, value in record.settings.items())
-            how = "from other rules or types"
+            how = "from other rules, types or matches"
             if "settings" in changed:
                 how = f"with other settings ({settings})"
             advice = "choose another folder, or pass --overwrite"

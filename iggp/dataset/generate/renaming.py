@@ -1,6 +1,6 @@
 """Meaningless names for a game's own symbols, so that a learner cannot recall the game by them.
 
-GDL's keywords and the numerals stay. Comments go, and the variables and the types are renamed too.
+GDL's keywords, the name of chance and the numerals stay. Comments go, and the variables and the types are renamed too.
 
 >>> renaming = Renaming(Source("tiny", "(role Robot) ; one player\\n(init (at robot 1))"), seed=0)
 >>> sorted(renaming.key.values())
@@ -20,6 +20,7 @@ from typing import Annotated, TypeAlias
 import msgspec
 
 from gdl import KEYWORDS, Sample, State, Term, read_text
+from iggp.catalogue import builtin
 from iggp.catalogue.lookup import Source
 from iggp.dataset.typing.signature import BOOL, Declaration, Signature
 from iggp.dataset.typing.typ import format_types, parse_types
@@ -29,17 +30,24 @@ from iggp.runtime.errors import InputError
 _LETTERS = "bcdfghjklmnpqrstvwxz"  # no vowels, so no words
 _LENGTH = 5
 _MadeUp: TypeAlias = Annotated[str, msgspec.Meta(pattern=rf"\A[{_LETTERS}]{{{_LENGTH}}}\Z")]
-_KEPT = {*KEYWORDS, "<=", "and", "or", "not"}
+_KEPT = {*KEYWORDS, "<=", "and", "or", "not", "random"}
 _NUMERAL = re.compile(r"[-+]?[0-9]+")
 _NAME = re.compile(r"[^\s();]+")
 _COMMENT = re.compile(r"[ \t]*;[^\r\n]*|\A\ufeff")
 
 
 class Renaming:
-    """The new names that a seed gives to one game. `source` is the game under them, line for line."""
+    """The new names that a seed gives to one game. `source` is the game under them, line for line.
 
-    def __init__(self, original: Source, seed: int) -> None:
-        self._salt = f"{seed} {original.name}"
+    Args:
+        original: The game, with its rules in KIF.
+        seed: What the names depend on, beside the family.
+        family: Games of one family get the same new name for the same old one. By default it is the game's name
+            less its size.
+    """
+
+    def __init__(self, original: Source, seed: int, family: str | None = None) -> None:
+        self._salt = f"{seed} {family or builtin.family(original.name)}"
         self._names: dict[str, str] = {}
         self._variables: dict[str, str] = {}
         self.key: dict[str, str] = {}

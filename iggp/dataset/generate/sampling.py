@@ -1,19 +1,21 @@
 """A dataset's settings, the uniform sampler, and dealing examples into train, validate and test."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdl import MOVE_TARGETS, TARGETS, Game, Sample, Unfinished, play_episodes
-from iggp.dataset.formats.manifest import Unfired
+from iggp.dataset.formats.manifest import LATER_SETTINGS, Unfired
 from iggp.dataset.layout import SPLITS
 from iggp.dataset.sets import Indices
 from iggp.runtime.errors import unknown
 from iggp.runtime.options import CheckedRecord, Count, NonNegative
 
 SPLIT_BY = "state", "example"
+MATCHES = "matches"
+"""What stands for the sampler of a game whose examples come from recorded matches."""
 
 
 @dataclass(frozen=True)
@@ -21,12 +23,15 @@ class Settings(CheckedRecord):
     """All that decides a dataset's bytes, beside its rules and types.
 
     Args:
-        episodes: How many random games to play.
+        episodes: How many games to play.
         max_steps: The most moves in one, or None to play each to its end.
         seed: What decides all random choices.
         sampler: A name in `samplers.SAMPLERS`.
         split_by: "state" to keep all the examples of a state in one split, or "example" to deal each target's apart.
         rename: Whether to give the game's symbols meaningless names.
+        player: Who plays the episodes, as `iggp.player` takes it, or None for uniformly random play.
+        hide_statics: The static relations to leave out, in lower case and in order.
+        chance: Whether a role named `random` moves at random when a player plays the others.
 
     Raises:
         InputError: If a setting is unknown or out of range.
@@ -38,11 +43,23 @@ class Settings(CheckedRecord):
     sampler: str = "covering"
     split_by: str = "state"
     rename: bool = False
+    player: str | None = None
+    hide_statics: list[str] = field(default_factory=list)
+    chance: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.split_by not in SPLIT_BY:
             raise unknown("way to split", self.split_by, SPLIT_BY)
+
+    def recorded(self) -> dict[str, Any]:
+        """Return the settings as the manifest has them."""
+        usual = asdict(Settings())
+        return {
+            name: value
+            for name, value in asdict(self).items()
+            if name not in LATER_SETTINGS or value != usual[name]
+        }
 
 
 class Splits(NamedTuple):

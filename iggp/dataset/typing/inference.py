@@ -8,11 +8,11 @@ overlap, what they share is a subtype of both.
 import math
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, count
 
 import gdl
-from gdl import DOES, GOAL, LEGAL, SEES, TARGETS, TRUE, GameWarning, Rule, Rulebook, Symbol
+from gdl import DOES, GOAL, LEGAL, SEES, TARGETS, TRUE, GameWarning, Rule, Rulebook, Symbol, Term
 from iggp.dataset.typing.signature import BOOL, MAX_ATOMS, Declaration, Signature
 from iggp.dataset.typing.values import Argument, Typing, Values, argument_values, arguments
 
@@ -48,17 +48,36 @@ def infer_types(rulebook: Rulebook) -> Signature:
     Returns:
         Types that cover all that play can produce, but for the deeper terms of a recursive functor.
     """
-    keywords = [relation for relation in _KEYWORDS if relation != SEES or SEES in rulebook.targets.values()]
-    relations = [*keywords, *sorted(static_relations(rulebook))]
+    relations = [*_keywords(rulebook.rules), *sorted(static_relations(rulebook))]
     reads_base = any(BASE in rule.relations() for rule in rulebook.rules)
     rules = [rule for rule in rulebook.rules if reads_base or rule.head.symbol != BASE] + rulebook.choices
     tight = argument_values(rules, relations)
-    groups = _linked_groups(rules, tight)
+    return _fitted(relations, tight, _linked_groups(rules, tight), rulebook.name)
+
+
+def types_of_atoms(atoms: Sequence[Term], game: str) -> Signature:
+    """Return types for a game that has no rules, from the ground `atoms` of `role` and the keywords that were seen.
+
+    No variable links one argument to another, so any two that hold nearly the same constants share a type.
+    """
+    facts = list(map(Rule, atoms))
+    relations = [*_keywords(facts), gdl.ROLE]
+    tight = argument_values(facts, relations)
+    return _fitted(relations, tight, [list(tight)], game)
+
+
+def _keywords(rules: Iterable[Rule]) -> list[Symbol]:
+    has_percepts = any(rule.head.symbol == SEES for rule in rules)
+    return [relation for relation in _KEYWORDS if has_percepts or relation != SEES]
+
+
+def _fitted(relations: list[Symbol], tight: Typing, groups: list[list[Argument]], game: str) -> Signature:
+    """The widest of the types that these sets of values suggest under which the targets' atoms can be listed."""
     for typing in _widen(tight, groups), tight:
         signature = _signature(relations, _fit_statics(typing, groups), tight)
         if all(signature.count(target) <= MAX_ATOMS for target in TARGETS):
             return signature
-    listed = tight | {_ACTION: _listable_moves(signature, tight, rulebook.name)}
+    listed = tight | {_ACTION: _listable_moves(signature, tight, game)}
     return _signature(relations, _fit_statics(listed, groups), tight)
 
 
@@ -159,7 +178,7 @@ def _signature(relations: list[Symbol], typing: Typing, tight: Typing) -> Signat
         args = tuple(names[typing[slot]] for slot in arguments(symbol, of_relation=result == BOOL))
         return Declaration(symbol[0], args, result)
 
-    functors = sorted(homes, key=lambda symbol: (symbol[1] > 0, names[homes[symbol]], *_natural(symbol)))
+    functors = sorted(homes, key=lambda symbol: (symbol[1] > 0, names[homes[symbol]], *natural_order(symbol)))
     declarations = [declare(relation, BOOL) for relation in relations if relation in _KEYWORDS]
     declarations += [declare(functor, names[homes[functor]]) for functor in functors]
     declarations += [declare(relation, BOOL) for relation in relations if relation not in _KEYWORDS]
@@ -170,8 +189,8 @@ def _signature(relations: list[Symbol], typing: Typing, tight: Typing) -> Signat
     return Signature(tuple(declarations), tuple(subtypes))
 
 
-def _natural(symbol: Symbol) -> tuple[int, float, str]:
-    """Numerals in their numerical order, other names in the alphabet's."""
+def natural_order(symbol: Symbol) -> tuple[int, float, str]:
+    """Return a key that puts numerals in their numerical order, and other names in the alphabet's."""
     name, arity = symbol
     return arity, len(name) if name.isdecimal() else math.inf, name
 

@@ -1,8 +1,8 @@
 """What is known of one match."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias, TypeVar
 
 from gdl import State, Term
 from iggp.runtime.errors import InputError
@@ -11,6 +11,7 @@ Goals: TypeAlias = Sequence[int | None]
 """Each role's goal value, or None for a role that has none."""
 TermsOfRoles: TypeAlias = Sequence[Sequence[Term]]
 """Some terms for each role."""
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +74,28 @@ class MatchRecord:
         for name, row in rows.items():
             if len(row) != roles:
                 raise self.error(f"{name} needs an entry for each of {roles} roles, and has {len(row)}")
+
+    def rewritten(self, change: Callable[[Term], Term], roles: Sequence[Term]) -> "MatchRecord":
+        """Return the match with `change` applied to every term, and its `roles`, in any letter case, in a new order."""
+        order = [[own.lower() for own in self.roles].index(role.lower()) for role in roles]
+
+        def ordered(row: Sequence[Item]) -> list[Item]:
+            return [row[place] for place in order if row]
+
+        def of_roles(rows: Sequence[TermsOfRoles]) -> list[TermsOfRoles]:
+            return [[tuple(map(change, terms)) for terms in ordered(row)] for row in rows]
+
+        return replace(
+            self,
+            states=[State.of(map(change, state)) for state in self.states],
+            moves=[tuple(map(change, ordered(joint))) for joint in self.moves],
+            roles=tuple(map(change, roles)),
+            players=ordered(self.players),
+            goals=ordered(self.goals),
+            legal=of_roles(self.legal),
+            goal_history=list(map(ordered, self.goal_history)),
+            percepts=of_roles(self.percepts),
+        )
 
     def error(self, message: str) -> InputError:
         """Return an error that says this `message` of the record, and where the record came from."""

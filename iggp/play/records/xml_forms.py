@@ -22,7 +22,7 @@ def from_xml(content: bytes) -> Transcript:
     if root.tag not in _FORMS:
         raise InputError(f"expected <match> or <gametrace> as the outermost element, not <{root.tag}>")
     return msgspec.convert(
-        _FORMS[root.tag](root) | {"game": _text(root.find("game"))}, Transcript, strict=False
+        {"game": _text(root.find("game"))} | _FORMS[root.tag](root), Transcript, strict=False
     )
 
 
@@ -90,7 +90,8 @@ def _competition(root: Element) -> dict[str, Any]:
     goals = _texts(root, "rewards/reward")
     has_ended = goals and str(len(moves)) != _text(root.find("steplimit"))  # or else it may have been stopped
     return {
-        "roles": _texts(root, "role"),
+        "game": _text(root.find("game")).lower(),  # this form capitalises its name and its roles
+        "roles": [role.lower() for role in _texts(root, "role")],
         "players": _texts(root, "player"),
         "states": states,
         "moves": moves,

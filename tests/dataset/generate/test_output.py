@@ -21,8 +21,8 @@ def snapshot(folder):
 
 def test_a_rerun_makes_only_what_is_missing(counter, out, monkeypatch):
     iggp.generate([counter, "nim"], out, workers=1)
-    whole, made, draft = snapshot(out), [], generation._draft
-    monkeypatch.setattr(generation, "_draft", lambda job: made.append(job.source.name) or draft(job))
+    whole, made, draft = snapshot(out), [], generation.draft
+    monkeypatch.setattr(generation, "draft", lambda job: made.append(job.source.name) or draft(job))
     (out / "data/test/nim_goal_test.dat").unlink()
     (out / ".iggp-generate-0123456789abcdef").mkdir()
     iggp.generate([counter, "nim"], out, workers=1)
