@@ -16,6 +16,7 @@ from iggp.runtime.seeds import generator
 NO_PROGRAM = "the reply has no program that defines the target"
 
 _PIECE = re.compile(r" ?[a-z]{1,3}|[\0-\x7f]")
+_NO_VOWEL = re.compile(r"(?<![a-z])[b-df-hj-np-tv-z]{2,}+(?![a-z])")
 _BYTES_PER_CHARACTER = 4  # at most, outside ASCII
 _MISFITS = 10  # examples that are too long for the room that is left, after which no more are tried
 
@@ -50,11 +51,16 @@ to derive that hold, as tuples. You may import collections, itertools, functools
 def estimate_tokens(text: str) -> int:
     """Return about how many tokens a text has, erring high: one for each digit or mark, and for three letters.
 
-    >>> estimate_tokens("true_cell: 1,2,x")
-    12
+    A word with no vowel, as in a renamed game, has one for each letter.
+
+    >>> estimate_tokens("true_cell: 1,2,x"), estimate_tokens("blank"), estimate_tokens("blnkz")
+    (12, 2, 5)
     """
     foreign = len(text) - len(text.encode("ascii", "ignore"))
-    return len(_PIECE.findall(text)) + _BYTES_PER_CHARACTER * foreign
+    return (
+        len(_PIECE.findall(_NO_VOWEL.sub(lambda word: word[0].upper(), text)))
+        + _BYTES_PER_CHARACTER * foreign
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
