@@ -1,4 +1,4 @@
-"""The games that a name can mean: a file, a built-in game at any size, or a game of the published suite.
+"""The games that a name can mean: a file, a built-in game at any size, a game of the published suite, or a fresh one.
 
 >>> source("connect_four:columns=5,rows=4").name
 'connect_four_5x4x4'
@@ -17,15 +17,17 @@ import msgspec
 import gdl
 from gdl import read_text
 from iggp.catalogue import builtin, published
+from iggp.catalogue.fresh import names as fresh
 from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.options import checks_options
 
-_RULES_SUFFIXES = ".gdl", ".kif", ".txt", ".pl"
+_RULES_SUFFIXES = ".gdl", ".kif", ".txt", ".pl", ".hrf", ".lp"
 _STARTS_SUFFIX = ".starts.json"
 
 SUITES: dict[str, Callable[[], list[str]]] = {
     "builtin": builtin.names,
     "published": lambda: [published.PREFIX + game for game in published.manifest().games],
+    fresh.GENERATOR: fresh.suite,
 }
 """The function that lists each suite's games, by the suite's name."""
 
@@ -61,7 +63,8 @@ def game(name: str | Path, engine: "gdl.Engine" = "auto", *, chance: bool = True
     """Load a game, ready to play.
 
     Args:
-        name: A path, a built-in game such as `hanoi:discs=4`, or `published/<name>`.
+        name: A path, a built-in game such as `hanoi:discs=4`, `published/<name>`, or a fresh game such as
+            `fresh:level=3,seed=17`.
         engine: What plays it: `auto`, `circuit` or `interpreter`.
         chance: Whether a role named `random` moves at random, as in GDL-II. If not, it is a player like any other.
 
@@ -86,6 +89,8 @@ def source(name: str | Path) -> Source:
         if name.partition(":")[0] in builtin.names():
             sized_name, text, types = builtin.build(name)
             return Source(sized_name, text, types=types, origin=name, types_origin=f"types of {name}")
+        if fresh.is_fresh(name):
+            return _fresh_source(fresh.read_name(name))
         if name in suite("published"):
             return _published_source(name.removeprefix(published.PREFIX))
     path = Path(name)
@@ -97,10 +102,16 @@ def source(name: str | Path) -> Source:
 
 
 def suite(name: str) -> list[str]:
-    """Return the games of the suite `builtin` or `published`, by the names that `source` takes.
+    """Return the games of a suite, by the names that `source` takes.
 
-    Raises an `InputError` for any other name.
+    Args:
+        name: `builtin`, `published`, `fresh`, or `fresh:seed=N` for a private suite like that one.
+
+    Raises:
+        InputError: If there is no such suite.
     """
+    if fresh.is_fresh(name):
+        return fresh.suite(name)
     if name not in SUITES:
         raise unknown("suite", name, SUITES)
     return SUITES[name]()
@@ -124,6 +135,15 @@ def dataset_files(source: Source) -> dict[str, str]:
     if source.types is not None:
         files[f"types/{source.name}.typ"] = source.types
     return files
+
+
+def _fresh_source(name: fresh.FreshName) -> Source:
+    from iggp.catalogue.fresh.making import make  # which loads the engine
+
+    made = make(name)
+    return Source(
+        name.in_dataset, made.text(), types=made.types, origin=str(name), types_origin=f"types of {name}"
+    )
 
 
 def _published_source(name: str) -> Source:
@@ -171,4 +191,6 @@ def _not_found(name: str) -> InputError:
     if name in published.manifest().games:
         return InputError(f"{name!r} {problem}: did you mean {published.PREFIX}{name}?")
     choices = ", ".join(builtin.names())
-    return InputError(f"{name!r} {problem}: give a GDL file, {published.PREFIX}<name>, or one of {choices}")
+    return InputError(
+        f"{name!r} {problem}: give a GDL file, {published.PREFIX}<name>, {fresh.FreshName(3, 17)}, or one of {choices}"
+    )

@@ -1,23 +1,43 @@
 """`iggp games` and `iggp fetch`: what there is to play, and getting the published suite."""
 
+import sys
 import textwrap
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import iggp
 from iggp.cli.console import print_table, progress_bar
 from iggp.runtime.errors import InputError
 
 
-def games() -> None:
-    """List the built-in games with their sizes, and the published games."""
+def games(
+    game: Annotated[
+        str | None, typer.Argument(help="A game whose rules to print.", show_default=False)
+    ] = None,
+) -> None:
+    """List the games that have names, or print one game's rules."""
+    if game is None:
+        _list_games()
+        return
+    found = iggp.source(game)
+    print(found.text.rstrip("\n"))
+    if found.starts:
+        print(f"{game} also has {len(found.starts)} start states, which are kept apart", file=sys.stderr)
+
+
+def _list_games() -> None:
     from iggp.catalogue import builtin, published
+    from iggp.catalogue.fresh.names import LEVELS, FreshName
     from iggp.catalogue.sizes import SIZED
 
     print_table(["game", "players", "about"], ([name, *builtin.describe(name)] for name in builtin.names()))
     print("\nA size follows the name, as in connect_four:columns=5,rows=4\n")
     print_table(["game", "usual size (and limits)"], SIZED.items())
+    print(
+        f"\nFresh games are named like {FreshName(3, 17)}, with a level from 1 to {LEVELS[-1]} and any seed."
+    )
     names = list(published.manifest().games)
     fetched = sum(not published.lacking(name) for name in names)
     print(f"\nPublished games, named {published.PREFIX}<name> ({fetched} of {len(names)} fetched):\n")
