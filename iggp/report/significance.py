@@ -18,6 +18,7 @@ COLUMNS = ["entry", "other", "measure", "tasks", "games", "difference", "wins", 
 _MEASURES = {"verified": "verified", "solved": "solved", "accuracy": "balanced_accuracy"}
 _JOB = ["game", "target", "seed"]
 _DIGITS = 12  # differences that agree this far are ties
+_MAX_ENUMERATED = 13  # games whose signs are all tried. `wilcoxon` would too, but takes a second over it.
 
 
 def paired_tests(table: pd.DataFrame) -> pd.DataFrame:
@@ -55,9 +56,15 @@ def _tests(ours: pd.DataFrame, theirs: pd.DataFrame) -> Iterator[dict[str, objec
 
 def _p_value(differences: NDArray[np.float64]) -> float:
     """Return the p-value of the signed-rank test on `differences`, of shape (games,). Zeros do not count."""
-    from scipy.stats import wilcoxon
+    differences = differences[differences != 0]
+    if len(differences) < 2:
+        return 1.0
+    from scipy import stats
 
-    return float(wilcoxon(differences[differences != 0]).pvalue) if np.count_nonzero(differences) > 1 else 1.0
+    if len(differences) > _MAX_ENUMERATED:
+        return float(stats.wilcoxon(differences).pvalue)
+    ranks = np.sign(differences) * stats.rankdata(abs(differences))
+    return float(stats.permutation_test([ranks], np.sum, permutation_type="samples", vectorized=True).pvalue)
 
 
 def holm(p_values: ArrayLike) -> NDArray[np.float64]:

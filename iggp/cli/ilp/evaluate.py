@@ -110,6 +110,9 @@ def evaluate(
     table = totals.annotated(results)
     print_table(*summary.overview(table, totals.totals(table)))
     print(summary.KEY)
+    if test_on:
+        partners = dict(zip(table["game"], table["test_game"], strict=True))
+        print(f"Tested on {test_on}: {', '.join(f'{game} on {other}' for game, other in partners.items())}.")
     if redraw and table["seed"].nunique() > 1:
         print(summary.INTERVALS)
     for section in sections.sections(table):

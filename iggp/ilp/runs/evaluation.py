@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import count, takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from iggp.ilp.learners import registry
 from iggp.ilp.learners.interface import Attempt
 from iggp.ilp.runs.batch import do_jobs
 from iggp.ilp.runs.job import Job, JobResult, result_of
-from iggp.ilp.runs.plan import Plan, is_done
+from iggp.ilp.runs.plan import Plan
 from iggp.ilp.runs.protocols.pairing import partners
 from iggp.ilp.runs.protocols.sides import Side, Sides, draw
 from iggp.ilp.runs.record import describe, reconcile
@@ -127,14 +128,15 @@ class _Run:
         for job, place in zip(wanted, places, strict=True):
             left = self.plan.remaining(job, self.rows.get(place), self.store)
             if left and job.learner.name in self.missing:
-                self._keep(result_of(job, Attempt(Status.NOT_INSTALLED, note=self.missing[job.learner.name])))
+                attempt = Attempt(Status.NOT_INSTALLED, note=self.missing[job.learner.name])
+                self._keep(job, result_of(job, attempt))
             elif left:
                 todo.append(left)
         self._draw_data(todo)
         work, written = partial(do_jobs, self.sides, self.plan, self.scratch), time.monotonic()
-        for _, results in jobs.run(work, self.plan.in_batches(todo), **self.pool):
-            for result in results:
-                self._keep(result)
+        for batch, results in jobs.run(work, self.plan.in_batches(todo), **self.pool):
+            for job, result in zip(batch, results, strict=True):
+                self._keep(job, result)
             if time.monotonic() > written + _TABLE_SECONDS:
                 self.write_tables()
                 written = time.monotonic()
@@ -154,10 +156,15 @@ class _Run:
         if due := {side.folder: side for side in sides if side.folder and not side.folder.exists()}:
             list(jobs.run(draw, list(due.values()), **self.pool))
 
-    def _keep(self, result: JobResult) -> None:
-        row = result.row
-        if (seed := self.sides.of(row["game"], row["seed"])[0].seed) is not None:
+    def _keep(self, job: Job, result: JobResult) -> None:
+        """Store a result. A new try replaces any failed one, and any later rounds, which followed from another."""
+        row, stale = result.row, []
+        if (seed := self.sides.of(job.game, job.sampling.seed)[0].seed) is not None:
             row["data_seed"] = seed
-        place = self.store.job_folder(row)
-        self.store.keep(result, is_retry=place in self.rows and not is_done(self.rows[place]))
-        self.rows[place] = row
+        if not job.stored_row:
+            later = (self.store.job_folder(row | {"round": n}) for n in count(len(job.feedback) + 2))
+            stale = [self.store.job_folder(row), *takewhile(self.rows.__contains__, later)]
+        self.store.keep(result, replacing=stale)
+        for place in stale:
+            self.rows.pop(place, None)
+        self.rows[self.store.job_folder(row)] = row

@@ -112,10 +112,10 @@ class Store:
         """Return where the files of the job with this `row` belong."""
         return self.folder / "jobs" / job_path(row)
 
-    def keep(self, result: JobResult, *, is_retry: bool = False) -> None:
+    def keep(self, result: JobResult, *, replacing: Iterable[Path] = ()) -> None:
         """Store the `result` of a job. Its row is written last, and marks it as done.
 
-        With `is_retry`, whatever the failed try left is deleted.
+        The files in the job folders that it is `replacing` are deleted first.
         """
         texts = {_LOG: result.log} if result.log else {}
         if result.program:
@@ -124,7 +124,7 @@ class Store:
             texts[_TRANSCRIPT] = json.dumps(result.transcript, indent=2) + "\n"
         texts[_ROW] = json.dumps(result.row)
         job = self._name(self.job_folder(result.row))
-        stale = [f"{job}/{name}" for name in _JOB_FILES if is_retry]
+        stale = [self._name(folder / name) for folder in replacing for name in _JOB_FILES]
         self._files.write({f"{job}/{name}": text for name, text in texts.items()}, remove=stale)
 
     def rows(self) -> list[dict[str, Any]]:

@@ -121,6 +121,15 @@ def test_rounds_are_added_to_a_run_and_none_is_done_twice(stairs, tmp_path):
     assert not [*tmp_path.rglob("*round*")]
 
 
+def test_a_round_that_is_done_again_discards_those_after_it(stairs, tmp_path):
+    learner = Scripted("mine", [LUCKY, WRONG, RIGHT])
+    evaluate(stairs, learner, tmp_path, rounds=3)
+    next(tmp_path.rglob("seed0/result.json")).unlink()
+    learner.replies[:] = [WRONG, RIGHT]
+    assert evaluate(stairs, learner, tmp_path, rounds=3).verified_round[0] == 2
+    assert list(pd.read_csv(tmp_path / "rounds.csv")["round"]) == [1, 2]
+
+
 def test_an_outage_is_no_answer_and_is_tried_again(stairs, tmp_path):
     learner = Talking("model", [Status.UNAVAILABLE])
     (row,) = evaluate(stairs, learner, tmp_path).itertuples()
