@@ -143,3 +143,18 @@ def test_bad_questions_are_refused(game, dataset):
     for message, ask in questions.items():
         with pytest.raises(iggp.InputError, match=message):
             ask()
+
+
+def test_a_python_program_is_scored_and_compared_like_any_other(dataset, game):
+    pytest.importorskip("pydantic_monty")
+    text = "def predict(facts):\n    return not any(fact[-1] == 'blank' for fact in facts)\n"
+    python, prolog = (
+        iggp.parse_program(text, "a.py"),
+        iggp.parse_program("terminal :- \\+ true_cell(_, _, blank)."),
+    )
+    path = dataset.path("tictactoe", "terminal", "test")
+    ours, theirs = (iggp.score(program, path, game=game) for program in (python, prolog))
+    assert ours.summary() == theirs.summary() and (ours.literals, theirs.literals) == (None, 2)
+    assert ours.verdict.counterexample.moves == theirs.verdict.counterexample.moves
+    with pytest.raises(iggp.InputError, match="together"):
+        Oracle(game, "terminal").compare([python, prolog])

@@ -14,14 +14,20 @@ def score(
     programs: Annotated[
         list[Path],
         typer.Argument(
-            metavar="PROGRAM...", help="Prolog, ASP or GDL; or predictions as .dat, JSON lines or .npy."
+            metavar="PROGRAM...",
+            help="Prolog, ASP, GDL or Python; or predictions as .dat, JSON lines or .npy.",
         ),
     ],
-    on: Annotated[Path, typer.Option(metavar="FILE.dat", help="The examples to score on.")],
+    on: Annotated[
+        Path,
+        typer.Option(metavar="TASK", help="The examples: a .dat file, or a folder with bk.pl and exs.pl."),
+    ],
     types: Annotated[
         Path | None, typer.Option(metavar="FILE.typ", help="The game's types.", show_default="its dataset's")
     ] = None,
-    language: Annotated[str | None, typer.Option(help="prolog, asp or gdl.", show_default="detected")] = None,
+    language: Annotated[
+        str | None, typer.Option(help="prolog, asp, gdl or python.", show_default="detected")
+    ] = None,
     game: Annotated[
         str | None, typer.Option("--game", metavar="GAME", help="Also compare with this game's true rules.")
     ] = None,
@@ -61,7 +67,8 @@ def score(
         print(f"\nsize: {result.literals:,} literal{'s' * (result.literals != 1)}{true}")
     for mistake in result.mistakes:
         print(f"\nexample {mistake.example}: {describe_mistake(mistake.atom, predicted=mistake.predicted)}")
-        print(f"  state: {' '.join(mistake.state)}")
+        if mistake.state:
+            print(f"  state: {' '.join(mistake.state)}")
         if mistake.rule:
             print(f"  rule:  {mistake.rule}  ({mistake.position})")
     if result.verdict:

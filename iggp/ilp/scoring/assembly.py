@@ -1,10 +1,9 @@
-"""Learned programs as rules of a game, and four of them as a whole game in GDL."""
+"""Learned programs as rules of a game, and one for each target as a whole game in GDL."""
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
 
 from gdl import (
-    COMMON_TARGETS,
     DISTINCT,
     DOES,
     INIT,
@@ -74,31 +73,32 @@ def _learned_rules(
 def assemble(
     programs: Mapping[str, Program | Sequence[Program]], dataset: str | PathLike[str], game: str
 ) -> Source:
-    """Return the game that programs for each of the four targets make. Its `text` is its GDL.
+    """Return the game that programs for each of its targets make. Its `text` is its GDL.
 
     Args:
-        programs: The program, or the programs, of each target.
+        programs: The program, or the programs, of each target. A game with percepts needs one for `sees` too.
         dataset: The folder of the dataset that they were learned from.
         game: The name of their game in it, which gives the roles and the start states.
 
     Raises:
-        InputError: If a target has no program, or the dataset has no such game.
+        InputError: If a target has no program, or the dataset has no rules for the game.
         LimitError: If the game runs on the interpreter, or a program is too large to ground.
     """
-    if not set(COMMON_TARGETS) <= set(programs) <= set(TARGETS):
-        raise InputError(
-            f"a game needs programs for {', '.join(COMMON_TARGETS)}, not for {', '.join(programs) or 'none'}"
-        )
     data = Dataset(dataset)
+    true_game = data.source(game).load()
+    if set(programs) != set(targets := true_game.rulebook.targets):
+        raise InputError(
+            f"a game needs programs for {', '.join(targets)}, not for {', '.join(programs) or 'none'}"
+        )
     learned = {}
     for target, each in programs.items():
         vocabulary = Vocabulary(data.read(game, target, "test"), data.types(game))
         learned[target] = [each] if isinstance(each, Program) else each, vocabulary
-    return assembled(learned, data.source(game).load(), f"{game}_learned")
+    return assembled(learned, true_game, f"{game}_learned")
 
 
 def assembled(learned: Mapping[str, tuple[Sequence[Program], Vocabulary]], game: Game, name: str) -> Source:
-    """Return the game whose four targets are learned programs.
+    """Return the game whose targets are learned programs.
 
     Args:
         learned: The programs of each target, with the vocabulary of their task.

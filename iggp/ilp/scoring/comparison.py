@@ -13,12 +13,16 @@ from iggp.dataset.atoms import flatten
 from iggp.dataset.typing.inference import infer_types
 from iggp.ilp.programs.program import Program, warn
 from iggp.ilp.programs.vocabulary import Vocabulary
+from iggp.ilp.scoring import sandbox
 from iggp.ilp.scoring.assembly import rules_for_game
 from iggp.ilp.scoring.marks import MARK, first_rules, marks
 from iggp.ilp.scoring.predictions import Matrix, column_of
 from iggp.ilp.scoring.predictors import PREDICTED_EXAMPLES, Asker, Predictor
 from iggp.ilp.scoring.verdict import Counterexample, Outcome, Verdict
 from iggp.runtime.errors import InputError
+
+SANDBOXED_EXAMPLES = 20_000
+"""The most examples that a Python program is asked about."""
 
 _IN_USE: "WeakValueDictionary[Game, search.Comparer]" = WeakValueDictionary()
 
@@ -55,15 +59,22 @@ class TrueRules:
         """Compare programs with the rules: on all reachable states, or else on those that searches find.
 
         Args:
-            programs: The programs, which together define the target.
+            programs: The programs, which together define the target. One in Python stands alone, and is compared
+                as a predictor.
 
         Returns:
             The verdict, with a counterexample if one was found.
 
         Raises:
             RulesError: If a program has no meaning for the task.
-            LimitError: If the programs are too large to ground.
+            LimitError: If the programs are too large to ground, or pass a limit of the sandbox.
+            InputError: If one is in Python, and there are others.
         """
+        if any(program.language == "python" for program in programs):
+            if len(programs) > 1:
+                raise InputError("a Python program cannot be compared together with other programs")
+            with sandbox.predictor(programs[0], self.vocabulary) as predict:
+                return self.compare_predictor(predict, SANDBOXED_EXAMPLES)
         learned = rules_for_game(programs, self.vocabulary, self.game)
         clauses = {position: text for program in programs for position, text in program.sources.items()}
         found = self.comparer.compare(learned, self.target, self.counts)

@@ -24,18 +24,23 @@ def true_literals(rulebook: Rulebook, vocabulary: Vocabulary) -> int:
     return _size(rulebook.rules, vocabulary)
 
 
+def needed_literals(rules: Iterable[Rule], relations: Iterable[Symbol]) -> int:
+    """Return how many literals there are in the distinct `rules` that some `relations` need."""
+    return sum(1 + len(rule.body) for rule in needed(list(dict.fromkeys(rules)), relations))
+
+
 def _size(written: Iterable[Rule], vocabulary: Vocabulary) -> int:
     def respelled(atom: Term) -> Term:
         return vocabulary.respell(Term(names.restore(atom.name), atom.args))
 
-    rules = list(dict.fromkeys(rule.map_atoms(respelled) for rule in written))
+    rules = [rule.map_atoms(respelled) for rule in written]
     heads = {rule.head.symbol for rule in rules}
     relations = (vocabulary.signature.relations.keys() or heads) - set(KEYWORDS)
     given = {unflatten(spell_atom(facts[0]), relations).symbol for facts in vocabulary.statics.values()}
     given |= vocabulary.statics.keys() - set(KEYWORDS)
     own = [rule for rule in rules if rule.head.symbol not in given]
     roots = [symbol for symbol in heads if _is_target(symbol, vocabulary)]
-    return sum(1 + len(rule.body) for rule in needed(own, roots))
+    return needed_literals(own, roots)
 
 
 def _is_target(symbol: Symbol, vocabulary: Vocabulary) -> bool:

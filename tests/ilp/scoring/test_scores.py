@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import gdl
 import iggp
-from iggp.ilp.scoring import scores
+from iggp.ilp.scoring import counting
 from iggp.ilp.scoring.predictions import table_of
 from tests.ilp import paper
 
@@ -30,7 +30,7 @@ def test_counts_are_those_of_listed_sets(board, predictions, batch):
     ]
     parts = [[len(g & p), len(p - g), len(set(ATOMS) - g - p), len(g - p)] for g, p in pairs]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(scores, "_BATCH", batch)
+        patch.setattr(counting, "_BATCH", batch)
         result = iggp.score_predictions(predictions, task)
     assert counts(result) == tuple(map(sum, zip(*parts, strict=True)))
     assert bool(result.mistakes) != result.solved
@@ -108,7 +108,7 @@ def test_a_matrix_of_predictions(board):
     for matrix in labels, labels.astype(float), labels.tolist():
         assert counts(iggp.score_predictions(matrix, task)) == (9, 0, 9, 0)
     for matrix in labels[:, 1:], labels * 1.1:
-        with pytest.raises(iggp.InputError, match="each of the 6 atoms|from 0 to 1"):
+        with pytest.raises(iggp.InputError, match=r"each of the 6 atoms|from 0 to 1"):
             iggp.score_predictions(matrix, task)
 
 

@@ -55,7 +55,11 @@ class Popper(System):
         lines += [_declaration("head", head), *(_declaration("body", each) for each in (state, *body))]
         lines.append(_ONE_EXAMPLE)
         ids = "".join(f"{STATE}({split.id(each)}).\n" for each in range(len(split.vocabulary.task)))
-        return [ids + split.facts(body), split.labelled(symbol, self.negatives), "\n".join([*lines, ""])]
+        return [
+            _absent(split, [*bias.given(), *added], body) + ids + split.facts(body),
+            split.labelled(symbol, self.negatives),
+            "\n".join([*lines, ""]),
+        ]
 
     def answer(self, ending: Ending) -> tuple[Status, str]:
         """Return how the search of `ending` really ended, and the last program that Popper logged as its best."""
@@ -66,6 +70,12 @@ class Popper(System):
             status = Status.TIMED_OUT
         best = _BEST.findall(ending.stderr)
         return status, _TIME_STAMP.sub("", best[-1]) if best else ""
+
+
+def _absent(split: ExportedSplit, trained: list[Predicate], body: list[Predicate]) -> str:
+    """Declarations of the predicates that have facts in training and none in this split, so that a call fails."""
+    present = {(each.name, each.arity) for each in (trained if split.name == "train" else body)}
+    return "".join(f":- dynamic {p.name}/{p.arity}.\n" for p in trained if (p.name, p.arity) not in present)
 
 
 def _declaration(part: str, predicate: Predicate) -> str:
