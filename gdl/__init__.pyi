@@ -1,4 +1,5 @@
 from .diagnosis import check as check
+from .engines.circuit.propnet import Columns as Columns
 from .engines.goals import NO_GOAL as NO_GOAL
 from .engines.goals import SEVERAL_GOALS as SEVERAL_GOALS
 from .engines.goals import goal_value as goal_value
@@ -57,9 +58,16 @@ from .language.terms import MAX_DEPTH as MAX_DEPTH
 from .language.terms import Symbol as Symbol
 from .language.terms import Term as Term
 from .language.terms import unify as unify
+from .play.board import Board as Board
+from .play.board import find_board as find_board
 from .play.graph import Graph as Graph
 from .play.sample import Sample as Sample
 from .play.sample import Step as Step
 from .play.sample import Unfinished as Unfinished
 from .play.sample import play_episodes as play_episodes
+from .play.tree_search import EXPLORATION as EXPLORATION
+from .play.tree_search import search_tree as search_tree
+from .play.vector import VectorGame as VectorGame
+from .play.vector import VectorStep as VectorStep
+from .play.vector import random_actions as random_actions
 from .state import State as State

@@ -20,8 +20,10 @@ from gdl.language import checks, parser
 from gdl.language.rulebook import Rulebook
 from gdl.language.rules import INIT, LEGAL, NEXT, ROLE, SEES, STATE_TARGETS, TARGETS
 from gdl.language.terms import Symbol, Term, cached_atom
+from gdl.play.board import Board, find_board
 from gdl.play.graph import Graph, Progress, explore
 from gdl.play.playouts import Playouts, playouts
+from gdl.play.vector import VectorGame
 from gdl.state import Joint, State
 
 Engine = typing.Literal["auto", "circuit", "interpreter"]
@@ -250,13 +252,16 @@ class Game:
         """
         return self.reasoner.propnet().atoms(relation)
 
-    def playouts(self, count: int, seed: int = 0, max_steps: int = 1000) -> Playouts:
-        """Play uniformly random games, from each start state in turn.
+    def playouts(
+        self, count: int, seed: int = 0, max_steps: int = 1000, *, states: Iterable[State] | None = None
+    ) -> Playouts:
+        """Play uniformly random games.
 
         Args:
             count: How many games to play.
             seed: What decides the moves. The two engines draw different ones from it.
             max_steps: The most joint moves in one game.
+            states: The states to begin from, each in turn. By default they are the start states.
 
         Returns:
             Each game's length and goal values, and whether it reached a terminal state.
@@ -264,7 +269,34 @@ class Game:
         Raises:
             PlayError: If an argument is not a whole number from 0 up, or a goal value does not fit in 16 bits.
         """
-        return playouts(self.reasoner, count, seed, max_steps)
+        return playouts(
+            self.reasoner, self.starts if states is None else list(states), count, seed, max_steps
+        )
+
+    def vector(self, count: int, *, seed: int | None = 0, max_steps: int | None = None) -> VectorGame:
+        """Return many games that are stepped at once. Call its `reset` to begin.
+
+        Args:
+            count: How many games.
+            seed: What decides the moves of chance and the start states, or None for fresh randomness.
+            max_steps: The number of joint moves after which a game is truncated, or None for no limit.
+
+        Raises:
+            PlayError: If an argument is out of range.
+            LimitError: If the game's facts or moves are too many to number, or the games do not fit in memory.
+        """
+        return VectorGame(self.reasoner, count, seed, max_steps)
+
+    @cached_property
+    def board(self) -> Board | None:
+        """The board that the game's facts form, or None if they form none or are too many to list."""
+        with suppress(LimitError):
+            return find_board(self.reasoner.numbering.facts.terms, self.initial)
+        return None
+
+    def draw(self, state: Iterable[Term]) -> str:
+        """Return a state as text: its board and then its other facts, or with no board one fact to a line."""
+        return self.board.draw(state) if self.board else "\n".join(state)
 
     def graph(self, max_states: int | None = None, progress: Progress | None = None) -> Graph:
         """Return every state that play can reach, and every joint move between them.

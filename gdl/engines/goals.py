@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from gdl.errors import PlayError
 from gdl.language.rules import GOAL
 from gdl.language.terms import Term
+from gdl.state import State
 
 NO_GOAL = -(2**15)
 SEVERAL_GOALS = NO_GOAL + 1
-_UNFIT = NO_GOAL + 2
+UNFIT = NO_GOAL + 2
+"""What stands for a value that is not a whole number that fits in 16 bits. It is the greatest of the three."""
 
 
 class Endings(NamedTuple):
@@ -25,6 +27,20 @@ class Endings(NamedTuple):
     """The values in its last state, of shape (playouts, roles). They start as `NO_GOAL`."""
     finished: NDArray[np.bool_]
     """Whether that state is terminal, of shape (playouts,)."""
+
+    @staticmethod
+    def empty(count: int, roles: int) -> "Endings":
+        """Return the arrays for `count` playouts of a game that has so many roles."""
+        values = np.full((count, roles), NO_GOAL, np.int16)
+        return Endings(np.zeros(count, np.int32), values, np.zeros(count, np.bool_))
+
+
+def fault(role: Term, value: int, state: State) -> PlayError:
+    """Return the error for a terminal state in which a role's value is `NO_GOAL`, `SEVERAL_GOALS` or `UNFIT`."""
+    what = ("no goal value", "several goal values", "a goal value that is not a small whole number")[
+        value - NO_GOAL
+    ]
+    return PlayError(f"the game ends with {what} for {role} in the state {state}")
 
 
 def goal_value(goal: Term) -> int:
@@ -41,8 +57,8 @@ def table(atoms: Sequence[Term], roles: Sequence[Term]) -> NDArray[np.int32]:
     rows = []
     for index, atom in enumerate(atoms):
         if atom.symbol == GOAL and atom.args[0] in roles:
-            fits = re.fullmatch(r"[-+]?[0-9]{1,5}", atom.args[1]) and abs(goal_value(atom)) < -_UNFIT
-            rows.append((index, roles.index(atom.args[0]), goal_value(atom) if fits else _UNFIT))
+            fits = re.fullmatch(r"[-+]?[0-9]{1,5}", atom.args[1]) and abs(goal_value(atom)) < -UNFIT
+            rows.append((index, roles.index(atom.args[0]), goal_value(atom) if fits else UNFIT))
     return np.array(rows, np.int32).reshape(-1, 3)
 
 
@@ -65,8 +81,8 @@ def of_states(holds: NDArray[np.bool_], goals: NDArray[np.int32], roles: int) ->
 
 
 def _checked(values: NDArray[np.int16]) -> NDArray[np.int16]:
-    if (values == _UNFIT).any():
-        raise PlayError(f"play reaches a goal value that is not a whole number within ±{-_UNFIT - 1:,}")
+    if (values == UNFIT).any():
+        raise PlayError(f"play reaches a goal value that is not a whole number within ±{-UNFIT - 1:,}")
     return values
 
 

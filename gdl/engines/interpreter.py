@@ -14,17 +14,18 @@ from numpy.typing import NDArray
 
 from gdl.engines import goals
 from gdl.engines.circuit.evaluate import pack
-from gdl.engines.circuit.propnet import Propnet, features
+from gdl.engines.circuit.propnet import Columns, Propnet
 from gdl.engines.circuit.state_sets import StateSet
 from gdl.engines.reasoner import Evaluation, IndexedLists, Reasoner
 from gdl.engines.spaces import Actions, Frontier, Moves, StateSpace
+from gdl.engines.vectors import StateVector, SteppedVector
 from gdl.errors import LimitError, RulesError
 from gdl.ground.asp import client, text
 from gdl.ground.rewrite.demand import on_demand
 from gdl.ground.rewrite.estimates import Estimator
 from gdl.jit import Ints
 from gdl.language.dependencies import dependents, reachable, reads
-from gdl.language.domains import Slot, domains, terms_in
+from gdl.language.domains import Domains, Slot, domains, terms_in
 from gdl.language.rules import DOES, INIT, LEGAL, NEXT, SEES, STATE_TARGETS, TERMINAL, TRUE, Rule
 from gdl.language.terms import Symbol, Term, in_order
 from gdl.state import State
@@ -42,6 +43,7 @@ _SURELY_LISTED = 1_000_000  # atoms
 _RECENT = 4096  # evaluations that are kept for states that come again
 _FACTS: Slot = True, *TRUE, 0
 _MOVES: Slot = True, *DOES, 1
+_PERCEPTS: Slot = True, *SEES, 1
 
 
 class Solver:
@@ -140,9 +142,17 @@ class Interpreter(Reasoner):
 
     def possible_terms(self) -> tuple[tuple[Term, ...], Actions]:
         """Return the facts and the moves that the domains allow. Every role is given the moves of them all."""
-        starts = [Rule(Term(INIT[0], [fact])) for start in self.starts for fact in start]
-        found = domains([*self._solver.rules, *starts])
+        found = self._domains
         return in_order(terms_in(found, _FACTS)), (in_order(terms_in(found, _MOVES)),) * len(self.roles)
+
+    def possible_percepts(self) -> Actions:
+        """Return the percepts that the domains allow. Every role is given those of them all."""
+        percepts = in_order(terms_in(self._domains, _PERCEPTS))
+        return (percepts,) * len(self.roles) if percepts else ()
+
+    def vector(self, count: int) -> StateVector:
+        """Return a vector whose games are stepped one by one."""
+        return SteppedVector(self, count)
 
     def play(self, starts: Sequence[State], endings: goals.Endings, seed: int, max_steps: int) -> None:
         """Fill `endings` with playouts that are made one by one. The arguments are those of `Reasoner.play`."""
@@ -159,6 +169,11 @@ class Interpreter(Reasoner):
     def propnet(self) -> Propnet:
         """Raise a `LimitError`, since an interpreted game has not been ground."""
         raise LimitError(f"{self.name} runs on the interpreter, and searching needs the circuit engine")
+
+    @cached_property
+    def _domains(self) -> Domains:
+        starts = [Rule(Term(INIT[0], [fact])) for start in self.starts for fact in start]
+        return domains([*self._solver.rules, *starts])
 
     def _evaluate(self, state: State) -> tuple[Evaluation, None]:
         atoms = self._derived(tuple(given(state)))
@@ -203,7 +218,7 @@ class _SteppedSpace(StateSpace):
         facts = in_order({fact for state in self._states for fact in state})
         actions, ranks = zip(*(np.unique(column, return_inverse=True) for column in moves.T), strict=True)
         states = StateSet(len(facts))
-        states.add(pack(features(self._states, facts)))
+        states.add(pack(Columns(facts).holding(self._states)))
         return facts, tuple(map(tuple, actions)), states, np.stack(ranks, axis=1, dtype=np.int32)
 
     def _number(self, state: State) -> int:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gdl.engines.circuit.evaluate import evaluate, pack, unpack
 from gdl.engines.circuit.layout import COMMON, wire
-from gdl.engines.circuit.propnet import features
+from gdl.engines.circuit.propnet import Columns
 from gdl.engines.interpreter import Solver
 from gdl.errors import Error, RulesError
 from gdl.ground.grounding import ground
@@ -101,4 +101,4 @@ class InterpretedQuery:
         """
         derived = [self._solver.derive(self._outputs, compress(self._inputs, row)) for row in holds]
         atoms = in_order({atom for row in derived for atom in row})
-        return atoms, features(derived, atoms)
+        return atoms, Columns(atoms).holding(derived)

@@ -5,6 +5,7 @@ import weakref
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain, count
 from types import MethodType
 from typing import Any, NamedTuple, TypeAlias
@@ -12,9 +13,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gdl.engines.circuit.propnet import Propnet
+from gdl.engines.circuit.propnet import Columns, Propnet
 from gdl.engines.goals import Endings
 from gdl.engines.spaces import Actions, StateSpace
+from gdl.engines.vectors import StateVector
 from gdl.language.rules import GOAL, LEGAL, TERMINAL
 from gdl.language.terms import Term, cached_atom, in_order
 from gdl.state import Joint, State
@@ -63,6 +65,16 @@ class IndexedLists(NamedTuple, typing.Generic[Item]):
         return IndexedLists(list(columns), sizes, indices)
 
 
+class Numbering(NamedTuple):
+    """The numbers that a game's terms have in arrays. They follow the sorted order, and some may never occur."""
+
+    facts: Columns
+    moves: dict[Term, Columns]
+    """Those of each role."""
+    percepts: dict[Term, Columns]
+    """Those of each role. Empty if no role has any."""
+
+
 class Reasoner(ABC):
     """An engine that is set up for one game. Threads may share it.
 
@@ -108,6 +120,16 @@ class Reasoner(ABC):
     def derive_all(self, states: Sequence[State]) -> dict[str, IndexedLists[Term]]:
         """Return, for each target that does not depend on a move, its sorted atoms in some reachable states."""
 
+    @cached_property
+    def numbering(self) -> Numbering:
+        """The numbers of the game's facts, moves and percepts. Raises as `possible_terms` does."""
+        facts, actions = self.possible_terms()
+        by_role = (
+            dict(zip(self.roles, map(Columns, each), strict=False))
+            for each in (actions, self.possible_percepts())
+        )
+        return Numbering(Columns(facts), *by_role)
+
     @abstractmethod
     def possible_terms(self) -> tuple[tuple[Term, ...], Actions]:
         """Return every fact that play can reach and each role's every move, sorted. Some may never occur.
@@ -117,11 +139,19 @@ class Reasoner(ABC):
         """
 
     @abstractmethod
+    def possible_percepts(self) -> Actions:
+        """Return each role's every percept, sorted, or () if no role has any. Raises as `possible_terms` does."""
+
+    @abstractmethod
+    def vector(self, count: int) -> StateVector:
+        """Return a vector of `count` games, all in the first start state. Raises as `possible_terms` does."""
+
+    @abstractmethod
     def play(self, starts: Sequence[State], endings: Endings, seed: int, max_steps: int) -> None:
         """Make uniformly random playouts.
 
         Args:
-            starts: Reachable states, from each of which in turn a playout begins.
+            starts: States, from each of which in turn a playout begins.
             endings: Arrays to fill, with a row for each playout that is wanted.
             seed: What decides the moves. Each engine draws different ones from it.
             max_steps: The most joint moves in one playout.

@@ -1,5 +1,6 @@
 """Random play: uniform playouts, many at a time, and a bias that takes play to other states."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 
 from gdl.engines import goals
 from gdl.engines.reasoner import Reasoner
-from gdl.errors import check_counts
+from gdl.errors import PlayError, check_counts
+from gdl.state import State
 
 _SPREADS = np.array([1, 1 / 2, 1 / 4, 1 / 16, 0])  # shares of its legal moves that a role may favour
 _STRAY = 0.1  # how often a role ignores its favourites
@@ -29,13 +31,14 @@ class Playouts:
         return len(self.lengths)
 
 
-def playouts(reasoner: Reasoner, count: int, seed: int, max_steps: int) -> Playouts:
-    """Return `count` uniformly random playouts on a reasoner, as `Game.playouts` describes them."""
+def playouts(reasoner: Reasoner, starts: Sequence[State], count: int, seed: int, max_steps: int) -> Playouts:
+    """Return `count` uniformly random playouts from some states in turn, as `Game.playouts` describes them."""
     check_counts({"the number of playouts": count, "the seed": seed, "max_steps": max_steps})
-    values = np.full((count, len(reasoner.roles)), goals.NO_GOAL, np.int16)
-    endings = goals.Endings(np.zeros(count, np.int32), values, np.zeros(count, np.bool_))
-    reasoner.play(reasoner.starts, endings, seed, min(max_steps, 2**31 - 1))
-    return Playouts(endings.lengths, goals.as_floats(values), endings.finished)
+    if not starts or not all(isinstance(start, State) for start in starts):
+        raise PlayError("`states` takes a list of one or more states, such as Game.state makes")
+    endings = goals.Endings.empty(count, len(reasoner.roles))
+    reasoner.play(starts, endings, seed, min(max_steps, 2**31 - 1))
+    return Playouts(endings.lengths, goals.as_floats(endings.goals), endings.finished)
 
 
 class MoveBias(NamedTuple):

@@ -8,8 +8,8 @@ import warnings
 import typer
 
 from gdl import Error
-from iggp.cli import audit, check, dataset, games, learn, mdp, study
-from iggp.cli.ilp import doctor, evaluate, export, score
+from iggp.cli import audit, check, dataset, games, learn, mdp, play, study
+from iggp.cli.ilp import doctor, evaluate, export, prompts, score
 
 _BAD_INPUT, _INTERRUPTED = 2, 130  # exit statuses: the second is a shell's for SIGINT
 
@@ -24,14 +24,17 @@ app = typer.Typer(
 app.command()(games.games)
 app.command()(games.fetch)
 app.command()(check.check)
+app.command()(play.play)
+app.command(cls=dataset.ListsCommand)(play.match)
 app.command()(dataset.types)
-app.command()(dataset.generate)
+app.command(cls=dataset.ListsCommand)(dataset.generate)
 app.command()(dataset.triples)
 app.command()(audit.audit)
 app.command()(learn.learn)
 app.command()(score.score)
 app.command()(export.export)
 app.command()(evaluate.evaluate)
+app.command()(prompts.prompts)
 app.command()(doctor.doctor)
 app.command()(evaluate.report)
 

@@ -1,4 +1,3 @@
-from . import arrays as arrays
 from .agents.learning import Effort as Effort
 from .agents.learning import learn as learn
 from .bridge.analysis import Analysis as Analysis
@@ -10,14 +9,14 @@ from .building.emulators.search import from_emulator as from_emulator
 from .building.games import View as View
 from .building.games import build as build
 from .building.recipes import Recipe as Recipe
+from .envs.game_vector import GameVectorEnv as GameVectorEnv
 from .envs.gym_env import TableEnv as TableEnv
 from .envs.gym_env import TableVectorEnv as TableVectorEnv
+from .envs.stable_baselines import GameVecEnv as GameVecEnv
 from .envs.zoo_env import GameEnv as GameEnv
 from .npz import load as load
 from .npz import save as save
 from .runs.batch import MDPFiles as MDPFiles
-from .sampling import draw as draw
-from .sampling import draw_rows as draw_rows
 from .solving.solvers import Solution as Solution
 from .solving.solvers import evaluate as evaluate
 from .solving.solvers import expected_return as expected_return

@@ -14,11 +14,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 import gdl
-from iggp.mdp.sampling import draw_rows
 from iggp.runtime import arrays
 from iggp.runtime.arrays import Bools, Bytes, Floats, Ints
 from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.graphs import topological_order
+from iggp.runtime.sampling import draw_rows
 
 END = -1
 """The next state of a move that ends the episode. An array of values can keep a last entry of 0 for it."""

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.random import Generator
 
 from gdl.jit import inner
-from iggp.mdp import END, Outcomes, draw
+from iggp.mdp import END, Outcomes
 from iggp.runtime.arrays import Bools, Floats, Ints
+from iggp.runtime.sampling import draw
 
 Fields = tuple[Floats, Ints, Bools, float, float, float, float]
 """A `QLearner`, or its fields as a plain tuple, which Python passes to a kernel far more quickly."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gdl.engines.circuit.lanes import LANES, Wires, any_lane, every, every_word, load, new_wires, store
 from gdl.engines.circuit.layout import Circuit
 from gdl.engines.circuit.netlist import FIRST_INPUT, TRUE
-from gdl.jit import Ints, kernel
+from gdl.jit import Ints, inner, kernel
 
 Packed: TypeAlias = NDArray[np.uint64]
 
@@ -109,7 +109,7 @@ def _evaluate(
         for word in range(inputs.shape[1]):
             for lane in range(lanes):
                 square[lane & 63, lane >> 6] = inputs[first + lane, word]
-            _transpose(square)
+            transpose(square)
             for bit in range(min(64, width - 64 * word)):
                 store(wires, FIRST_INPUT + 64 * word + bit, load(square, bit))
         for lane in range(lanes):
@@ -117,10 +117,7 @@ def _evaluate(
                 wires[raised[first + lane, column], lane >> 6] |= np.uint64(1) << np.uint64(lane & 63)
         run(circuit.gates, circuit.blocks, wires, sections)
         for word in range(result.shape[1]):
-            for bit in range(64):
-                index = 64 * word + bit
-                store(square, bit, load(wires, outputs[index]) if index < len(outputs) else every(False))
-            _transpose(square)
+            gather(wires, outputs[64 * word :], square)
             for lane in range(lanes):
                 result[first + lane, word] = square[lane & 63, lane >> 6]
         for lane in range(lanes):
@@ -128,8 +125,16 @@ def _evaluate(
                 wires[raised[first + lane, column], lane >> 6] = 0
 
 
+@inner
+def gather(wires: Wires, outputs: Ints, square: Wires) -> None:
+    """Put the first 64 `outputs` of each lane in one word, at `square[lane & 63, lane >> 6]`."""
+    for bit in range(64):
+        store(square, bit, load(wires, outputs[bit]) if bit < len(outputs) else every(False))
+    transpose(square)
+
+
 @kernel
-def _transpose(square: Wires) -> None:
+def transpose(square: Wires) -> None:
     """Transpose each column of 64 words as a 64 by 64 matrix of bits, by swapping ever smaller corners."""
     size, mask = 32, every_word(np.uint64(0xFFFFFFFF))
     while size:

@@ -36,6 +36,7 @@ def new_wires(count: int, cleared: int | None = None) -> Wires:
 
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, WORDS)
+_OCTETS = ir.VectorType(ir.IntType(8), 64)
 
 
 class _LanesType(types.Type):
@@ -51,8 +52,8 @@ class _LanesModel(extending.models.PrimitiveModel):
         super().__init__(manager, numba_type, _VECTOR)  # type: ignore[no-untyped-call]
 
 
-def _intrinsic(typer: Callable[..., Any]) -> Any:
-    """A function for kernels. `typer` gives its signature, and a function that emits its LLVM instructions."""
+def intrinsic(typer: Callable[..., Any]) -> Any:
+    """Return a function for kernels. `typer` gives its signature, and a function that emits its LLVM instructions."""
     return extending.intrinsic(typer)
 
 
@@ -62,7 +63,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
 
 
-@_intrinsic
+@intrinsic
 def load(_: Any, wires: Any, row: Any) -> Any:
     """Return row `row` of a contiguous wire array."""
 
@@ -72,7 +73,7 @@ def load(_: Any, wires: Any, row: Any) -> Any:
     return _lanes(wires, row), emit
 
 
-@_intrinsic
+@intrinsic
 def store(_: Any, wires: Any, row: Any, value: Any) -> Any:
     """Write a value to row `row` of a contiguous wire array."""
 
@@ -82,7 +83,19 @@ def store(_: Any, wires: Any, row: Any, value: Any) -> Any:
     return types.void(wires, row, value), emit
 
 
-@_intrinsic
+@intrinsic
+def store_bits(_: Any, truths: Any, first: Any, word: Any) -> Any:
+    """Write the 64 bits of a word to a flat, contiguous array of truth values, from the index `first` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        octets = builder.zext(builder.bitcast(args[2], ir.VectorType(ir.IntType(1), 64)), _OCTETS)
+        builder.store(octets, builder.bitcast(builder.gep(data, [args[1]]), _OCTETS.as_pointer()), align=1)
+
+    return types.void(truths, types.intp, types.uint64), emit
+
+
+@intrinsic
 def every(_: Any, bit: Any) -> Any:
     """Return the value that has the same truth value in every lane."""
 
@@ -92,7 +105,7 @@ def every(_: Any, bit: Any) -> Any:
     return _lanes(types.boolean), emit
 
 
-@_intrinsic
+@intrinsic
 def every_word(_: Any, word: Any) -> Any:
     """Return the value that has the same 64 bits in every word."""
     return _lanes(types.uint64), lambda context, builder, _, args: _repeated(builder, args[0])
@@ -116,19 +129,19 @@ def _on_numbers(name: str) -> Any:
     return _lanes(_lanes, _lanes), emit
 
 
-@_intrinsic
+@intrinsic
 def sums(_: Any, left: Any, right: Any) -> Any:
     """Return the sum of each pair of numbers in two values, or the largest number if that is too large."""
     return _on_numbers("uadd.sat")
 
 
-@_intrinsic
+@intrinsic
 def minima(_: Any, left: Any, right: Any) -> Any:
     """Return the smaller of each pair of numbers in two values."""
     return _on_numbers("umin")
 
 
-@_intrinsic
+@intrinsic
 def any_lane(_: Any, value: Any) -> Any:
     """Return whether a value is true in some lane."""
 
@@ -139,13 +152,13 @@ def any_lane(_: Any, value: Any) -> Any:
     return types.boolean(value), emit
 
 
-@_intrinsic
+@intrinsic
 def lowest_bit(_: Any, word: Any) -> Any:
     """Return the index of the lowest set bit of a word."""
     return types.int64(types.uint64), lambda _, builder, __, args: builder.cttz(*args, cgutils.true_bit)
 
 
-@_intrinsic
+@intrinsic
 def count_bits(_: Any, word: Any) -> Any:
     """Return how many bits of a word are set."""
     return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(*args)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.engines.circuit.choice import SCRATCH, choose
-from gdl.engines.circuit.evaluate import power_up, run
+from gdl.engines.circuit.evaluate import Packed, power_up, run, transpose
 from gdl.engines.circuit.lanes import (
     LANES,
     WORDS,
@@ -26,7 +26,7 @@ from gdl.engines.circuit.lanes import (
 from gdl.engines.circuit.netlist import FIRST_INPUT
 from gdl.engines.circuit.propnet import MOVE, PLAY, SCORE, Propnet
 from gdl.engines.goals import NO_GOAL, SEVERAL_GOALS, Endings
-from gdl.jit import Ints, kernel
+from gdl.jit import Ints, inner, kernel
 
 _RESTART_AT = LANES // 4  # lanes that wait
 _WORK = 2**28  # gates that one kernel call evaluates, so that Ctrl-C is heard within a second
@@ -43,7 +43,7 @@ class _Wiring(NamedTuple):
     following: Ints
     goals: Ints
     """Rows of `wire, role, value`."""
-    starts: NDArray[np.bool_]
+    starts: Packed
 
 
 class _Workspace(NamedTuple):
@@ -53,7 +53,9 @@ class _Workspace(NamedTuple):
     scratch: Wires
     random: Wires
     masks: Wires
-    """Rows `_LIVE` and `_WAITING`, a spare one, and then one for each start state."""
+    """Rows `_LIVE` and `_WAITING`, and a spare one."""
+    square: Wires
+    """Room in which to transpose start states, of shape (64, WORDS)."""
     playout: NDArray[np.int64]
     """Which playout each lane has."""
     born: NDArray[np.int64]
@@ -61,30 +63,29 @@ class _Workspace(NamedTuple):
     counters: NDArray[np.int64]
 
 
-_LIVE, _WAITING, _SPARE, _STARTING = range(4)
+_LIVE, _WAITING, _SPARE, _MASKS = range(4)
 _TICK, _BEGUN, _ENDED, _SCORED, _OLDEST = range(5)
 
 
-def play(propnet: Propnet, starts: NDArray[np.bool_], endings: Endings, seed: int, max_steps: int) -> None:
+def play(propnet: Propnet, starts: Packed, endings: Endings, seed: int, max_steps: int) -> None:
     """Make uniformly random playouts on a propnet.
 
     Args:
         propnet: The game's propnet.
-        starts: Which facts hold in each start state, of shape (starts, facts). The playouts take them in turn.
+        starts: The start states, packed into the shape (starts, words). The playouts take them in turn.
         endings: Arrays to fill, with a row for each playout that is wanted.
         seed: What decides the moves.
         max_steps: The most joint moves in one playout.
     """
-    goals = propnet.goal_table.copy()
-    goals[:, 0] = propnet.other_wires[goals[:, 0]]
     gates, blocks = propnet.circuit.gates, propnet.circuit.blocks
     outputs = propnet.terminal_wire, propnet.legal_wires, propnet.role_starts, propnet.next_wires
-    game = _Wiring(gates, blocks, *outputs, goals, starts)
+    game = _Wiring(gates, blocks, *outputs, propnet.goal_wires, starts)
     random = new_wires(5)
     random[:] = np.random.SeedSequence(seed).generate_state(random.size, np.uint64).reshape(random.shape)
     numbers = (np.zeros(size, np.int64) for size in (LANES, LANES, 5))
-    masks = new_wires(_STARTING + len(starts))
-    lanes = _Workspace(power_up(propnet.circuit), new_wires(SCRATCH), random, masks, *numbers)
+    lanes = _Workspace(
+        power_up(propnet.circuit), new_wires(SCRATCH), random, new_wires(_MASKS), new_wires(64), *numbers
+    )
     while lanes.counters[_SCORED] < len(endings.lengths):
         _play(game, lanes, endings, max_steps, 1 + _WORK // (len(gates) + 1000))
 
@@ -113,8 +114,7 @@ def _play(game: _Wiring, lanes: _Workspace, endings: Endings, max_steps: int, ti
         store(masks, _LIVE, live)
         run(gates, blocks, wires, MOVE)
         for fact, wire in enumerate(game.following):
-            kept = load(wires, FIRST_INPUT + fact) & ~live
-            store(wires, FIRST_INPUT + fact, kept | (load(wires, wire) & live))
+            blend(wires, FIRST_INPUT + fact, load(wires, wire), live)
         counters[_TICK] += 1
 
 
@@ -157,15 +157,7 @@ def _end(lanes: _Workspace, endings: Endings, ending: Lanes, terminal: int) -> N
 def _score(game: _Wiring, lanes: _Workspace, endings: Endings) -> None:
     """Record the goals of the waiting lanes. The first section has seen their last states."""
     run(game.gates, game.blocks, lanes.wires, SCORE)
-    for row in range(len(game.goals)):
-        wire, role, value = game.goals[row, 0], game.goals[row, 1], game.goals[row, 2]
-        for word in range(WORDS):
-            bits = lanes.wires[wire, word] & lanes.masks[_WAITING, word]
-            while bits:
-                playout = lanes.playout[64 * word + lowest_bit(bits)]
-                is_first = endings.goals[playout, role] == NO_GOAL
-                endings.goals[playout, role] = value if is_first else SEVERAL_GOALS
-                bits &= bits - np.uint64(1)
+    record_goals(lanes.wires, game.goals, lanes.masks[_WAITING], lanes.playout, endings.goals)
     store(lanes.masks, _WAITING, every(False))
     lanes.counters[_SCORED] = lanes.counters[_ENDED]
 
@@ -173,22 +165,55 @@ def _score(game: _Wiring, lanes: _Workspace, endings: Endings) -> None:
 @kernel
 def _begin(game: _Wiring, lanes: _Workspace, playouts: int) -> None:
     """Give a playout to each lane that has none, while there are any left."""
-    masks, wires, begun = lanes.masks, lanes.wires, lanes.counters[_BEGUN]
-    start = begun % len(game.starts)
+    masks, wires, square, begun = lanes.masks, lanes.wires, lanes.square, lanes.counters[_BEGUN]
+    store(masks, _SPARE, every(False))
     for word in range(WORDS):
         bits = ~masks[_LIVE, word]
         while bits and begun < playouts:
             bit = lowest_bit(bits)
             lanes.playout[64 * word + bit], lanes.born[64 * word + bit] = begun, lanes.counters[_TICK]
-            masks[_STARTING + start, word] |= np.uint64(1) << np.uint64(bit)
-            start = start + 1 if start + 1 < len(game.starts) else 0
+            masks[_SPARE, word] |= np.uint64(1) << np.uint64(bit)
             bits &= bits - np.uint64(1)
             begun += 1
-    lanes.counters[_BEGUN] = begun
-    for start in range(len(game.starts)):
-        starting = load(masks, _STARTING + start)
-        for fact in range(game.starts.shape[1]):
-            kept = load(wires, FIRST_INPUT + fact) & ~starting
-            store(wires, FIRST_INPUT + fact, kept | (starting & every(game.starts[start, fact])))
-        store(masks, _LIVE, load(masks, _LIVE) | starting)
-        store(masks, _STARTING + start, every(False))
+    lanes.counters[_BEGUN], starting = begun, load(masks, _SPARE)
+    store(masks, _LIVE, load(masks, _LIVE) | starting)
+    for word in range(game.starts.shape[1]):
+        if len(game.starts) == 1:
+            for bit in range(64):
+                store(square, bit, every(game.starts[0, word] >> np.uint64(bit) & np.uint64(1) != 0))
+        else:
+            for lane in range(LANES):
+                start = np.uint32(lanes.playout[lane]) % np.uint32(len(game.starts))
+                square[lane & 63, lane >> 6] = game.starts[start, word]
+            transpose(square)
+        for bit in range(min(64, len(game.following) - 64 * word)):
+            blend(wires, FIRST_INPUT + 64 * word + bit, load(square, bit), starting)
+
+
+@inner
+def blend(wires: Wires, wire: int, value: Lanes, where: Lanes) -> None:
+    """Give a wire a value in some lanes, and leave it as it is in the others."""
+    store(wires, wire, load(wires, wire) & ~where | value & where)
+
+
+@inner
+def record_goals(
+    wires: Wires, goals: Ints, where: Wires, rows: NDArray[np.int64], values: NDArray[np.int16]
+) -> None:
+    """Write down the goal values in some lanes.
+
+    Args:
+        wires: The circuit's wires, on which the section `SCORE` has run.
+        goals: A row `wire, role, value` for each goal.
+        where: The lanes, of shape (WORDS,).
+        rows: The row of `values` that each lane has, of shape (LANES,).
+        values: Of shape (rows, roles). Those of the lanes must start as `NO_GOAL`.
+    """
+    for goal in range(len(goals)):
+        wire, role, value = goals[goal, 0], goals[goal, 1], goals[goal, 2]
+        for word in range(WORDS):
+            bits = wires[wire, word] & where[word]
+            while bits:
+                row = rows[64 * word + lowest_bit(bits)]
+                values[row, role] = value if values[row, role] == NO_GOAL else SEVERAL_GOALS
+                bits &= bits - np.uint64(1)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 from operator import getitem
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gdl.engines import goals
 from gdl.engines.circuit.evaluate import Packed, evaluate, pack, unpack
@@ -41,6 +41,7 @@ class Propnet:
         self.roles = tuple(roles)
         self.facts = in_order(fact for (fact,) in true)
         """Every fact that a reachable state can hold, and perhaps more."""
+        self.columns = Columns(self.facts)
         self.actions = tuple(in_order(move for who, move in does if who == role) for role in roles)
         """For each role, every move that can be legal, and perhaps more."""
         self.role_starts = np.cumsum([0, *map(len, self.actions)], dtype=np.int32)
@@ -67,6 +68,9 @@ class Propnet:
         play, self.other_wires, after = wires
         self.next_wires, self.percept_wires = after[: len(self.facts)].copy(), after[len(self.facts) :].copy()
         self.terminal_wire, self.legal_wires = int(play[0]), play[1:].copy()
+        self.goal_wires = self.goal_table.copy()
+        """The same as `goal_table`, with each goal's wire in place of its index."""
+        self.goal_wires[:, 0] = self.other_wires[self.goal_table[:, 0]]
 
     @cached_property
     def inputs(self) -> list[Term]:
@@ -93,7 +97,7 @@ class Propnet:
 
     def pack(self, states: Iterable[Iterable[Term]]) -> Packed:
         """Return some states packed, of shape (states, words). A fact that has no wire is left out."""
-        return pack(features(states, self.facts))
+        return pack(self.columns.holding(states))
 
     def unpack(self, states: Packed) -> list[State]:
         """Return the states that an array of shape (states, words) holds."""
@@ -122,11 +126,26 @@ class Propnet:
         return evaluate(self.circuit, PLAY | MOVE, states, len(self.facts), wires, raised)
 
 
+class Columns(dict[Term, int]):
+    """The place of each of some terms."""
+
+    def __init__(self, terms: Sequence[Term]) -> None:
+        super().__init__(zip(terms, count(), strict=False))
+        self.terms = tuple(terms)
+
+    def held(self, row: ArrayLike) -> tuple[Term, ...]:
+        """Return the terms that a row of shape (terms,) marks."""
+        return tuple(map(self.terms.__getitem__, np.flatnonzero(row).tolist()))
+
+    def holding(self, groups: Iterable[Iterable[Term]]) -> NDArray[np.bool_]:
+        """Return which of the terms each of some groups holds, of shape (groups, terms). Others are left out."""
+        held = list(map(tuple, groups))
+        holds = np.zeros((len(held), len(self) + 1), np.bool_)  # the last column takes any other terms
+        rows = np.repeat(np.arange(len(held)), np.array(list(map(len, held)), np.intp))
+        holds[rows, np.fromiter(map(self.get, chain(*held), repeat(-1)), np.intp)] = True
+        return np.ascontiguousarray(holds[:, :-1])
+
+
 def features(states: Iterable[Iterable[Term]], facts: Sequence[Term]) -> NDArray[np.bool_]:
     """Return which of some facts hold in each of some states, of shape (states, facts)."""
-    held = list(map(tuple, states))
-    columns = {fact: column for column, fact in enumerate(facts)}
-    holds = np.zeros((len(held), len(columns) + 1), np.bool_)  # the last column takes any other facts
-    rows = np.repeat(np.arange(len(held)), np.array(list(map(len, held)), np.intp))
-    holds[rows, np.fromiter(map(columns.get, chain(*held), repeat(-1)), np.intp)] = True
-    return np.ascontiguousarray(holds[:, :-1])
+    return Columns(facts).holding(states)

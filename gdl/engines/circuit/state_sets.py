@@ -87,7 +87,7 @@ def count_joint_moves(outputs: Packed, bounds: Ints) -> NDArray[np.float64]:
     options = np.empty(bounds[-1], np.int32)
     for state in range(len(outputs)):
         for role in range(len(bounds) - 1):
-            counts[state] *= _set_bits(outputs, state, bounds[role], bounds[role + 1], options)
+            counts[state] *= set_bits(outputs, state, bounds[role], bounds[role + 1], options)
     return counts
 
 
@@ -104,7 +104,7 @@ def list_joint_moves(outputs: Packed, bounds: Ints, counts: NDArray[np.int64]) -
     for state in range(len(outputs)):
         repeats = counts[state]
         for role in range(roles if repeats else 0):
-            size = _set_bits(outputs, state, bounds[role], bounds[role + 1], options)
+            size = set_bits(outputs, state, bounds[role], bounds[role + 1], options)
             repeats //= size
             option, left = 0, repeats
             for edge in range(first, first + counts[state]):
@@ -126,13 +126,13 @@ def draw_joint_moves(outputs: Packed, bounds: Ints, draws: NDArray[np.float64]) 
     options = np.empty(bounds[-1], np.int32)
     for state in range(len(outputs)):
         for role in range(len(bounds) - 1):
-            size = _set_bits(outputs, state, bounds[role], bounds[role + 1], options)
+            size = set_bits(outputs, state, bounds[role], bounds[role + 1], options)
             moves[state, role] = options[int(draws[state, role] * size)]
     return moves
 
 
 @inner
-def _set_bits(rows: Packed, row: int, start: int, stop: int, found: Ints) -> int:
+def set_bits(rows: Packed, row: int, start: int, stop: int, found: Ints) -> int:
     """List the set bits of a row from `start` up to `stop`, counted from `start`. Returns how many there are."""
     count = 0
     for word in range(start >> 6, (stop + 63) >> 6):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gdl.jit import inner, kernel
-from iggp.mdp.sampling import draw
 from iggp.mdp.solving.unrolled import Unrolled, explored
 from iggp.runtime.arrays import Ints
+from iggp.runtime.sampling import draw
 
 EXPLORE = -1
 """In place of an action: follow the exploration policy."""

@@ -1,1 +1,1 @@
-"""Environments: a table for Gymnasium (`gym_env`), and a game's rules for PettingZoo (`zoo_env`)."""
+"""Environments: a table for Gymnasium, and a game's rules for Gymnasium, stable-baselines3 and PettingZoo."""

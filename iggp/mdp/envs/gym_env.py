@@ -5,27 +5,28 @@
     env.step(env.action_space.sample(observation["action_mask"]))
 
 An observation is a dictionary. Its "observation" is a game's facts as 0s and 1s, or else the state's number;
-`observe` picks "facts", "state" or "screen". Its "action_mask" marks the real actions.
+`observe` picks "facts", "planes", "state" or "screen". Its "action_mask" marks the real actions.
 
 With `actions="slots"`, an action is a column of the table, so any will do: one outside the mask is a copy of
 one inside. With `actions="moves"`, an action is the same move in every state, and an illegal one is an error.
 
-With `render_mode="ansi"`, `render` gives a game's facts or else the state's number. "rgb_array" gives the screen.
+With `render_mode="ansi"`, `render` draws a game's state or else gives its number. "rgb_array" gives the screen.
 """
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gdl import PlayError
+from gdl import Board, PlayError, find_board, term
 from gdl.jit import kernel
 from iggp.mdp.registry import look_up
-from iggp.mdp.sampling import draw
 from iggp.mdp.solving.sticky import check_stickiness
 from iggp.mdp.table import END, MDP
 from iggp.runtime.arrays import Bools, Floats, Ints
 from iggp.runtime.errors import InputError, require, unknown
 from iggp.runtime.options import Count, checked
+from iggp.runtime.sampling import draw
 
 if TYPE_CHECKING:
     import gymnasium
@@ -46,7 +47,7 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
         num_envs: The number of episodes.
         sticky: The probability that the last move is played again in place of the chosen one.
         actions: "slots" for the columns of the table, or "moves" for the same move in every state.
-        observe: "facts", "state" or "screen". By default it is the facts, if the MDP has any.
+        observe: "facts", "planes" of a board, "state" or "screen". By default it is the facts, if the MDP has any.
         render_mode: "ansi", "rgb_array" or None.
 
     Raises:
@@ -80,6 +81,10 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
         seen: dict[str, Any] = {"state": spaces.Discrete(mdp.num_states)}
         if mdp.labels and mdp.labels.facts:
             seen["facts"] = spaces.MultiBinary(len(mdp.labels.facts))
+        if observe == "planes" and self._board:
+            seen["planes"] = spaces.MultiBinary(
+                (len(self._board.layers), len(self._board.rows), len(self._board.columns))
+            )
         if mdp.screens:
             seen["screen"] = spaces.Box(0, 255, mdp.screens.images.shape[1:], np.uint8)
         self._view = observe or ("facts" if "facts" in seen else "state")
@@ -138,7 +143,8 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
         if self.render_mode == "rgb_array" and mdp.screens:
             return tuple(mdp.screens.images[mdp.screens.mapping[states]])
         if self.render_mode == "ansi":
-            return tuple("\n".join(mdp.state(state)) if mdp.labels else f"state {state}" for state in states)
+            as_text = self._board.draw if self._board else "\n".join
+            return tuple(as_text(mdp.state(state)) if mdp.labels else f"state {state}" for state in states)
         return None
 
     def set_state(self, states: Any, steps: Any = 0, last_moves: Any = -1) -> dict[str, Any]:
@@ -154,8 +160,9 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
             masks[(np.arange(len(masks))[:, None],) * (masks.ndim - 1) + (mdp.move_ids[states],)] = 1
         else:
             masks = mdp.legal[states].astype(np.int8)
-        if self._view == "facts" and mdp.labels:
+        if self._view in ("facts", "planes") and mdp.labels:
             seen: Any = mdp.labels.features(states).view(np.int8)
+            seen = self._board.planes(seen) if self._view == "planes" and self._board else seen
         elif self._view == "screen" and mdp.screens:
             seen = mdp.screens.images.take(mdp.screens.mapping[states], axis=0)
         else:
@@ -176,6 +183,11 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
             fault = matches.any(axis=1).argmin()
             raise PlayError(f"action {actions[fault]} is not legal in state {states[fault]}: see action_mask")
         return np.asarray(matches.argmax(axis=1))
+
+    @cached_property
+    def _board(self) -> Board | None:
+        labels = self.mdp.labels
+        return find_board(list(map(term, labels.facts)), self.mdp.state(0)) if labels else None
 
     def _place(self, which: Any, states: Any = 0, clocks: Any = 0, last_moves: Any = -1) -> None:
         """Put some episodes in the given states; by default, at the start."""

@@ -5,17 +5,20 @@
     env.step({role: env.action_space(role).sample(observations[role]["action_mask"]) for role in env.agents})
 
 Each player is an agent, and all move at every step, as in GDL: one that has to wait has a single legal move.
-Action i of a role is `env.moves[role][i]`, and entry i of an observation says whether `env.facts[i]` holds.
+Action i of a role is `env.moves[role][i]`, and entry i of an observation says whether `env.facts[i]` holds. With
+hidden information an observation holds only what its role knows, and `env.features[role]` says what that is.
 The reward is the role's goal value, paid at the end. A role named `random` is no agent: the environment draws
 its move uniformly at each step.
 """
 
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 import gdl
 from gdl import PlayError, goal_value
+from iggp.play.observations import Observer
 from iggp.play.roles import deciding
 from iggp.runtime.errors import require
 from iggp.runtime.options import Count, checked
@@ -23,8 +26,10 @@ from iggp.runtime.options import Count, checked
 if TYPE_CHECKING:
     import gymnasium
     import pettingzoo
+    from pettingzoo.utils import conversions
 else:
     gymnasium, pettingzoo = require("gymnasium", "gym"), require("pettingzoo", "gym")
+    conversions = require("pettingzoo.utils.conversions", "gym")
 
 
 class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
@@ -33,6 +38,7 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
     Args:
         game: The game.
         max_steps: The number of steps after which a game is truncated, or None for no limit.
+        observe: "facts", or "planes" for a game whose facts form a board.
         render_mode: "ansi" or None.
 
     Raises:
@@ -41,31 +47,43 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
     """
 
     def __init__(
-        self, game: gdl.Game, *, max_steps: int | None = None, render_mode: str | None = None
+        self,
+        game: gdl.Game,
+        *,
+        max_steps: int | None = None,
+        observe: str = "facts",
+        render_mode: str | None = None,
     ) -> None:
         checked("max_steps", max_steps, Count | None)
         checked("render_mode", render_mode, Literal["ansi", None])
         self.game, self.max_steps, self.render_mode = game, max_steps, render_mode
         self.metadata = {"name": "gdl_v0", "render_modes": ["ansi"], "is_parallelizable": True}
-        self.possible_agents = [str(role) for role in deciding(game)]
+        self._facts, moves, self._percepts = game.reasoner.numbering
+        self._moves = {role: moves[role] for role in deciding(game)}
+        self._observers = {role: Observer(game, role, 1, observe) for role in self._moves}
+        self._is_plain = observe == "facts" and not game.has_percepts
+        self.possible_agents = list(map(str, self._moves))
         self.agents: list[str] = []
-        self.facts, moves = game.reasoner.possible_terms()
-        self.moves = {str(r): own for r, own in zip(game.roles, moves, strict=True) if r != game.chance}
-        self._fact_ids = {fact: index for index, fact in enumerate(self.facts)}
-        self._move_ids = {role: {move: i for i, move in enumerate(own)} for role, own in self.moves.items()}
+        self.facts, self.moves = (
+            self._facts.terms,
+            {str(role): own.terms for role, own in self._moves.items()},
+        )
+        self.features = {str(role): observer.features for role, observer in self._observers.items()}
+        """For each agent, what each entry of a flat observation says. These are `facts`, unless the state is hidden."""
         spaces = gymnasium.spaces
         self.state_space = spaces.Box(0, 1, (len(self.facts),), np.int8)
         self.action_spaces = {role: spaces.Discrete(len(own)) for role, own in self.moves.items()}
         self.observation_spaces = {
-            role: spaces.Dict(
-                observation=self.state_space, action_mask=spaces.Box(0, 1, (len(own),), np.int8)
+            str(role): spaces.Dict(
+                observation=spaces.Box(0, 1, observer.shape, np.int8),
+                action_mask=spaces.Box(0, 1, (len(self._moves[role]),), np.int8),
             )
-            for role, own in self.moves.items()
+            for role, observer in self._observers.items()
         }
         self.game_state, self._steps, self._rng = game.initial, 0, np.random.default_rng()
 
     def observation_space(self, agent: str) -> Any:
-        """Return an agent's space of `observation`, of shape (facts,), and `action_mask`, of shape (its moves,)."""
+        """Return an agent's space of `observation`, and of `action_mask`, which has the shape (its moves,)."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Any:
@@ -88,6 +106,8 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         if self.game.is_terminal(self.game_state):
             raise PlayError(f"the game is over in its start state: {self.game_state}")
         self.agents = self.possible_agents.copy()
+        for observer in self._observers.values():
+            observer.memory[:] = False
         return self._observations(), {role: {} for role in self.agents}
 
     def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
@@ -105,28 +125,57 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         """
         if not self.agents:
             raise PlayError("no game is under way: call reset")
+        game, before, moves = self.game, self.game_state, {}
         for role, action in actions.items():
-            if role not in self.moves or not self.action_spaces[role].contains(action):
+            options = self.moves.get(role, ())
+            is_plain = isinstance(action, (int, np.integer)) and 0 <= action < len(options)
+            if not (is_plain or (options and self.action_spaces[role].contains(action))):
                 raise PlayError(f"{action!r} is not an action of {role}")
-        moves = {role: self.moves[role][action] for role, action in actions.items()}
-        for role, legal in self.game.legal(self.game_state).items():
-            if role == self.game.chance:
-                moves[role] = legal[self._rng.integers(len(legal))]
-        self.game_state, self._steps = self.game.next(self.game_state, moves), self._steps + 1
-        roles, ended = self.agents, self.game.is_terminal(self.game_state)
+            moves[role] = options[action]
+        if game.chance:
+            legal = game.legal(before)[game.chance]
+            moves[game.chance] = legal[self._rng.integers(len(legal))]
+        self.game_state, self._steps = game.next(before, moves), self._steps + 1
+        if game.has_percepts:
+            self._remember(before, moves)
+        roles, ended = self.agents, game.is_terminal(self.game_state)
         cut = not ended and self._steps == self.max_steps
-        rewards = {role: self._goal(role) if ended else 0.0 for role in roles}
+        rewards = {role: self._goal(role) for role in roles} if ended else dict.fromkeys(roles, 0.0)
         self.agents = [] if ended or cut else roles
         infos: dict[str, Any] = {role: {} for role in roles}
         return self._observations(), rewards, dict.fromkeys(roles, ended), dict.fromkeys(roles, cut), infos
 
+    def get_state(self) -> Any:
+        """Return a value that `set_state` takes to come back to this point, with the same moves of chance to come."""
+        memories = [observer.memory.copy() for observer in self._observers.values()]
+        return self.game_state, self._steps, self.agents.copy(), memories, self._rng.bit_generator.state
+
+    def set_state(self, saved: Any) -> dict[str, Any]:
+        """Go back to a point that `get_state` gave, or to any `gdl.State`, and return each agent's observation.
+
+        A bare state starts a new game there, in which the roles have seen nothing yet.
+
+        Raises:
+            PlayError: If play cannot reach one of a state's facts.
+        """
+        if isinstance(saved, gdl.State):
+            if strange := [fact for fact in saved if fact not in self._facts]:
+                raise PlayError(f"play cannot reach a state with the fact {strange[0]}")
+            agents = [] if self.game.is_terminal(saved) else self.possible_agents
+            saved = saved, 0, agents, [False] * len(self._observers), self._rng.bit_generator.state
+        self.game_state, self._steps, agents, memories, self._rng.bit_generator.state = saved
+        self.agents = agents.copy()
+        for observer, memory in zip(self._observers.values(), memories, strict=True):
+            observer.memory[:] = memory
+        return self._observations()
+
     def state(self) -> Any:
         """Return which of `facts` hold now, as zeros and ones of shape (facts,)."""
-        return _indicator(self._fact_ids, self.game_state)
+        return _indicator(self._facts, self.game_state.facts)
 
     def render(self) -> str:
-        """Return the facts that hold now, one to a line."""
-        return "\n".join(self.game_state)
+        """Return the whole state as text, with a board if its facts form one."""
+        return self.game.draw(self.game_state)
 
     def close(self) -> None:
         """End the game that is under way, if there is one."""
@@ -134,7 +183,16 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
 
     def aec(self) -> Any:
         """Return this environment with the roles choosing one after another. None sees the others' choices."""
-        return require("pettingzoo.utils", "gym").parallel_to_aec(self)
+        return _TurnEnv(self)
+
+    def _remember(self, before: gdl.State, moves: dict[str, gdl.Term]) -> None:
+        """Tell each role's observer of its move and its percepts."""
+        seen, legal, moved = self.game.percepts(before, moves), self.game.legal(before), np.ones(1, np.bool_)
+        for role, observer in self._observers.items():
+            percepts = self._percepts[role].holding([seen[role]]) if self._percepts else None
+            observer.remember(
+                moved, moved & (len(legal[role]) > 1), np.array([self._moves[role][moves[role]]]), percepts
+            )
 
     def _goal(self, role: str) -> float:
         atoms = self.game.reasoner.evaluate(self.game_state).goal_atoms(self.game.term(role))
@@ -144,20 +202,43 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         return float(goal_value(atoms[0]))
 
     def _observations(self) -> dict[str, Any]:
-        state, facts, observations = self.game_state, self.state(), {}
-        ended = self.game.is_terminal(state)
-        for role, legal in self.game.legal(state).items():
-            if not legal and not ended:
-                raise PlayError(
-                    f"{role} has no legal move, though the game is not over, in the state {state}"
-                )
-            if role != self.game.chance:
-                mask = _indicator(self._move_ids[role], () if ended else legal)
-                observations[str(role)] = {"observation": facts.copy(), "action_mask": mask}
+        (legal, ended, _), facts, observations = (
+            self.game.reasoner.evaluate(self.game_state),
+            self.state(),
+            {},
+        )
+        if not (ended or all(legal.values())):
+            role = min(legal, key=lambda each: len(legal[each]))
+            raise PlayError(
+                f"{role} has no legal move, though the game is not over, in the state {self.game_state}"
+            )
+        for name, (role, moves) in zip(self.possible_agents, self._moves.items(), strict=True):
+            seen = facts.copy() if self._is_plain else self._observers[role].observe(facts[None])[0]
+            observations[name] = {
+                "observation": seen,
+                "action_mask": _indicator(moves, () if ended else legal[role]),
+            }
         return observations
 
 
-def _indicator(ids: dict[gdl.Term, int], terms: Any) -> Any:
-    bits = np.zeros(len(ids), np.int8)
-    bits[[ids[term] for term in terms]] = 1
-    return bits
+class _TurnEnv(conversions.parallel_to_aec_wrapper):  # type: ignore[misc]
+    """PettingZoo's own conversion to its other API, whose state can be saved in the middle of a joint move too."""
+
+    def get_state(self) -> Any:
+        """Return a value that `set_state` takes to come back to this point."""
+        return self.env.get_state(), deepcopy(
+            {name: value for name, value in vars(self).items() if name != "env"}
+        )
+
+    def set_state(self, saved: Any) -> None:
+        """Go back to a point that `get_state` gave."""
+        self.env.set_state(saved[0])
+        self.__dict__.update(deepcopy(saved[1]))
+
+
+def _indicator(columns: gdl.Columns, terms: tuple[gdl.Term, ...]) -> Any:
+    """Which of the `columns` some terms have. For one row, this is several times quicker than `Columns.holding`."""
+    bits = bytearray(len(columns))
+    for term in terms:
+        bits[columns[term]] = 1
+    return np.frombuffer(bits, np.int8)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from iggp.mdp import END, MDP, draw, expected_return, solve
+from iggp.mdp import END, MDP, expected_return, solve
 from iggp.runtime.arrays import Floats
 from iggp.runtime.errors import InputError
+from iggp.runtime.sampling import draw
 from iggp.studies.game_setup import discount_for
 from iggp.studies.reward_access.families.family import Episodes, Family, Numbers, Transition
 from iggp.studies.reward_access.lifetime import TabularAgent

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from iggp.mdp import END, MDP, draw, draw_rows
+from iggp.mdp import END, MDP
+from iggp.runtime.sampling import draw, draw_rows
 
 
 @pytest.mark.parametrize(("uniform", "index"), [(0.0, 1), (0.24, 1), (0.25, 3), (0.99, 3), (1.01, 3)])

@@ -1,0 +1,75 @@
+"""The players, by name. To add one, write a subclass of `Player` and give it a row here."""
+
+import inspect
+import runpy
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any, TypeAlias
+
+from iggp.play.players import FunctionPlayer, Player, RandomPlayer
+from iggp.play.searching import MinimaxPlayer, TreeSearchPlayer
+from iggp.runtime.errors import InputError, unknown
+from iggp.runtime.options import NonNegative, checked, checks_options
+
+PLAYERS: dict[str, Callable[..., Player]] = {
+    "random": RandomPlayer,
+    "minimax": MinimaxPlayer,
+    "mcts": TreeSearchPlayer,
+}
+"""Each takes the player's name, a seed, and its settings as keywords."""
+
+PlayerSpec: TypeAlias = str | Player | Callable[..., str]
+
+
+@checks_options
+def player(spec: PlayerSpec, *, seed: int = 0) -> Player:
+    """Return a player.
+
+    Args:
+        spec: `random`, `minimax` or `mcts`, perhaps with settings, as in `mcts:seconds=0.05` or
+            `mcts:simulations=500,exploration=1`. Or a function of a game, a state and a role that returns a move,
+            which `python:FILE.py:NAME` or `python:MODULE:NAME` can also name. A `Player` is returned as it is.
+        seed: What decides its random choices.
+
+    Raises:
+        InputError: If there is no such player, or a setting is wrong.
+    """
+    checked("seed", seed, NonNegative)
+    if isinstance(spec, Player):
+        return spec
+    if callable(spec):
+        return FunctionPlayer(spec, getattr(spec, "__name__", type(spec).__name__))
+    kind, _, rest = str(spec).partition(":")
+    kind = kind.strip().lower()
+    if kind == "python":
+        return FunctionPlayer(_function(rest), spec)
+    if kind not in PLAYERS:
+        raise unknown("player", spec, [*PLAYERS, "python:FILE.py:NAME"])
+    settings = dict(map(_setting, rest.split(","))) if rest.strip() else {}
+    try:
+        inspect.signature(PLAYERS[kind]).bind(spec, seed, **settings)
+    except TypeError:
+        raise InputError(f"the player {kind} does not take {', '.join(settings)}") from None
+    return PLAYERS[kind](spec, seed, **settings)
+
+
+def _setting(text: str) -> tuple[str, float]:
+    name, _, value = text.partition("=")
+    try:
+        return name.strip().lower(), int(value) if value.strip().isdecimal() else float(value)
+    except ValueError:
+        raise InputError(
+            f"a player's setting is a name and a number, such as seconds=0.05, not {text!r}"
+        ) from None
+
+
+def _function(name: str) -> Any:
+    """The function that `FILE.py:NAME` or `MODULE:NAME` names."""
+    place, _, attribute = name.rpartition(":")
+    try:
+        found = runpy.run_path(place)[attribute] if place.endswith(".py") else resolve_name(name)
+    except (ImportError, AttributeError, KeyError, OSError, ValueError) as error:
+        raise InputError(f"cannot find the player python:{name}: {error}") from None
+    if not callable(found):
+        raise InputError(f"the player python:{name} is not a function")
+    return found
