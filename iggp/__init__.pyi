@@ -20,6 +20,8 @@ from .dataset.typing.inference import infer_types as infer_types
 from .dataset.typing.signature import Signature as Signature
 from .dataset.typing.typ import format_types as format_types
 from .dataset.typing.typ import read_types as read_types
+from .ilp.graphs import ExampleGraph as ExampleGraph
+from .ilp.graphs import Graphs as Graphs
 from .ilp.learners.builtin.learning import learn as learn
 from .ilp.learners.registry import learner as learner
 from .ilp.oracle import Oracle as Oracle
@@ -38,11 +40,12 @@ from .ilp.runs.exporting import export as export
 from .ilp.runs.plan import Plan as Plan
 from .ilp.runs.selection import Selection as Selection
 from .ilp.scoring.assembly import assemble as assemble
-from .ilp.scoring.scores import Score as Score
+from .ilp.scoring.counting import Score as Score
 from .ilp.scoring.scores import score as score
 from .ilp.scoring.scores import score_predictions as score_predictions
 from .ilp.scoring.verdict import Counterexample as Counterexample
 from .ilp.scoring.verdict import Verdict as Verdict
+from .ilp.tensors import Tensors as Tensors
 from .play.matches import MatchResult as MatchResult
 from .play.matches import match as match
 from .play.players import InformationState as InformationState
