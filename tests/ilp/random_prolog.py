@@ -10,6 +10,8 @@ import warnings
 from itertools import product
 from typing import NamedTuple
 
+import clingo
+
 import gdl
 import iggp
 from iggp.dataset.atoms import flatten
@@ -45,8 +47,10 @@ HELPER_NAMES = ["any", "constant", "near", "iggp_some_1", "iggp_formula_1", "som
 _DRIVER = """
 :- set_prolog_flag(optimise_unify, false).
 :- style_check(-singleton), style_check(-discontiguous), style_check(-no_effect).
-:- dynamic true_lit/1, true_turn/1, does/2, does_light/2.
+:- dynamic true_lit/1, true_turn/1, does/2, does_light/2, true_cell/3, true_control/1, true_step/1.
 dummy.
+:- dynamic job/3.
+:- use_module(library(aggregate)), use_module(library(lists)), use_module(library(apply)).
 enter(E) :-
     abolish_all_tables,
     forall(example(_, Fact), retractall(Fact)),
@@ -69,6 +73,7 @@ class Drawn(NamedTuple):
     clauses: list[tuple[str, str]]
     """Heads and bodies, with `#` where an example's id would go."""
     has_ids: bool
+    name = "drawn.pl"
 
     def text(self, module=None):
         """The program. In a module it is for SWI-Prolog 9.0.4, whose last calls need a goal after them."""
@@ -78,7 +83,8 @@ class Drawn(NamedTuple):
         return text.replace("#", "E, " if self.has_ids else "")
 
     def predicates(self):
-        arities = {h.partition("(")[0]: re.sub(r"f\(\w+\)", "f", h).count(",") + 1 for h, _ in self.clauses}
+        heads = (re.sub(r"\[.*\]", "list", head) for head, _ in self.clauses)
+        arities = {head.partition("(")[0]: head.count(",") + 1 for head in heads}
         return [f"{name}/{arity + self.has_ids}" for name, arity in arities.items()]
 
 
@@ -134,33 +140,65 @@ def draw_program(seed):
 
 class Reference(NamedTuple):
     how: str
-    """`plain`, `tabled` if plain SWI-Prolog loops, or `none` if it gives no answer even then."""
+    """`clingo`, `plain`, `tabled` if plain SWI-Prolog loops, or `none` if the host gives no answer."""
     holds: set[tuple[int, int]]
     """Pairs of an example and the place of an atom that holds in it."""
 
 
 class Bench:
-    """The game, a task of all its reachable states and moves, and one of a few of them to score on."""
+    """A game, a task of all its reachable states or moves, and one of a few of them to score on."""
 
-    def __init__(self):
-        self.game = game = gdl.loads(GAME)
+    def __init__(self, rules=GAME, target="next"):
+        self.game = game = gdl.loads(rules)
         self.types = infer_types(game.rulebook)
-        backgrounds, positives, states = [], [], [game.initial]
+        examples, states = [], [game.initial]
         for state in states:
+            examples += [] if target in gdl.MOVE_TARGETS else [(state, {})]
             for moves in () if game.is_terminal(state) else product(*game.legal(state).values()):
                 joint = dict(zip(game.roles, moves, strict=True))
                 after = game.next(state, joint)
                 states += [after] * (after not in states)
-                does = [gdl.Term("does", pair) for pair in joint.items()]
-                backgrounds.append([*map(flatten, does), *(flatten(gdl.Term("true", [f])) for f in state)])
-                positives.append([flatten(gdl.Term("next", [fact])) for fact in after])
+                examples += [(state, joint)] if target in gdl.MOVE_TARGETS else []
+        backgrounds, positives = [], []
+        for state, joint in examples:
+            atoms = [*(gdl.Term("does", pair) for pair in joint.items()), *(gdl.Term("true", [f]) for f in state)]
+            backgrounds.append([flatten(atom) for atom in sorted(atoms)])
+            positives.append(list(map(flatten, game.derive(target, state, joint or None))))
         statics = [flatten(rule.head) for rule in game.rules if not rule.body and rule.head.name != "init"]
-        labels = table_of(positives).over(self.types.atoms("next"))
+        labels = table_of(positives).over(self.types.atoms(target))
         self.everything = iggp.Task(statics, table_of(backgrounds), labels)
         self.truth = {(n, int(k)) for n in range(len(positives)) for k in labels.row(n)}
         self.few = self.everything[:2]
 
     def references(self, programs, swipl, folder):
+        """What its own host says of each program."""
+        prolog = iter(self.from_prolog([each for each in programs if isinstance(each, Drawn)], swipl, folder))
+        return [next(prolog) if isinstance(each, Drawn) else self.from_clingo(each.text()) for each in programs]
+
+    def from_clingo(self, text):
+        """Ask clingo for the one answer set of each example."""
+        task, control, holds = self.everything, clingo.Control(["--models=2"], logger=lambda *_: None), set()
+        inputs = {atom: clingo.parse_term(atom) for atom in task.backgrounds.spellings}
+        places = {clingo.parse_term(atom): place for place, atom in enumerate(task.atoms)}
+        facts = [*(f"{fact}." for fact in task.statics), *(f"#external {atom}." for atom in inputs)]
+        shown = {f"#show {atom.name}/{len(atom.arguments)}." for atom in places}
+        try:
+            control.add("\n".join([text, *facts, *shown]))
+            control.ground()
+        except RuntimeError:
+            return Reference("none", holds)
+        for number in range(len(task)):
+            background = set(task.backgrounds[number])
+            for atom, symbol in inputs.items():
+                control.assign_external(symbol, atom in background)
+            with control.solve(yield_=True) as handle:
+                models = [model.symbols(shown=True) for model in handle]
+            if len(models) != 1:
+                return Reference("none", holds)
+            holds |= {(number, places[atom]) for atom in models[0] if atom in places}
+        return Reference("clingo", holds)
+
+    def from_prolog(self, programs, swipl, folder):
         """Ask SWI-Prolog about each atom in each example, for each program."""
         task, lines = self.everything, []
         for number in range(len(task)):
@@ -192,8 +230,9 @@ class Bench:
 
     def judge(self, drawn, reference, with_verdict=True):
         """`refused: why`, `WRONG: why`, or else whether the program is `right` or `mistaken` about the game."""
-        program, holds = iggp.parse_program(drawn.text(), "drawn.pl"), reference.holds
+        holds = reference.holds
         try:
+            program = iggp.parse_program(drawn.text(), drawn.name)
             with warnings.catch_warnings(action="ignore"):
                 result = iggp.score(program, self.everything, types=self.types, mistakes=0)
                 game = self.game if with_verdict else None
