@@ -126,7 +126,11 @@ class _PrologWriter(_Writer):
         step, name = f"{self.adjacent()}(X, Y, X1, Y1), true_cell(#X1, Y1, M)", self.fresh("path")
         new = self.one("\\+ member(X1-Y1, Seen)", "\\+ memberchk(X1-Y1, Seen)")
         end = "{}(#_, X, Y, X, Y, _)", self.one("true", "true", "!")
-        self.define(name, end, ("{}(#M, X, Y, X2, Y2, Seen)", f"{step}, {new}, {{}}(#M, X1, Y1, X2, Y2, [X1-Y1|Seen])"))
+        self.define(
+            name,
+            end,
+            ("{}(#M, X, Y, X2, Y2, Seen)", f"{step}, {new}, {{}}(#M, X1, Y1, X2, Y2, [X1-Y1|Seen])"),
+        )
         return name
 
     def cell(self, x, y, known, depth):
@@ -197,19 +201,27 @@ class _PrologWriter(_Writer):
             *[lambda: f"aggregate_all(count, ({goal()}), {result})"] * 2,
             lambda: f"aggregate_all({self.one('sum', 'max', 'min')}({y}), ({goal()}), {result})",
             lambda: f"findall({y}, ({goal()}), {items}), sort({items}, {other}), length({other}, {result})",
-            lambda: f"setof({y}, {self.one(f'{x}^', f'{x}^', '')}({goal()}), {items}), length({items}, {result})",
-            lambda: f"findall({y}, ({goal()}), {items}), "
-            f"{self.one('sum_list', 'sum_list', 'max_list', 'min_list', 'last', own)}({items}, {result})",
+            lambda: (
+                f"setof({y}, {self.one(f'{x}^', f'{x}^', '')}({goal()}), {items}), length({items}, {result})"
+            ),
+            lambda: (
+                f"findall({y}, ({goal()}), {items}), "
+                f"{self.one('sum_list', 'sum_list', 'max_list', 'min_list', 'last', own)}({items}, {result})"
+            ),
             lambda: f"findall({y}, ({goal()}), {items}), nth1({self.one('1', '2')}, {items}, {result})",
             f"findall({n}, (true_cell(#_, _, {other}), worth({other}, {n})), {items}), sumlist({items}, {result})",
         ]
         if depth:
             options += [
                 *[lambda: f"{self.value(n, known, inner)}, {result} is {self.expression(more)}"] * 2,
-                lambda: f"({self.test(known, inner)} -> {result} = {self.number(known)} "
-                f"; {self.value(result, known, inner)})",
-                lambda: f"{self.value(n, known, inner)}, ({self.comparison(more, n)} -> {result} = 6 "
-                f"; {self.comparison(more, n)} -> {result} is {n} + 1 ; {result} = 0)",
+                lambda: (
+                    f"({self.test(known, inner)} -> {result} = {self.number(known)} "
+                    f"; {self.value(result, known, inner)})"
+                ),
+                lambda: (
+                    f"{self.value(n, known, inner)}, ({self.comparison(more, n)} -> {result} = 6 "
+                    f"; {self.comparison(more, n)} -> {result} is {n} + 1 ; {result} = 0)"
+                ),
                 lambda: f"{self.value(n, known, inner)}, between({self.one('0', '1')}, {n}, {result})",
                 lambda: f"({goal()} -> {result} = {y} ; {result} = 0)",
                 clauses_with_cuts,
@@ -224,7 +236,9 @@ class _PrologWriter(_Writer):
 
         def helper():
             name, args = self.fresh("ok"), ", ".join(known.variables())
-            bodies = [self.test(known, inner) + self.one("", "", "", ", !") for _ in range(self.draw.randint(1, 2))]
+            bodies = [
+                self.test(known, inner) + self.one("", "", "", ", !") for _ in range(self.draw.randint(1, 2))
+            ]
             return f"{self.define(name, *((f'{{}}(#{args})', body) for body in bodies))}(#{args})"
 
         def all_marked():
@@ -235,7 +249,9 @@ class _PrologWriter(_Writer):
         options = [
             lambda: self.comparison(known),
             lambda: f"true_step(#{n}), {self.comparison(known.plus(number=n), n)}",
-            lambda: f"true_cell(#{a}, {b}, {m}), {self.one('member', 'memberchk')}({m}, [b, {self.player(known)}])",
+            lambda: (
+                f"true_cell(#{a}, {b}, {m}), {self.one('member', 'memberchk')}({m}, [b, {self.player(known)}])"
+            ),
             lambda: f"forall(between(1, 3, {y}), \\+ true_cell(#{a}, {y}, {self.mark(known)}))",
             lambda: f"{self.cell(x, y, known, 0)}",
             all_marked,
@@ -243,13 +259,19 @@ class _PrologWriter(_Writer):
         if depth:
             options += [
                 *[lambda: f"{self.value(n, known, inner)}, {self.comparison(known, n)}"] * 4,
-                lambda: f"{self.value(n, known, inner)}, {self.value(m, known, 0)}, {n} {self.one('>', '=', '==')} {m}",
+                lambda: (
+                    f"{self.value(n, known, inner)}, {self.value(m, known, 0)}, {n} {self.one('>', '=', '==')} {m}"
+                ),
                 *[lambda: f"forall(({self.cell(x, y, known, inner)}), ({self.test(here, inner)}))"] * 2,
                 lambda: f"\\+ ({self.cell(x, y, known, inner)}, {self.test(here, inner)})",
-                lambda: f"({self.test(known, inner)} -> {self.test(known, inner)} "
-                f"; {self.one('true', 'fail', lambda: self.test(known, inner))})",
+                lambda: (
+                    f"({self.test(known, inner)} -> {self.test(known, inner)} "
+                    f"; {self.one('true', 'fail', lambda: self.test(known, inner))})"
+                ),
                 lambda: f"({self.test(known, inner)} ; {self.test(known, inner)})",
-                lambda: f"{self.cells(items, known, inner)}, {items} {self.one('= []', '= [_, _|_]', '= [_]', '== []')}",
+                lambda: (
+                    f"{self.cells(items, known, inner)}, {items} {self.one('= []', '= [_, _|_]', '= [_]', '== []')}"
+                ),
                 lambda: f"{self.cells(items, known, inner)}, {items} \\= []",
                 lambda: f"{self.cells(items, known, inner)}, \\+ memberchk({a}-{b}, {items})",
                 lambda: f"true_cell(#{x}, 3, {m}), {self.connected()}(#{m}, {a}, {b}, {x}, 3, [{a}-{b}])",
@@ -260,7 +282,16 @@ class _PrologWriter(_Writer):
 
 
 class _AspWriter(_Writer):
-    EXPRESSIONS = ("{} + {}", "{} + 1", "{} - {}", "{} - 1", "{} * {}", "|{} - {}|", "{} \\ 2", "({} - {}) / 2")
+    EXPRESSIONS = (
+        "{} + {}",
+        "{} + 1",
+        "{} - {}",
+        "{} - 1",
+        "{} * {}",
+        "|{} - {}|",
+        "{} \\ 2",
+        "({} - {}) / 2",
+    )
     COMPARISONS = ("<", "<=", ">", ">=", "=", "=", "!=")
 
     def adjacent(self):
@@ -288,7 +319,9 @@ class _AspWriter(_Writer):
             f"true_cell({x}, {y}, {m}), {m} != b",
             f"{x} = 1..2, {y} = 1..3, not true_cell({x}, {y}, {mark})",
             f"true_cell({x}, {y}, {mark}), true_cell({x}, {y} + 1, b)",
-            lambda: f"{self.define('corner', ('{}(1..2, (1; 3))', ''))}({x}, {y}), true_cell({x}, {y}, {mark})",
+            lambda: (
+                f"{self.define('corner', ('{}(1..2, (1; 3))', ''))}({x}, {y}), true_cell({x}, {y}, {mark})"
+            ),
         ]
         if known.cells:
             a, b = self.one(*known.cells)
@@ -345,7 +378,9 @@ class _AspWriter(_Writer):
             lambda: f"{self.one('', 'not ')}true_cell({a}, {y}, {self.mark(known)}) : {y} = 1..3",
             lambda: f"{self.comparison(here)} : {self.cell(x, y, known, inner)}",
             lambda: f"true_cell({x}, 1, {self.mark(known)}) : {self.cell(x, y, known, inner)}",
-            lambda: f"{self.one('1', '2')} {{ true_cell({x}, {y}, {self.mark(known)}) : row({x}), col({y}) }}",
+            lambda: (
+                f"{self.one('1', '2')} {{ true_cell({x}, {y}, {self.mark(known)}) : row({x}), col({y}) }}"
+            ),
         ]
         return self.one(*options, *[lambda: self.helper(known, inner)] * 2 * bool(depth))
 

@@ -51,6 +51,9 @@ _DRIVER = """
 dummy.
 :- dynamic job/3.
 :- use_module(library(aggregate)), use_module(library(lists)), use_module(library(apply)).
+% What these load on first use must not count against the limit of inferences.
+:- list_to_set([a], L), nth1(1, L, _), setof(X, member(X-_, [1-2]), S), max_list(S, _), dif(_, _),
+    aggregate_all(max(Y), member(Y, S), _), aggregate_all(set(Y), member(Y, S), _).
 enter(E) :-
     abolish_all_tables,
     forall(example(_, Fact), retractall(Fact)),
@@ -161,7 +164,10 @@ class Bench:
                 examples += [(state, joint)] if target in gdl.MOVE_TARGETS else []
         backgrounds, positives = [], []
         for state, joint in examples:
-            atoms = [*(gdl.Term("does", pair) for pair in joint.items()), *(gdl.Term("true", [f]) for f in state)]
+            atoms = [
+                *(gdl.Term("does", pair) for pair in joint.items()),
+                *(gdl.Term("true", [f]) for f in state),
+            ]
             backgrounds.append([flatten(atom) for atom in sorted(atoms)])
             positives.append(list(map(flatten, game.derive(target, state, joint or None))))
         statics = [flatten(rule.head) for rule in game.rules if not rule.body and rule.head.name != "init"]
@@ -173,7 +179,9 @@ class Bench:
     def references(self, programs, swipl, folder):
         """What its own host says of each program."""
         prolog = iter(self.from_prolog([each for each in programs if isinstance(each, Drawn)], swipl, folder))
-        return [next(prolog) if isinstance(each, Drawn) else self.from_clingo(each.text()) for each in programs]
+        return [
+            next(prolog) if isinstance(each, Drawn) else self.from_clingo(each.text()) for each in programs
+        ]
 
     def from_clingo(self, text):
         """Ask clingo for the one answer set of each example."""
@@ -221,7 +229,7 @@ class Bench:
             "halt",
             folder / "all.pl",
         ]
-        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True)
         assert "ERROR" not in done.stderr, done.stderr
         return [
             Reference(line.split()[0], {(int(n), int(k)) for n, k in re.findall(r"(\d+)-(\d+)", line)})

@@ -15,11 +15,10 @@ from pathlib import Path
 from gdl import GameWarning, LimitError, Position, Rule, Symbol, normalise, parse
 from iggp.ilp.programs.reading import syntax
 from iggp.ilp.programs.reading.dialects import LANGUAGES, language_of
+from iggp.ilp.programs.reading.syntax import MAX_CHARACTERS
 from iggp.ilp.programs.reading.transcripts import clauses_of
 from iggp.runtime.errors import unknown
 from iggp.runtime.options import checks_options
-
-MAX_CHARACTERS = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +28,7 @@ class Program:
     Attributes:
         text: The text that was parsed.
         language: "prolog", "asp", "gdl" or "python". Python is only kept as text, and has no rules.
-        rules: The rules as they were written, but with no `or`.
+        rules: The rules as they were written, but with no `or`. If-then-else and its like are spread out between marks.
         defined: The predicates that it defines or declares.
         sources: The text of the clause at each rule's position.
     """
@@ -88,7 +87,7 @@ def parse_program(text: str, name: str = "<program>", language: str | None = Non
         The program.
 
     Raises:
-        RulesError: If the text has a construct that is not plain logic, or is not of its language.
+        RulesError: If the text has a construct that is not supported, or is not of its language.
         InputError: If `language` is unknown.
     """
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))

@@ -1,11 +1,13 @@
 """What a program for one task can speak of: flat predicates, static facts and types."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
+from math import prod
 
-from gdl import DISTINCT, DOES, TARGETS, TRUE, Symbol, Term
+from gdl import DISTINCT, DOES, SEES, TARGETS, TRUE, LimitError, Symbol, Term
 from iggp.dataset import atoms
 from iggp.dataset.atoms import KEYWORDS, Atom, by_symbol, flat_symbol, flatten, keyword_of, unflatten
 from iggp.dataset.layout import TaskFile
@@ -14,6 +16,9 @@ from iggp.dataset.typing.signature import BOOL, Signature
 from iggp.ilp.programs.names import ID_LETTERS
 from iggp.ilp.programs.reading.syntax import WRITTEN_DISTINCT
 from iggp.runtime.errors import InputError
+
+MAX_POSSIBLE = 50_000
+"""The most atoms that `Vocabulary.possible` lists for one predicate."""
 
 
 def by_predicate(terms: Iterable[Term]) -> dict[Symbol, list[Term]]:
@@ -80,8 +85,10 @@ class Vocabulary:
     @cached_property
     def varying(self) -> set[Symbol]:
         """The flat predicates of states, moves and targets: those that can take an example's id."""
-        found = {*KEYWORDS, *self.sub_targets, *by_symbol(self.task.backgrounds.spellings)}
-        for relation in KEYWORDS:
+        keywords = [each for each in KEYWORDS if each != SEES or each in self.declared]
+        found = {*keywords, *self.sub_targets, *by_symbol(self.task.backgrounds.spellings)}
+        found.update([SEES] if self.task.target == SEES[0] else [])
+        for relation in keywords:
             last = self.declared.get(relation, ())[-1:]
             for functor in self.signature.members(last[0]) if last else ():
                 if functor.args or relation == TRUE:  # some published files spell `true(p)` as `true_p()`
@@ -115,6 +122,23 @@ class Vocabulary:
         start, arity = len(symbol[0]) + 1, symbol[1]
         args = ", ".join(atom[start:-1] for atom in listed).split(", ") if listed else []
         return [list(map(Term, dict.fromkeys(args[index::arity]))) for index in range(arity)]
+
+    def possible(self, symbol: Symbol, nested: bool = False) -> Iterator[Term]:
+        """Yield the GDL atoms that the types allow for a flat predicate of states or moves, and those in the file.
+
+        With `nested`, `true/1` and `does/2` are about compound facts and moves too.
+        """
+        yield from self.inputs
+        if symbol in self.declared or not symbol[1]:
+            columns = [self.type_terms(name, nested=True) for name in self.declared.get(symbol, ())]
+            if symbol in KEYWORDS and not nested:
+                columns[-1] = [term for term in columns[-1] if not term.args]
+            if (size := prod(map(len, columns))) > MAX_POSSIBLE:
+                message = (
+                    f"the types allow {size:,} atoms of {symbol[0]}/{symbol[1]}, and the limit for a program"
+                )
+                raise LimitError(f"{message} with arithmetic or lists is {MAX_POSSIBLE:,}")
+            yield from (unflatten(atoms.spell_atom(Term(symbol[0], args))) for args in product(*columns))
 
     def respell(self, atom: Term) -> Term:
         """Return `atom` in the game's letter case. `true` stays `true`, even if the game has a constant `TRUE`."""

@@ -37,35 +37,35 @@ def test_rules(text, name, expected):
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("p :- q, !.", "'!': the cut"),
-        ("p(Y) :- q(X), Y is X + 1.", "'is': arithmetic"),
-        ("p :- q(X), X < 3.", "'<': arithmetic"),
-        ("p :- q(X), X =< 3.", "'=<': arithmetic"),
-        ("p(X+1) :- q(X).", "'+': arithmetic"),
-        ("p(X-1) :- q(X).", "'-': arithmetic"),
-        ("p :- (q -> r ; s).", "'->': if-then-else"),
-        ("p :- member(X, [a]).", "'[': a list"),
-        ("{p} :- q.", "'{': a choice"),
-        ("p :- #count{X : q(X)} = 2.", "'#count'"),
-        ("p(1..3).", "'..': an interval"),
-        (":- shell('touch x').", "':- shell': a directive"),
+        ("p(X+1) :- q(X).", "could be either"),
+        ("p :- q(X), X > 3 / 2.", "could be either"),
+        ("p :- (q *-> r ; s).", "'q *-> r': the soft cut"),
+        ("p :- q(X), X =.. L.", "term inspection"),
+        ("p :- aggregate_all(max(X, Y), q(X, Y), M).", "this kind of aggregate_all"),
+        ("p :- q(X), \\+ X #= 1.", "finite domains"),
+        ("{p} :- q.", "'{p}': a choice"),
+        ("p :- not q.  :- p.", "a constraint"),
+        ("p :- not q, -r.", "classical negation"),
+        ("p :- not q, X < 3.", "X is unsafe"),
+        ("p :- not q(X) : r.", "a variable, X, that its condition does not have"),
+        (":- shell('touch x').", "shell('touch x')': a directive"),
         ("p :- X.", "the variable X"),
         ("p :- q ; r.", "could be either"),
         ("p('a b').", "cannot be a name"),
         ("p :- q", "unfinished"),
-        ("Segmentation fault", "not Prolog, ASP or GDL"),
+        ("Segmentation fault", "expected '.', not 'fault'"),
         ("p(" * 300 + "a" + ")" * 300 + ".", "limit of 200"),
         ("p :- " + ", ".join(["(a ; b)"] * 20) + ".", "multiply out past the limit"),
     ],
     ids=lambda value: value[:20],
 )
-def test_what_is_not_logic_is_named(text, named):
+def test_what_is_not_supported_is_named(text, named):
     with pytest.raises(gdl.RulesError, match=re.escape(named)):
         parse_program(text)
 
 
 def test_an_error_has_its_place(tmp_path):
-    (tmp_path / "a.pl").write_bytes(b"\xef\xbb\xbfp.\r\nq :-\r\n  p, !.\r\n")
+    (tmp_path / "a.pl").write_bytes(b"\xef\xbb\xbfp.\r\nq :-\r\n  p, X =.. Y.\r\n")
     with pytest.raises(gdl.RulesError, match=r"a\.pl:3:6"):
         read_program(tmp_path / "a.pl")
 

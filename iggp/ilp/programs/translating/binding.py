@@ -13,9 +13,9 @@ from itertools import count
 from typing import NamedTuple
 
 from gdl import DISTINCT, LimitError, Literal, Rule, RulesError, Symbol, Term
-from iggp.ilp.programs.reading.syntax import IDENTICAL, is_anonymous
+from iggp.ilp.programs.reading.formulas import DIF, IDENTICAL, MUST_BE_BOUND, is_anonymous
 from iggp.ilp.programs.translating import modes
-from iggp.ilp.programs.translating.modes import BUILT_IN, DIF, MUST_BE_BOUND
+from iggp.ilp.programs.translating.modes import BUILT_IN
 from iggp.ilp.programs.translating.unification import Bindings
 
 MAX_UNFOLDED = 100_000

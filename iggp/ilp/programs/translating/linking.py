@@ -1,7 +1,7 @@
 """Joining programs to a task: what each of their predicates refers to.
 
 A name means the first of these that there is: a predicate of the game, a helper in the same file, a helper in
-another file, a type. Anything else is an error.
+another file, a type, a predicate of Prolog's library. Anything else is an error.
 """
 
 from collections import Counter
@@ -11,11 +11,13 @@ from typing import NamedTuple
 from gdl import DISTINCT, DOES, TRUE, Literal, Rule, RulesError, Symbol, Term, needed
 from iggp.dataset.atoms import KEYWORDS, flat_symbol, keyword_of
 from iggp.ilp.programs import names
+from iggp.ilp.programs.computing import library
 from iggp.ilp.programs.program import Program, warn
+from iggp.ilp.programs.reading import formulas
+from iggp.ilp.programs.reading.formulas import DIF, MUST_BE_BOUND, is_anonymous, is_plain
 from iggp.ilp.programs.reading.spellings import is_protected
-from iggp.ilp.programs.reading.syntax import WRITTEN_DISTINCT, is_anonymous
+from iggp.ilp.programs.reading.syntax import WRITTEN_DISTINCT
 from iggp.ilp.programs.translating import folding, ids, modes
-from iggp.ilp.programs.translating.modes import BUILT_IN, DIF, MUST_BE_BOUND
 from iggp.ilp.programs.vocabulary import Vocabulary
 
 _PROLOG_INEQUALITIES = {WRITTEN_DISTINCT: DIF, "dif": DIF}
@@ -84,14 +86,16 @@ def link(programs: Sequence[Program], vocabulary: Vocabulary) -> Linked:
     defined = [_helpers(program, part, vocabulary) for program, part in zip(programs, parts, strict=True)]
     owners = Counter(symbol for symbols in defined for symbol in symbols)
     shared = {symbol: helper_name(symbol[0], vocabulary) for symbol in owners if owners[symbol] == 1}
-    rules, asp, known = [], [], set(BUILT_IN)
+    rules, asp, known = [], [], set()
     for number, (program, part, own) in enumerate(zip(programs, parts, defined, strict=True), 1):
         private = {s: f"{helper_name(s[0], vocabulary)}.{number}" for s in own if s not in shared}
         linker = _Linker(vocabulary, shared | private, program.language)
         linked = list(map(linker.rule, part.rules))
         rules += linked
         asp += linked if program.language == "asp" else []
-        rules += [Rule(linker.atom(fact)) for s in sorted(own) for fact in vocabulary.statics.get(s, ())]
+        facts = [Rule(linker.atom(fact)) for s in sorted(own) for fact in vocabulary.statics.get(s, ())]
+        stated = set(linked) if facts else set()  # a fact that the program repeats must not count twice
+        rules += [fact for fact in facts if fact not in stated]
         known |= {(name, arity) for (_, arity), name in linker.helpers.items()}
     particular = [pair for part in parts for pair in part.particular]
     cyclic = _cyclic([rule for rule in asp if not vocabulary.is_target(rule.head.symbol)])
@@ -99,7 +103,7 @@ def link(programs: Sequence[Program], vocabulary: Vocabulary) -> Linked:
     _check_heads(general, bool(used or particular), vocabulary)
     for rule in used:
         for symbol in rule.relations():
-            if symbol not in known:
+            if symbol not in known and not symbol[0].startswith(";"):
                 _check_given(symbol, rule, vocabulary)
     _check_particular(general, particular, vocabulary)
     return Linked(used, particular, _is_nested(general, vocabulary), cyclic)
@@ -108,8 +112,20 @@ def link(programs: Sequence[Program], vocabulary: Vocabulary) -> Linked:
 def _cyclic(helpers: Sequence[Rule]) -> list[Symbol]:
     """The helpers that recurse through a negation. All their atoms must be found, to see if any is a paradox."""
     recursive = modes.recursive(helpers)
-    looping = (rule for rule in helpers if rule.head.symbol in recursive)
+    looping = [rule for rule in helpers if rule.head.symbol in recursive]
     negating = [r for r in looping if any(a.symbol in recursive for a, holds in r.body if not holds)]
+    for rule in looping:
+        inner = (
+            each
+            for goal in formulas.gathered(rule.body)
+            if not isinstance(goal, Literal)
+            for each in goal.parts
+        )
+        if any(each.atom.symbol in recursive for part in inner for each in formulas.walk(part)):
+            raise RulesError("cannot evaluate recursion through an aggregate or a condition", rule.position)
+    if not all(map(is_plain, needed(helpers, [rule.head.symbol for rule in negating]))):
+        message = "cannot evaluate recursion through negation beside arithmetic or aggregates"
+        raise RulesError(message, negating[0].position)
     sensitive = modes.sensitive(helpers) if negating else set()
     for rule in negating:
         if rule.head.symbol in sensitive:
@@ -159,9 +175,11 @@ class _Linker(NamedTuple):
     def rule(self, rule: Rule) -> Rule:
         """The rule with its predicates resolved, and for ASP in an order in which Prolog would agree."""
         rule = rule.map_atoms(self.atom)
-        return _ordered(rule, self.vocabulary) if self.language == "asp" else rule
+        return _ordered(rule, self.vocabulary) if self.language == "asp" and is_plain(rule) else rule
 
     def atom(self, atom: Term) -> Term:
+        if atom.name.startswith(";"):
+            return atom
         if atom.symbol not in self.helpers:
             atom = self.vocabulary.flat(atom)
         if atom.symbol in self.helpers:
@@ -169,7 +187,13 @@ class _Linker(NamedTuple):
         inequalities = {WRITTEN_DISTINCT: DISTINCT} if self.language == "asp" else _PROLOG_INEQUALITIES
         if atom.name in inequalities and len(atom.args) == 2 and atom.symbol not in self.vocabulary.statics:
             return Term(inequalities[atom.name][0], atom.args)
-        return atom
+        return Term(f";{atom.name.lower()}", atom.args) if self.is_from_library(atom) else atom
+
+    def is_from_library(self, atom: Term) -> bool:
+        if self.language != "prolog" or self.vocabulary.is_given(atom.symbol) or atom.symbol == DISTINCT:
+            return False
+        is_type = len(atom.args) == 1 and folding.type_named(atom.name, self.vocabulary)
+        return not (is_type or keyword_of(atom.name)) and library.provides(atom.name.lower(), len(atom.args))
 
 
 def _ordered(rule: Rule, vocabulary: Vocabulary) -> Rule:

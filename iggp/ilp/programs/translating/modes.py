@@ -5,18 +5,12 @@ a helper is *sensitive*. Any other helper is a plain relation, whatever is bound
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gdl import DISTINCT, Rule, Symbol
-from iggp.ilp.programs.reading.syntax import IDENTICAL
-
-DIF: Symbol = (";dif", 2)
-"""Prolog's `dif`, which waits for its arguments."""
-
-MUST_BE_BOUND: Symbol = (";bound", 1)
-"""A goal that refuses the program if its argument is not ground. ASP asks that of whatever it tests."""
+from gdl import DISTINCT, Rule, Symbol, reachable
+from iggp.ilp.programs.reading.formulas import DIF, IDENTICAL, MUST_BE_BOUND, is_plain
 
 BUILT_IN = frozenset({DISTINCT, IDENTICAL, DIF, MUST_BE_BOUND})
 
@@ -47,6 +41,20 @@ def _is_sensitive(rule: Rule, found: set[Symbol]) -> bool:
         elif waiting.intersection(atom.variables()):
             return True
     return bool(waiting)
+
+
+def computing(rules: Sequence[Rule], is_target: Callable[[Symbol], bool]) -> list[Rule]:
+    """Return the targets' `rules` that are not plain, or that depend on a helper which is not."""
+    if not (roots := [rule.head.symbol for rule in rules if not is_plain(rule)]):
+        return []
+    readers = defaultdict(list)
+    for rule in rules:
+        for symbol in rule.relations():
+            readers[symbol].append(rule.head.symbol)
+    found = reachable(readers, roots)
+    return [
+        r for r in rules if is_target(r.head.symbol) and not (is_plain(r) and found.isdisjoint(r.relations()))
+    ]
 
 
 def recursive(helpers: Sequence[Rule]) -> set[Symbol]:

@@ -6,13 +6,17 @@ a fact of `range` for each argument that `next_on` has among the task's atoms.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from operator import attrgetter
 
 from gdl import DISTINCT, DOES, INIT, KEYWORDS, TARGETS, TRUE, Literal, Rule, RulesError, Symbol, Term, needed
 from iggp.dataset.atoms import flatten, spell_atom, unflatten
 from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
+from iggp.ilp.programs.computing import faults
+from iggp.ilp.programs.computing.grounding import World, grounded
 from iggp.ilp.programs.program import Program, warn
-from iggp.ilp.programs.translating import folding
+from iggp.ilp.programs.reading.formulas import CUT
+from iggp.ilp.programs.translating import folding, modes
 from iggp.ilp.programs.translating.binding import Domains, safe_rules
 from iggp.ilp.programs.translating.ids import SeparatedRules
 from iggp.ilp.programs.translating.linking import Linked, helper_name, link, undefined
@@ -44,16 +48,19 @@ def to_gdl(
     return tuple(translate(several, Vocabulary(task, types)).rules)
 
 
-def translate(programs: Sequence[Program], vocabulary: Vocabulary) -> SeparatedRules:
+def translate(
+    programs: Sequence[Program], vocabulary: Vocabulary, inputs: Sequence[Term] | None = None
+) -> SeparatedRules:
     """Return the GDL rules that `programs` mean for the task of `vocabulary`, or raise an error of `to_gdl`.
 
-    The clauses that are about single examples stay flat.
+    The clauses that are about single examples stay flat. `inputs` are all the atoms of `true` and `does` that the
+    rules will meet, spelled as in the task. By default they are those that the task has or that its types allow.
     """
     if any(program.language == "python" for program in programs):
         raise RulesError("a Python program has no GDL rules")
     linked = link([program for program in programs if program.language != "gdl"], vocabulary)
     written = [rule for program in programs if program.language == "gdl" for rule in program.rules]
-    rules = [*_Unflattener(linked, vocabulary), *(_completed(written, vocabulary) if written else ())]
+    rules = [*_Unflattener(linked, vocabulary, inputs), *(_completed(written, vocabulary) if written else ())]
     return SeparatedRules(rules, linked.particular)
 
 
@@ -96,8 +103,8 @@ def _statics(relations: set[Symbol], vocabulary: Vocabulary) -> list[Term]:
 class _Unflattener:
     """Iterates over the GDL rules for some flat ones, and then the facts that they read."""
 
-    def __init__(self, linked: Linked, vocabulary: Vocabulary) -> None:
-        self.linked, self.vocabulary = linked, vocabulary
+    def __init__(self, linked: Linked, vocabulary: Vocabulary, inputs: Sequence[Term] | None) -> None:
+        self.linked, self.vocabulary, self.inputs = linked, vocabulary, inputs
         self.sets: dict[Symbol, Callable[[], Iterable[Term]]] = {}
         """The relations that stand for a set of terms, each with how to list it if it is needed."""
         self.prefix = helper_name("", vocabulary) + "."
@@ -111,6 +118,10 @@ class _Unflattener:
         universe = self.member("any", Term("?x"), self.universe).name
         domains = Domains(self.ranges, universe, self.prefix)
         flat = needed(self.with_callable_targets(), [*targets, *self.linked.cyclic])
+        if computing := modes.computing(flat, self.vocabulary.is_target):
+            yield from self.computed(computing, flat)
+            asked = set(map(id, computing))
+            flat = needed([rule for rule in flat if id(rule) not in asked], [*targets, *self.linked.cyclic])
         self.safe = safe_rules(flat, targets, domains)
         rules = [*map(self.rule, self.safe), *self.bare.values()]
         yield from rules
@@ -126,7 +137,8 @@ class _Unflattener:
     def with_callable_targets(self) -> list[Rule]:
         """The rules, with a helper for each sub-target that a body calls: it may ask about any term, or none."""
         rules, is_target = self.linked.rules, self.vocabulary.is_target
-        if not any(is_target(symbol) for rule in rules for symbol in rule.relations()):
+        cutting = [rule for rule in rules if CUT in rule.body and is_target(rule.head.symbol)]
+        if not (cutting or any(is_target(symbol) for rule in rules for symbol in rule.relations())):
             return rules
 
         def as_helper(atom: Term) -> Term:
@@ -136,8 +148,45 @@ class _Unflattener:
             return Term(f"{self.prefix}called.{atom.name}", atom.args)
 
         helpers = [rule.map_atoms(as_helper) for rule in rules]
-        pairs = zip(rules, helpers, strict=True)
-        return [Rule(r.head, h.body, r.position) for r, h in pairs if is_target(r.head.symbol)] + helpers
+        whole = {}
+        for rule in cutting:  # a cut acts on the later clauses, so their predicate is asked as a whole
+            name, arity = self.vocabulary.target if self.linked.nested else rule.head.symbol
+            head = Term(name, [Term(f"?v{place}") for place in range(arity)])
+            whole[as_helper(head).symbol] = Rule(head, (Literal(as_helper(head)),), rule.position)
+        pairs = (pair for pair in zip(rules, helpers, strict=True) if pair[1].head.symbol not in whole)
+        own = [Rule(r.head, h.body, r.position) for r, h in pairs if is_target(r.head.symbol)]
+        return [*own, *whole.values(), *helpers]
+
+    def computed(self, targets: list[Rule], rules: list[Rule]) -> list[Rule]:
+        """The ground GDL rules for some clauses of sub-targets. Refuses them if they have a fault in an example."""
+        is_target = self.vocabulary.is_target
+        helpers = [rule for rule in rules if not is_target(rule.head.symbol)]
+        found, reasons = grounded(targets, helpers, World(self.ranges, self.facts, self.prefix))
+        faults.check_examples(found, reasons, self.vocabulary)
+        return [
+            Rule(unflatten(spell_atom(r.head)), r.body, r.position) if is_target(r.head.symbol) else r
+            for r in found
+        ]
+
+    def facts(self, symbol: Symbol) -> Iterator[tuple[Sequence[Term], Term | None]]:
+        """The arguments of each fact that a flat predicate of the game can have, with its GDL atom if it varies."""
+        flat = Term(symbol[0], [Term(f"?v{place}") for place in range(symbol[1])])
+        pattern, vocabulary, nested = self.atom(flat), self.vocabulary, self.linked.nested
+        if pattern.symbol in self.sets:
+            yield from (([term], None) for term in dict.fromkeys(self.sets[pattern.symbol]()))
+        elif not self.is_varying(flat):
+            statics = _statics({symbol}, vocabulary) if nested else vocabulary.statics.get(symbol, ())
+            yield from ((fact.args, None) for fact in statics)
+        else:
+            inputs = vocabulary.possible(symbol, nested) if self.inputs is None else self.inputs
+            for atom in sorted(
+                {each for each in inputs if each.symbol == pattern.symbol}, key=attrgetter("key")
+            ):
+                *leading, last = atom.args
+                if symbol != pattern.symbol and last.symbol == pattern.args[-1].symbol:
+                    yield [*leading, *last.args], atom
+                elif symbol == pattern.symbol and (nested or not last.args):
+                    yield atom.args, atom
 
     def member(self, name: str, term: Term, terms: Callable[[], Iterable[Term]]) -> Term:
         """The atom that says that a term is in a set."""

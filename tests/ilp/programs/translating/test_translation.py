@@ -12,7 +12,7 @@ def predicted(board, *texts):
     """What some programs derive in each example."""
     task, types = board
     rules = iggp.to_gdl(list(map(iggp.parse_program, texts)), task, types)
-    columns, rows = derived(rules, Vocabulary(task, types))
+    columns, rows, *_ = derived(rules, Vocabulary(task, types))
     return [" ".join(sorted(task.atoms[c] for c in columns[row])) for row in rows(list(range(len(task))))]
 
 
@@ -81,7 +81,7 @@ def test_a_declared_predicate_with_no_facts_is_false(board):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("next_on(X) :- findall(Y, true_on(Y), X).", "findall/3"),
+        ("next_on(X) :- assertz(true_on(X)).", "assertz/1"),
         ("next_on(X) :- succ(X).", "the game has succ/2"),
         ("(<= (next (on ?x)) (after ?x))", "after/1"),
         ("(<= (next (on ?x)) (not (true (on ?x))))", "unsafe"),
