@@ -65,7 +65,13 @@ class Report:
 
 
 def check(
-    text: str, name: str = "<text>", starts: Iterable[str] = (), playouts: int = 1000, seed: int = 0
+    text: str,
+    name: str = "<text>",
+    starts: Iterable[str] = (),
+    playouts: int = 1000,
+    seed: int = 0,
+    *,
+    chance: bool = True,
 ) -> Report:
     """Check a game's rules, and if they have no error, look for faults in random playouts.
 
@@ -75,6 +81,7 @@ def check(
         starts: A text of `init` facts for each start state, as for `loads`.
         playouts: The most playouts to make. A long or slow game gets fewer.
         seed: What decides their moves.
+        chance: Whether a role named `random` moves at random and needs no goal, as in GDL-II.
 
     Returns:
         A report of every error and warning, and of the shortest case found of each kind of fault.
@@ -85,7 +92,11 @@ def check(
     """
     check_counts({"the number of playouts": playouts, "the seed": seed})
     rulebook = Rulebook(text, name, starts, strict=False)
-    oddities = [*rulebook.warnings, *checks.mixed_case(Reader().read(text, name))]
+    oddities = [*rulebook.warnings]
+    if rulebook.syntax == "kif":
+        oddities += checks.mixed_case(Reader().read(text, name))
+    if rulebook.syntax != "gamemaster":
+        oddities += checks.early_negations(rulebook.rules)
     errors: list[Error] = [*rulebook.errors]
     try:
         if errors:
@@ -93,7 +104,7 @@ def check(
             check_stratified(safe, rulebook.choices)
         else:
             with warnings.catch_warnings(action="ignore", category=GameWarning):
-                game = Game(rulebook)
+                game = Game(rulebook, chance=chance)
             oddities += checks.added_to_starts(rulebook.starts, game.starts, name)
     except (RulesError, LimitError) as error:
         errors.append(error)
@@ -144,7 +155,7 @@ def _faults(
     for role in game.roles:
         if not terminal and not legal[role]:
             yield f"stuck {role}", f"{role} has no legal move, but the state is not terminal", state
-        if terminal and (fault := _goal_fault(evaluation.goal_atoms(role))):
+        if terminal and role != game.chance and (fault := _goal_fault(evaluation.goal_atoms(role))):
             yield f"goal {role} {fault.split()[0]}", f"{role} has {fault} in a terminal state", state
 
 

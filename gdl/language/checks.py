@@ -1,16 +1,14 @@
 """What can be found wrong with rules without evaluating them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeAlias
 
 from gdl.errors import Position, RulesError
 from gdl.language.dependencies import dependents
 from gdl.language.domains import slots
+from gdl.language.normalise import Parsed
 from gdl.language.parser import Sentence
-from gdl.language.rules import DOES, GOAL, INIT, KEYWORDS, LEGAL, ROLE, TERMINAL, TRUE, Rule
+from gdl.language.rules import DOES, GOAL, INIT, KEYWORDS, LEGAL, ROLE, SEES, TERMINAL, TRUE, Rule
 from gdl.language.terms import Symbol, Term
-
-Parsed: TypeAlias = tuple[Sentence, list[Rule]]
 
 _WITHOUT = {
     ROLE: "the roles are those that 'legal' names",
@@ -18,6 +16,13 @@ _WITHOUT = {
     GOAL: "no role has a score",
     TERMINAL: "no state ends the game",
 }
+_KNOWS = "'knows' belongs to GDL-III, which is not supported"
+_UNREADABLE = {
+    SEES: "'sees' can only stand in a head: to use a percept later, keep it in the state with 'next'",
+    ("knows", 1): _KNOWS,
+    ("knows", 2): _KNOWS,
+}
+"""Relations that no body may read. A game may define a `knows` of its own."""
 _IN_ANY_CASE = {*KEYWORDS, "not", "or", "and"}
 _LISTED = 5  # facts that a warning shows
 
@@ -37,9 +42,16 @@ def errors(parsed: Sequence[Parsed], path: str, complete: bool) -> Iterator[Rule
             message = f"'{sentence.term}' is not GDL: a sentence starts with '(', and a comment with ';'"
             yield RulesError(message, sentence.position)
         for variable in dict.fromkeys(name for rule in alternatives for name in rule.unsafe_variables()):
-            message = f"{variable} is unsafe: it must also stand in a literal outside 'not' and 'distinct'"
+            message = f"{sentence.spelling(variable)} is unsafe: "
+            message += "it must also stand in a literal outside 'not' and 'distinct'"
             message += " on every branch of 'or'" * (len(alternatives) > 1)
             yield RulesError(message, sentence.locate(variable))
+    refused = {relation: why for relation, why in _UNREADABLE.items() if relation in read}
+    for relation in {rule.head.symbol for rule in rules} - {SEES}:
+        refused.pop(relation, None)
+    for relation, why in refused.items():
+        first = next(each for each, own in parsed if any(relation in rule.relations() for rule in own))
+        yield RulesError(why, first.locate(relation[0]))
     for rule in _first_reading(rules, [ROLE, INIT], [TRUE, DOES]):
         yield RulesError(f"'{rule.head.name}' cannot depend on 'true' or 'does'", rule.position)
     if complete and all(rule.head.symbol != LEGAL for rule in rules):
@@ -62,7 +74,9 @@ def warnings(parsed: Sequence[Parsed], path: str, complete: bool, has_starts: bo
         yield RulesError(message, rule.position)
     if not complete:
         return
-    defined = {rule.head.symbol for rule in rules} | {TRUE, DOES} | ({INIT} if has_starts else set())
+    defined = (
+        {rule.head.symbol for rule in rules} | {TRUE, DOES, *_UNREADABLE} | ({INIT} if has_starts else set())
+    )
     for relation, consequence in _WITHOUT.items():
         if relation not in defined:
             yield RulesError(f"the game has no '{relation[0]}': {consequence}", Position(path, 1))
@@ -81,12 +95,36 @@ def mixed_case(sentences: Iterable[Sentence]) -> Iterator[RulesError]:
     names: dict[str, list[str]] = {}
     for sentence in sentences:
         variables: dict[str, list[str]] = {}
-        for spelling, position in sentence.spellings().items():
+        for spelling, _, position in sentence.words():
             seen = (variables if spelling.startswith("?") else names).setdefault(spelling.lower(), [spelling])
             if spelling not in seen and spelling.lower() not in _IN_ANY_CASE:
                 seen.append(spelling)
                 message = f"{spelling} is read as {seen[0]}, but ggp-base tells them apart: write them alike"
                 yield RulesError(message, position)
+
+
+def early_negations(rules: Iterable[Rule]) -> Iterator[RulesError]:
+    """Yield a warning for each sentence with a `not` that stands before the literal which binds its variable."""
+    warned = set()
+    for rule in rules:
+        asked = (
+            rule.head.args[:1] if rule.head.symbol in (LEGAL, GOAL, SEES) else ()
+        )  # a server binds the role
+        bound = {*asked, *rule.unsafe_variables()}
+        for literal in rule.body:
+            if literal.binds:
+                bound.update(literal.atom.variables())
+            elif not (
+                literal.positive or bound.issuperset(literal.atom.variables()) or rule.position in warned
+            ):
+                warned.add(rule.position)
+                message = (
+                    f"{literal} stands before the literal that binds its variable. That does not matter in "
+                )
+                message += (
+                    "GDL, but servers that run on Prolog read it as 'there is none': move it to the end"
+                )
+                yield RulesError(message, rule.position)
 
 
 def added_to_starts(

@@ -41,25 +41,41 @@ def domains(rules: Iterable[Rule]) -> Domains:
 
 def flow(rules: Iterable[Rule]) -> Domains:
     """Return the constants and functors that some rules alone can put into each slot."""
-    found: Domains = defaultdict(set)
-    feeds: dict[Slot, list[tuple[Slot, list[Slot]]]] = defaultdict(list)
-    for rule in rules:
-        places = [place for literal in rule.body if literal.binds for place in slots(literal.atom)]
-        for slot, term in slots(rule.head):
-            if not term.is_variable:
-                found[slot].add(term.symbol)
-                continue
-            sources = [source for source, other in places if other == term]
-            for source in sources:
-                feeds[source].append((slot, sources))
-    fresh = {slot: set(symbols) for slot, symbols in found.items()}
-    while fresh:
-        source, symbols = fresh.popitem()
-        for slot, sources in feeds[source]:
-            if new := symbols.intersection(*(found[other] for other in sources)) - found[slot]:
-                found[slot] |= new
-                fresh.setdefault(slot, set()).update(new)
-    return {slot: symbols for slot, symbols in found.items() if symbols}
+    return {slot: symbols for slot, symbols in Flow(rules).found.items() if symbols}
+
+
+class Flow:
+    """The domains that some rules give, in `found`, to which values from elsewhere can be added."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self.found: Domains = defaultdict(set)
+        self.feeds: dict[Slot, list[tuple[Slot, list[Slot]]]] = defaultdict(list)
+        """For each slot, those that it feeds, each with all the slots that a value must be in to get there."""
+        for rule in rules:
+            places = [place for literal in rule.body if literal.binds for place in slots(literal.atom)]
+            for slot, term in slots(rule.head):
+                if not term.is_variable:
+                    self.found[slot].add(term.symbol)
+                    continue
+                sources = [source for source, other in places if other == term]
+                for source in sources:
+                    self.feeds[source].append((slot, sources))
+        self._spread({slot: set(symbols) for slot, symbols in self.found.items()})
+
+    def add(self, slot: Slot, symbols: set[Symbol]) -> None:
+        """Put some symbols into a slot, and into all that they flow to from there."""
+        fresh = symbols - self.found[slot]
+        self.found[slot] |= fresh
+        self._spread({slot: fresh})
+
+    def _spread(self, fresh: Domains) -> None:
+        found = self.found
+        while fresh:
+            source, symbols = fresh.popitem()
+            for slot, sources in self.feeds[source]:
+                if new := symbols.intersection(*(found[other] for other in sources)) - found[slot]:
+                    found[slot] |= new
+                    fresh.setdefault(slot, set()).update(new)
 
 
 def terms_in(found: Domains, slot: Slot, within: tuple[Slot, ...] = ()) -> list[Term]:

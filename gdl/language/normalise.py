@@ -5,10 +5,12 @@
 ['(<= p (not q))', '(<= p (not r))']
 """
 
+from collections.abc import Iterable
 from itertools import chain, product
 from math import prod
+from typing import TypeAlias
 
-from gdl.errors import RulesError
+from gdl.errors import LimitError, RulesError
 from gdl.language.parser import Sentence
 from gdl.language.rules import DISTINCT, KEYWORDS, Literal, Rule
 from gdl.language.terms import Term
@@ -16,7 +18,36 @@ from gdl.language.terms import Term
 MAX_ALTERNATIVES = 1024
 """How many rules one sentence may multiply out to."""
 
+MAX_RULES = 200_000
+"""How many rules all the sentences together may multiply out to."""
+
+Parsed: TypeAlias = tuple[Sentence, list[Rule]]
+
 _CONNECTIVES = {"<=", "and", "or", "not"}
+
+
+def normalise_all(sentences: Iterable[Sentence], errors: list[RulesError]) -> list[Parsed]:
+    """Return each sentence with its rules, and add the error of each that has no meaning to `errors`.
+
+    Raises:
+        LimitError: If the rules are more than `MAX_RULES`.
+    """
+    parsed, total = [], 0
+    for sentence in sentences:
+        try:
+            parsed.append((sentence, normalise(sentence)))
+        except RulesError as error:
+            errors.append(error)
+            continue
+        total += len(parsed[-1][1])
+        check_total(total, sentence)
+    return parsed
+
+
+def check_total(rules: int, last: Sentence) -> None:
+    """Raise a `LimitError` if the sentences up to one have more than `MAX_RULES` rules."""
+    if rules > MAX_RULES:
+        raise LimitError(f"the game passes the limit of {MAX_RULES:,} rules here", last.position)
 
 
 def normalise(sentence: Sentence) -> list[Rule]:

@@ -5,17 +5,18 @@
 """
 
 import re
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import lark
 
 from gdl.errors import Position, RulesError
 from gdl.language.source import MAX_CHARACTERS as MAX_CHARACTERS
-from gdl.language.source import Source
+from gdl.language.source import SourceText
 from gdl.language.terms import MAX_DEPTH, Term
 
 _GRAMMAR = r"""
@@ -32,32 +33,37 @@ _Node: TypeAlias = "lark.Token | list[_Node]"
 """A name, or a group: its opening parenthesis and then its items."""
 
 
+class Word(NamedTuple):
+    """A name or a variable at one place in a text."""
+
+    name: str
+    """As it is in KIF."""
+    written: str
+    position: Position
+
+
 @dataclass(frozen=True, slots=True)
 class Sentence:
     """One top-level term, still unchecked: a fact or a rule."""
 
     term: Term
     position: Position
-    _node: _Node
-    _lines: list[str]
-
-    @property
-    def is_bare(self) -> bool:
-        """Whether it is a name with no parentheses round it."""
-        return not isinstance(self._node, list)
+    words: Callable[[], Iterator[Word]] = field(compare=False, repr=False)
+    """Yields its names and variables, in the order of the text."""
+    is_bare: bool = False
+    """Whether it is a name in KIF with no parentheses round it."""
 
     def locate(self, name: str) -> Position:
         """Return where a name first stands in this sentence, or else where the sentence starts."""
-        found = (token for token in _tokens(self._node) if token.lower() == name.lower())
-        return _position(next(found, self._node), self.position.path, self._lines)
+        return self._find(name).position
 
-    def spellings(self) -> dict[str, Position]:
-        """Return each name as this sentence writes it, in its own letter case, and where it first stands."""
-        first: dict[str, Position] = {}
-        for token in _tokens(self._node):
-            if token != "(":
-                first.setdefault(str(token), _position(token, self.position.path, self._lines))
-        return first
+    def spelling(self, name: str) -> str:
+        """Return a name or a variable as this sentence first writes it."""
+        return self._find(name).written
+
+    def _find(self, name: str) -> Word:
+        found = (word for word in self.words() if word.name.lower() == name.lower())
+        return next(found, Word(name, name, self.position))
 
 
 class Reader:
@@ -78,14 +84,20 @@ class Reader:
             LimitError: If the text is longer than `MAX_CHARACTERS`.
             RulesError: If it is not text at all.
         """
-        lines = Source(text, path).text.split("\n")
+        lines = SourceText(text, path).text.split("\n")
         sentences = []
         for node in self._nodes(path, lines):
             try:
-                sentences.append(Sentence(self._term(node, 0), _position(node, path, lines), node, lines))
+                place, words = _position(node, path, lines), partial(_words, node, path, lines)
+                sentences.append(Sentence(self._term(node, 0), place, words, not isinstance(node, list)))
             except _Fault as fault:
                 self.errors.append(RulesError(fault.args[0], _position(fault.args[1], path, lines)))
         return sentences
+
+    def learn_spellings(self, terms: Iterable[Term]) -> None:
+        """Take the names in some terms as read."""
+        for name in dict.fromkeys(part.name for term in terms for part in term.walk()):
+            self.spellings.setdefault(name.lower(), Term(name))
 
     def _nodes(self, path: str, lines: list[str]) -> list[_Node]:
         """The top-level nodes, as far as the parentheses balance."""
@@ -174,8 +186,12 @@ def _parser() -> lark.Lark:
     return lark.Lark(_GRAMMAR, parser="lalr", lexer="basic", transformer=Lists())
 
 
-def _tokens(node: _Node) -> list[lark.Token]:
-    return [token for item in node for token in _tokens(item)] if isinstance(node, list) else [node]
+def _words(node: _Node, path: str, lines: list[str]) -> Iterator[Word]:
+    if isinstance(node, list):
+        for item in node[1:]:
+            yield from _words(item, path, lines)
+    else:
+        yield Word(str(node), str(node), _position(node, path, lines))
 
 
 def _position(node: _Node, path: str, lines: list[str]) -> Position:

@@ -125,8 +125,8 @@ class Rule:
 
 
 def sentences(rules: Iterable[Rule]) -> list[tuple[Rule, ...]]:
-    """Return the rules, grouped by the sentence that they were written as."""
-    groups: dict[Position | None, list[Rule]] = defaultdict(list)
+    """Return the rules, grouped by the sentence that they were written as, or that they would be in KIF."""
+    groups: dict[tuple[Position | None, Term], list[Rule]] = defaultdict(list)
     for rule in rules:
-        groups[rule.position].append(rule)
+        groups[rule.position, rule.head].append(rule)
     return list(map(tuple, groups.values()))

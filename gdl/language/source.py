@@ -1,6 +1,6 @@
 """A user's text, checked to be text of a size that we read, and the positions in it.
 
->>> print(Source("a.\\r\\nb.", "x.pl").position(3))
+>>> print(SourceText("a.\\r\\nb.", "x.pl").position(3))
 x.pl:2:1
 """
 
@@ -14,7 +14,7 @@ from gdl.errors import LimitError, Position, RulesError
 MAX_CHARACTERS = 4_000_000
 
 
-class Source:
+class SourceText:
     """A text with no byte order mark, whose lines end in LF.
 
     Args:
@@ -51,3 +51,6 @@ class Source:
     @cached_property
     def _starts(self) -> list[int]:
         return list(accumulate((len(line) + 1 for line in self._lines), initial=0))
+
+
+Source = SourceText

@@ -151,13 +151,13 @@ ASP = Grammar(
     stop=r"\.(?!\.)",
     has_pools=True,
 )
-"""Clingo's syntax, without bounds that stand beside braces with no comparison between."""
+"""Clingo's syntax."""
 
 INFIX = Grammar(
     "infix GDL",
     (
         (1200, "xfx", ":- :: :="),
-        (1150, "xfx", "==>"),
+        (1150, "xfy", "==>"),
         (1100, "chain", "|"),
         (1000, "chain", "&"),
         (900, "fy", "~"),

@@ -25,6 +25,7 @@ class Node(NamedTuple):
     | `[a, b]` | list | `[]` | The items |
     | A list with a bar before its tail | list | A bar in brackets | The items, and then the tail |
     | `{a}`, `#count{X : p(X)}` | braces | Empty, or `#count` | The one term inside, if any |
+    | ASP's `1 {a} 2` | operator | `<=` | As for `1 <= {a} <= 2` |
     | ASP's `f(a, b; c)` | pool | `f` | `f(a, b)` and `f(c)` |
     """
 

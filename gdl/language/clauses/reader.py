@@ -1,7 +1,7 @@
 """Text to clauses, by the priorities of a grammar's operators.
 
 >>> from gdl.language.clauses.grammars import PROLOG
->>> head, body = next(read_clauses(Source("p(X) :- q(X), X > 1, r.", "<text>"), PROLOG)).node.args
+>>> head, body = next(read_clauses(SourceText("p(X) :- q(X), X > 1, r.", "<text>"), PROLOG)).node.args
 >>> head.symbol, [goal.name for goal in body.args]
 (('p', 1), ['q', '>', 'r'])
 """
@@ -13,15 +13,16 @@ from typing import cast
 from gdl.errors import RulesError
 from gdl.language.clauses.grammars import MAX_PRIORITY, Grammar
 from gdl.language.clauses.nodes import Clause, Kind, Node
-from gdl.language.source import Source
+from gdl.language.source import SourceText
 from gdl.language.terms import MAX_DEPTH
 
 _WORD = re.compile(r"\w+")
+_AGGREGATE = re.compile(r"(?:#\w+\s*)?\{")
 _CLOSING = {"(": ")", "[": "]", "{": "}", "|": "|"}
 _SHOWN = 40  # characters of a token that a message quotes
 
 
-def read_clauses(source: Source, grammar: Grammar) -> Iterator[Clause]:
+def read_clauses(source: SourceText, grammar: Grammar) -> Iterator[Clause]:
     """Yield the clauses of a text, one at a time.
 
     Args:
@@ -39,7 +40,7 @@ def read_clauses(source: Source, grammar: Grammar) -> Iterator[Clause]:
 class _ClauseReader:
     """Stands at one token, which has a `kind`, a `token` text, a `start` and an `end`."""
 
-    def __init__(self, source: Source, grammar: Grammar) -> None:
+    def __init__(self, source: SourceText, grammar: Grammar) -> None:
         self.source, self.grammar = source, grammar
         self.code = grammar.without_comments(source.text)
         self.end = 0
@@ -83,15 +84,24 @@ class _ClauseReader:
         if depth > MAX_DEPTH:
             raise self.too_deep(start)
         left, priority = self.operand(limit, depth, separators)
-        while (operator := self.grammar.infix.get(name := self.token)) and name not in separators:
+        while (operator := self.grammar.infix.get(name := self.infix_after(left))) and name not in separators:
             if operator.priority > limit or priority > operator.priority - (operator.kind != "yfx"):
                 break
             operands, priority = [left], operator.priority
             while len(operands) == 1 or (operator.kind == "chain" and self.token == name):
-                self.advance()
+                if self.token == name:
+                    self.advance()
                 operands.append(self.term(priority - (operator.kind != "xfy"), depth + 1, separators))
             left = self.node("operator", name, operands, start)
         return left
+
+    def infix_after(self, left: Node) -> str:
+        """Return this token, or the `<=` that ASP implies between an aggregate and a bound beside it."""
+        if not self.grammar.has_pools or self.token in self.grammar.infix:
+            return self.token
+        ends_in_braces = left.kind == "braces" or (left.kind == "operator" and left.args[-1].kind == "braces")
+        is_implied = self.starts_term() if ends_in_braces else _AGGREGATE.match(self.code, self.start)
+        return "<=" if is_implied else self.token
 
     def operand(self, limit: int, depth: int, separators: str) -> tuple[Node, int]:
         """Read a term that has no infix operator outside brackets, and return it with its priority."""
