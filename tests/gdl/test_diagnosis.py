@@ -7,7 +7,7 @@ from tests.gdl.games import BASE, PENNIES
 
 
 def test_every_error_and_warning_comes_in_one_pass():
-    lines = ["(p a,b)", "(<= (q ?x) (true s))", "(<= a (not a))", "(legal r)", "(<= (sees r x) a)", "(p"]
+    lines = ["(p a,b)", "(<= (q ?x) (true s))", "(<= a (not a))", "(legal r)", "(<= b (sees r x))", "(p"]
     report = gdl.check(BASE + "\n".join(lines))
     assert [(finding.position.line, finding.severity) for finding in report.findings] == [
         (2, "error"), (3, "error"), (4, "error"), (5, "warning"), (6, "error"), (7, "error"),
