@@ -21,7 +21,8 @@ from iggp.dataset.folder import types_beside
 from iggp.dataset.generate.labelling import statics
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
-from iggp.dataset.typing.inference import infer_types
+from iggp.dataset.typing.hiding import without_relations
+from iggp.dataset.typing.inference import infer_types, static_relations
 from iggp.dataset.typing.signature import Signature
 from iggp.dataset.typing.typ import parse_types
 from iggp.ilp.programs.program import Program, parse_program
@@ -79,13 +80,10 @@ class Oracle:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """The statics, atoms and types that programs are read with."""
-        task, types, rulebook = self._task, self._types, self.game.rulebook
+        task, types = self._task, self._types
         if types is None and task is not None and task.path:
             types = types_beside(task.path)
-        if types is None and self._source and self._source.types is not None:
-            written = parse_types(self._source.types, self._source.types_origin)
-            types = written.rename(lambda name: rulebook.respell(Term(name)).name)
-        types = types or infer_types(rulebook)
+        types = types or self._own_types()
         if task is None:
             inputs = [TRUE, DOES] if self.target in MOVE_TARGETS else [TRUE]
             facts = [flatten(atom) for relation in inputs for atom in self.game.possible_atoms(relation)]
@@ -149,6 +147,22 @@ class Oracle:
             LimitError: If the game runs on the interpreter.
         """
         return self._rules.compare_predictor(predict, checked("examples", examples, Count))
+
+    def _own_types(self) -> Signature:
+        """The game's types, less any statics that the task hides: a program that reads one is then refused."""
+        rulebook, source = self.game.rulebook, self._source
+        if source and source.types is not None:
+            written = parse_types(source.types, source.types_origin)
+            types = written.rename(lambda name: rulebook.respell(Term(name)).name)
+        else:
+            types = infer_types(rulebook)
+        if self._task is None:
+            return types
+        shown = {atom.name.lower() for atom in self._task.statics}
+        listed = static_relations(rulebook)
+        facts = [atom for atom in self.game.statics if atom.symbol in listed]
+        kept = {atom.name.lower() for atom in facts if flatten(atom).name.lower() in shown}
+        return without_relations(types, {atom.name.lower() for atom in facts} - kept)
 
     @cached_property
     def _rules(self) -> TrueRules:

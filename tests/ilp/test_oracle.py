@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -126,6 +128,29 @@ def test_a_small_sample_has_the_one_terminal_state():
     oracle = Oracle(gdl.loads(SWITCHES), "terminal")
     verdict = oracle.compare_predictor(lambda batch: np.full((len(batch), 1), 0.2), examples=20)
     assert len(verdict.counterexample.moves) == 12
+
+
+def test_a_hidden_static_is_refused_until_the_program_defines_it(dataset, game):
+    task = dataset.read("tictactoe", "legal", "train")
+    shown = [atom for atom in task.statics if atom.name != "opponent"]
+    oracle = Oracle(game, "legal", task=replace(task, static_spellings=shown, path=None))
+    program = LEGAL + "legal(P, noop) :- true_control(Q), opponent(Q, P).\n"
+    with pytest.raises(gdl.RulesError, match="opponent/2"):
+        oracle.compare(program)
+    assert oracle.compare(program + "opponent(cross, nought). opponent(nought, cross).").outcome == "proved"
+
+
+def test_a_batch_has_the_tensors_of_the_task(dataset):
+    task = dataset.read("awkward", "terminal", "train")
+
+    def predict(batch):
+        assert iggp.Tensors(batch).axes == iggp.Tensors(task).axes
+        return [[]] * len(batch)
+
+    with pytest.warns(gdl.GameWarning):
+        assert (
+            Oracle(dataset.source("awkward"), "terminal", task=task).compare_predictor(predict).counterexample
+        )
 
 
 def test_bad_questions_are_refused(game, dataset):

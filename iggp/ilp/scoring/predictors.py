@@ -24,7 +24,7 @@ class Asker:
     """Puts a game's states and moves to predictors in the words of a task.
 
     A batch has the task's facts and atoms, in its order. It has further facts if play can reach some that the task
-    lacks. A true atom that the task lacks can be predicted by name.
+    lacks. A true atom that the task lacks can be predicted by name. Its path is the task's, which leads to the types.
 
     Args:
         game: The game, which must have a circuit.
@@ -60,7 +60,7 @@ class Asker:
 
         def batch(atoms: Sequence[str]) -> Task:
             labels = AtomTable(atoms, np.zeros(len(inputs) + 1, np.int64), np.empty(0, np.int32))
-            return Task(self._task.static_spellings, backgrounds, labels)
+            return Task(self._task.static_spellings, backgrounds, labels, self._task.path)
 
         answer = predict(asked := batch(self._task.positives.spellings))
         table = answer if isinstance(answer, AtomTable) else read_rows(answer, asked)
