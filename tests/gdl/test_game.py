@@ -269,8 +269,9 @@ class TestLimits:
             f"(digit {n}) (init (at {n} {n % 9})) (<= (next (at {n} ?x)) (digit ?x))" for n in range(10)
         )
         variables = " ".join(f"?x{n}" for n in range(8))
-        rules = f"""{digits} (<= (code {variables}) (true s) {" ".join(f"(digit ?x{n})" for n in range(8))})
-            (<= (legal r open) (code {variables}) {" ".join(f"(true (at {n} ?x{n}))" for n in range(8))})"""
+        rules = f"""{digits} (<= (code {variables}) (true d) (distinct (row {variables}) none)
+            {" ".join(f"(digit ?x{n})" for n in range(8))})
+            (<= (legal r open) (not (code {variables})) {" ".join(f"(true (at {n} ?x{n}))" for n in range(8))})"""
         with pytest.warns(gdl.GameWarning, match=message):
             game = gdl.loads(BASE + rules)
         assert game.legal(game.initial) == {"r": ("go", "open")}

@@ -34,6 +34,11 @@ def program(rules: Iterable[Rule], choices: Iterable[Rule] = ()) -> str:
     return "\n".join(lines + [f"{{{encode(rule.head)}}}{_body(rule)}" for rule in choices]) + "\n"
 
 
+def externals(rules: Iterable[Rule]) -> str:
+    """Return directives that make the head of each rule an external atom, wherever its body can hold."""
+    return "".join(f"#external {encode(r.head)}:{','.join(map(_literal, r.body))}.\n" for r in rules)
+
+
 def show(relations: Iterable[Symbol]) -> str:
     """Return directives to report the atoms of these relations, and no others."""
     return "#show.\n" + "".join(f"#show {_mangle(name)}/{arity}.\n" for name, arity in relations)

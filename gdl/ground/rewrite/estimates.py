@@ -35,6 +35,7 @@ class Estimator:
     """Estimates from the domains, and from the true number of atoms in each static relation."""
 
     def __init__(self, domains: Domains, static_sizes: Mapping[Symbol, int]) -> None:
+        self.domains = domains
         self._domains = {slot: frozenset(symbols) for slot, symbols in domains.items()}
         self._static_sizes = static_sizes
         self.count = cache(self._count)

@@ -3,6 +3,9 @@
 A variable that the head lacks is projected out: the literals that mention it move to a helper relation.
 
     (<= (a ?x) (b ?x ?y) (c ?y ?z))    becomes    (<= (a ?x) (b ?x ?y) (h ?y))  (<= (h ?y) (c ?y ?z))
+
+A helper is ground for values that the rest of the body would have ruled out. Where that costs much, it gets a
+*filter* for each literal that stays behind: an atom that holds wherever that literal can, and so takes no gate.
 """
 
 from collections.abc import Sequence
@@ -16,6 +19,7 @@ from gdl.language.rules import Literal, Rule
 from gdl.language.terms import Term
 
 _MAX_BODY = 100  # planning takes cubic time, and a longer body is left as it is
+_FILTER = ";filter"  # while planning: its arguments are the atom that it is made from, and then its variables
 
 
 class _Projection(NamedTuple):
@@ -27,9 +31,13 @@ class _Projection(NamedTuple):
 
 
 class Splitter:
-    """Splits rule bodies as an estimator advises, and adds the relations that this takes to `helpers`."""
+    """Splits rule bodies as an estimator advises, and adds the relations that this takes to `helpers`.
 
-    def __init__(self, estimator: Estimator, helpers: Helpers) -> None:
+    A helper whose body has more than about `costly` ground literals gets filters.
+    """
+
+    def __init__(self, estimator: Estimator, helpers: Helpers, costly: float) -> None:
+        self._costly = costly
         self._estimator = estimator
         self._helpers = helpers
         self._costs: dict[tuple[Literal, ...], float] = {}
@@ -40,8 +48,13 @@ class Splitter:
         steps, cost = self._plan(head, body)
         atoms: dict[Term, Term] = {}  # the helper atom that each summary turned out to be
 
+        def defined(atom: Term) -> Term:
+            if atom.name == _FILTER:
+                return self._helpers.define(atom.args[1:], [Literal(defined(atom.args[0]))], is_filter=True)
+            return atoms.get(atom, atom)
+
         def literals(factors: list[Factor]) -> tuple[Literal, ...]:
-            return tuple(Literal(atoms.get(atom, atom), sign) for atom, sign in (f.literal for f in factors))
+            return tuple(Literal(defined(atom), sign) for atom, sign in (f.literal for f in factors))
 
         for inside, outside, summary in steps:
             atoms[summary.literal.atom] = self._helpers.define(summary.variables, literals(inside))
@@ -59,7 +72,7 @@ class Splitter:
         while spent < least and len(body) <= _MAX_BODY:
             values = values_of(body)
             variables = dict.fromkeys([name for factor in body for name in factor.variables])
-            options = (self._project(name, body, values) for name in variables if name not in kept)
+            options = (self._project(name, body, values, kept) for name in variables if name not in kept)
             costed = [(self._cost(option[0]), *option) for option in options if option]
             if not costed:
                 break
@@ -73,7 +86,7 @@ class Splitter:
         return steps[:taken], least
 
     def _project(
-        self, variable: Term, body: list[Factor], values: Values
+        self, variable: Term, body: list[Factor], values: Values, kept: set[Term]
     ) -> tuple[list[Factor], list[Factor]] | None:
         """The factors that move to a helper with a variable, and those that stay. None if that cannot be done."""
         reach = {name for factor in body if variable in factor.variables for name in factor.variables}
@@ -92,7 +105,9 @@ class Splitter:
                 inside.append(self._helpers.listing(name, values[name]))
             elif name not in bound:
                 return None
-        return inside, outside
+        return (
+            _filtered(variable, reach, body, kept) if self._cost(inside) > self._costly else (inside, outside)
+        )
 
     def _summary(self, inside: list[Factor], shared: set[Term]) -> Factor:
         """The factor that stands for some others, over those of their variables that are used elsewhere."""
@@ -110,3 +125,31 @@ class Splitter:
         if key not in self._costs:
             self._costs[key] = self._estimator.instances(body) * (1 + sum(not f.static for f in body))
         return self._costs[key]
+
+
+def _filtered(
+    variable: Term, reach: set[Term], body: list[Factor], kept: set[Term]
+) -> tuple[list[Factor], list[Factor]]:
+    """The factors that move to a helper with a variable, and those that stay, of which the helper gets filters.
+
+    `reach` has the helper's variables. If this one joins some literals, the rest of the join's key goes with it, but
+    for what is `kept`. Of the other literals only static ones move, so that more helpers and gates come out equal.
+    """
+    binders = {name: [factor.literal for factor in body if name in factor.values] for name in reach - kept}
+    is_key = len(binders[variable]) > 1
+    going = {name for name in binders if binders[name] == binders[variable]} if is_key else {variable}
+    inside: list[Factor] = []
+    outside: list[Factor] = []
+    for factor in body:
+        wanted = (factor.static and factor.literal.binds) or not going.isdisjoint(factor.variables)
+        (inside if wanted and reach.issuperset(factor.variables) else outside).append(factor)
+    bound = values_of(inside)
+    covered: list[set[Term]] = []
+    for factor in sorted(outside, key=lambda factor: -len(reach.intersection(factor.values))):
+        values = {name: symbols for name, symbols in factor.values.items() if name in reach}
+        narrows = len(values) > 1 or any(name not in bound or bound[name] > values[name] for name in values)
+        if narrows and not any(names.issuperset(values) for names in covered):
+            covered.append(set(values))
+            literal = Literal(Term(_FILTER, [factor.literal.atom, *values]))
+            inside.append(Factor(literal, tuple(values), values, 1, True))
+    return inside, outside

@@ -8,7 +8,7 @@ import pytest
 import gdl
 
 PARTS = 8
-TOO_LARGE_TO_GROUND = {"chess", "laikLee_hex", "sudoku"}
+TOO_LARGE_TO_GROUND = {"laikLee_hex", "sudoku"}
 
 
 def lowered(terms):
