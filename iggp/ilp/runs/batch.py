@@ -7,8 +7,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from gdl import Error, Game, GameWarning
+from gdl import TRUE, Error, Game, GameWarning
 from iggp.catalogue.lookup import Source
+from iggp.dataset.atoms import unflatten
 from iggp.dataset.audit.auditing import degeneracy
 from iggp.dataset.layout import TaskFile
 from iggp.ilp.learners.interface import Attempt
@@ -121,7 +122,11 @@ def _verdict(program: Program, test: Vocabulary, source: Source) -> dict[str, An
     if isinstance(game, str):
         raise InputError(game)
     verdict = compare([program], test, game)
-    return verdict.to_dict() | {"explanation": verdict.explanation()}
+    fields = verdict.to_dict() | {"explanation": verdict.explanation()}
+    if verdict.counterexample and game.board:
+        atoms = map(unflatten, verdict.counterexample.state)
+        fields["board"] = game.draw(atom.args[0] for atom in atoms if atom.symbol == TRUE)
+    return fields
 
 
 def _misfits(program: Program | None, job: Job, train: Vocabulary) -> bool:

@@ -201,6 +201,18 @@ def test_probabilities_reach_the_results_and_the_report(stairs, tmp_path, as_mat
     assert r"Network & 1 & 0.5000 & 0.7419 \\" in (tmp_path / "run/tables/probabilities.tex").read_text()
 
 
+def test_a_counterexample_is_drawn_as_its_board(dataset, tmp_path):
+    learner = "shell:echo 'terminal :- true_cell(_, _, x).'"
+    evaluate(dataset, learner, tmp_path, games="tictactoe")
+    iggp.write_report(tmp_path)
+    (row,), game = Store(tmp_path).rows(), iggp.game("tictactoe")
+    state = game.initial
+    for moves in row["counterexample"]["moves"]:
+        state = game.next(state, moves)
+    assert state != game.initial
+    assert f'<pre class="board">{game.draw(state)}</pre>' in (tmp_path / "report.html").read_text()
+
+
 def test_sees_is_a_task_like_any_other(tmp_path):
     with warnings.catch_warnings(action="ignore"):  # of having so few states
         data = iggp.generate("kuhn_poker", tmp_path / "data", workers=1)
