@@ -22,6 +22,8 @@ _MARKS = {
     Status.INVALID_OUTPUT: "i",
     Status.UNAVAILABLE: "u",
 }
+_ALIKE = ["game", "target", "entry", "program", "status", "verdict", "balanced_accuracy", "verified_round"]
+"""What jobs must have in common to share a listing."""
 _BLUE, _RED = 208, 12  # hues
 
 
@@ -91,6 +93,7 @@ def render(
         problems=summary.problems(table),
         paper=summary.beside_paper(totals) if summary.is_comparable(record) else None,
         sections=sections,
+        images={each.name: _round_curves(each.numbers) for each in sections if each.name == "rounds"},
         targets={which: summary.by_target(totals, which) for which in ("all", "sound")},
         curves=_curves(table) if table["examples"].nunique(dropna=False) > 1 else {},
         entries=list(mapped["entry"].unique()),
@@ -109,10 +112,17 @@ def _largest(table: pd.DataFrame) -> pd.DataFrame:
 
 def _curves(table: pd.DataFrame) -> dict[str, str]:
     """The image of each measure's learning curves."""
-    from iggp.report.curves import curves_in_base64
+    from iggp.report.curves import in_base64, learning_curves
 
     measures = ["verified", "accuracy"] if table["compared"].any() else ["accuracy"]
-    return {measure: curves_in_base64(table, measure) for measure in measures}
+    return {measure: in_base64(learning_curves(table, measure)) for measure in measures}
+
+
+def _round_curves(numbers: pd.DataFrame) -> str:
+    """The image of tasks verified against rounds."""
+    from iggp.report.curves import in_base64, round_curves
+
+    return in_base64(round_curves(numbers))
 
 
 def _heat_maps(tasks: pd.DataFrame, programs: _Programs) -> dict[str, _HeatMap]:
@@ -149,10 +159,10 @@ def _programs(table: pd.DataFrame) -> _Programs:
     listed = table[(table["program"] != "") | table["compared"]]
     listed = listed.sort_values(["game", "target"], kind="stable")
     programs: _Programs = {}
-    alike = listed.groupby(["game", "target", "entry", "program", "status", "verdict"], sort=False)
+    alike = listed.groupby(_ALIKE, sort=False, dropna=False)
     for number, (_, jobs) in enumerate(alike):
         job, seeds = jobs.iloc[0], ", ".join(map(str, jobs["seed"]))
-        remarks = _standing(job), job["status"].replace("_", " "), _size(job)
+        remarks = _standing(job), job["status"].replace("_", " "), _size(job), _later(job)
         listing = _Listing(
             anchor=f"program-{number}",
             entry=job["entry"],
@@ -181,6 +191,11 @@ def _size(job: "pd.Series[Any]") -> str:
         return ""
     true = "" if pd.isna(job["true_literals"]) else f", and {job['true_literals']} in the true rules"
     return f"{job['literals']} literal{'s' * int(job['literals'] != 1)}{true}"
+
+
+def _later(job: "pd.Series[Any]") -> str:
+    is_later = pd.notna(job["verified_round"]) and not job["verified"]
+    return f"round {job['verified_round']} gave a verified program" if is_later else ""
 
 
 def _shortened(text: str) -> str:

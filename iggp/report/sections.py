@@ -106,7 +106,7 @@ def _paired(table: pd.DataFrame) -> _Tables:
             for test in rows_of(own)
         }
         figures = (cells.get(measure, "-") for measure in ("verified", "solved", "accuracy"))
-        rows.append([f"{entry} less {other}", str(own["games"].max()), *figures])
+        rows.append([f"{entry} minus {other}", str(own["games"].max()), *figures])
     return tests, TextTable(["learners", "games", "verified %", "solved %", "accuracy %"], rows)
 
 

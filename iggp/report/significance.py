@@ -28,7 +28,7 @@ def paired_tests(table: pd.DataFrame) -> pd.DataFrame:
         table: The annotated results of a run.
 
     Returns:
-        A table with `COLUMNS`. `difference` is `entry` less `other`, as a mean over the `tasks` on which both have a
+        A table with `COLUMNS`. `difference` is `entry` minus `other`, as a mean over the `tasks` on which both have a
         score with the same seed. `wins` and `losses` count games. `verified` is tested only if both were compared
         with the true rules, and nothing is tested on fewer than two games.
     """

@@ -96,6 +96,8 @@ def some(count: float, what: str) -> str:
 def _seeds(row: Any, figure: str, text: Callable[[float], str]) -> str:
     """The interval of a figure if it has one, or else its range over seeds if they differ."""
     low, high = (getattr(row, f"{figure}_interval_{end}", math.nan) for end in ("low", "high"))
+    if math.isclose(low, high):
+        return "seeds agree"
     if not math.isnan(low):
         if figure != "accuracy":  # tasks, rounded outwards to tenths
             low, high = math.floor(round(10 * low, 6)) / 10, math.ceil(round(10 * high, 6)) / 10

@@ -48,6 +48,15 @@ def test_a_run(old, snapshot):
     assert [path.name for path in (old / "results/jobs/mean").iterdir()] == ["nim_goal"]
 
 
+def test_a_run_is_given_rounds(old):
+    stored = pd.read_csv(old / "results/results.csv")
+    plan = iggp.Plan(games="nim", timeout=5.0, rounds=2)
+    table = iggp.evaluate(old / "dataset", "builtin", old / "results", plan, workers=1)
+    columns = ["learner", "game", "target", "tp", "fn", "tn", "fp", "cpu_seconds"]
+    assert table[columns].to_numpy().tolist() == stored[columns].to_numpy().tolist()
+    assert table.rounds.count() == 4 and table.rounds.max() == 2
+
+
 OLD_REPORT = {
     "report.html": '<!doctype html><html lang="en"><head><meta charset="utf-8"><title>IGGP results</title>\n',
     "tables/summary.csv": "entry,target,which,tasks,seeds,jobs,unscored_jobs,accuracy\n",

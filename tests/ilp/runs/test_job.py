@@ -202,7 +202,7 @@ def test_probabilities_reach_the_results_and_the_report(stairs, tmp_path, as_mat
 
 
 def test_a_counterexample_is_drawn_as_its_board(dataset, tmp_path):
-    learner = "shell:echo 'terminal :- true_cell(_, _, x).'"
+    learner = "shell:echo 'terminal :- true_cell(_, _, cross).'"
     evaluate(dataset, learner, tmp_path, games="tictactoe")
     iggp.write_report(tmp_path)
     (row,), game = Store(tmp_path).rows(), iggp.game("tictactoe")

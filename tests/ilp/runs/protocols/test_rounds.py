@@ -81,6 +81,7 @@ def test_a_test_example_that_is_handed_over_changes_no_one_shot_figure(stairs, t
     for name in "summary.csv", "tasks.csv", "verdicts.csv", "sizes.csv":
         assert (tmp_path / "once/tables" / name).read_text() == (tmp_path / "twice/tables" / name).read_text()
     assert list(pd.read_csv(tmp_path / "twice/tables/rounds.csv").verified) == [0, 1]
+    assert "round 2 gave a verified program" in (tmp_path / "twice/report.html").read_text()
     assert not [*(tmp_path / "once").rglob("rounds.*")]
 
 
