@@ -109,7 +109,7 @@ class LanguageModel(Learner):
         reply = replies[-1]
         transcript = {
             "format": TRANSCRIPT_FORMAT,
-            "messages": [*messages, {"role": "assistant", "content": reply.content}],
+            "messages": [*messages, {"role": "assistant", "content": reply.content.strip()}],
             "replies": [each._asdict() for each in replies],
         }
         counts = _total([r.prompt_tokens for r in replies]), _total([r.completion_tokens for r in replies])
@@ -133,7 +133,9 @@ class LanguageModel(Learner):
                 feedback = question.on_counterexample(last.counterexample, train.target, self.language)
             else:
                 feedback = question.on_refusal(last.note)
-            return [*last.transcript["messages"], {"role": "user", "content": f"{feedback}\n\n{_AGAIN}"}]
+            # Some servers refuse a message that is empty.
+            earlier = [m | {"content": m["content"] or "(none)"} for m in last.transcript["messages"]]
+            return [*earlier, {"role": "user", "content": f"{feedback}\n\n{_AGAIN}"}]
         mutants = None
         if assignment.source:
             with suppress(Error), warnings.catch_warnings(action="ignore", category=GameWarning):
