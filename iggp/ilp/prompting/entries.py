@@ -26,6 +26,7 @@ from iggp.ilp.runs.selection import Selection, types_of
 from iggp.runtime import files, jobs
 from iggp.runtime.errors import InputError
 from iggp.runtime.options import NonNegative, checked, checks_options
+from iggp.runtime.seeds import generator
 
 FORMAT = 1
 
@@ -167,7 +168,8 @@ def _entry(
 
     unshown = _unshown(pool, backgrounds, shown)
     telling = islice(most_telling(pool.take(unshown), mutants[unshown], seed), MAX_HELD_OUT)
-    held_out = sorted(unshown[place] for place in telling)
+    draws = generator(seed, "held out").random(len(pool))  # an answer in Python could tell their order
+    held_out = sorted((unshown[place] for place in telling), key=draws.item)
     key = AnswerKey.of(source, types_of(data, source.name), pool.take(shown + held_out), len(shown))
     metadata = Metadata(
         format=FORMAT,

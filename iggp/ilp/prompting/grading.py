@@ -1,7 +1,9 @@
 """Grading a reply to an entry, as a reward function for training."""
 
+import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -27,6 +29,9 @@ KEPT_GAMES = 32
 
 _KEPT_ENTRIES = 4 * KEPT_GAMES
 _MAX_REASON = 1000  # characters
+
+_filters, _filters_lock = ExitStack(), threading.Lock()
+_threads: set[int] = set()  # that are grading
 
 
 @dataclass(frozen=True)
@@ -60,11 +65,12 @@ def grade(reply: str | None, entry: Mapping[str, Any]) -> Grade:
 
     Raises:
         InputError: If the entry is not one, or it asks for Python and the `sandbox` extra is not installed.
+        ChildProcessError: If the sandbox cannot start.
     """
     metadata = Metadata.of(entry)
     if metadata.language == "python":
         require("pydantic_monty", "sandbox")
-    with warnings.catch_warnings(action="ignore", category=GameWarning):
+    with _no_game_warnings():
         grader, program = _grader(metadata.key), None
         try:
             text = reply if isinstance(reply, str) else ""
@@ -72,9 +78,27 @@ def grade(reply: str | None, entry: Mapping[str, Any]) -> Grade:
             return grader.grade(program, metadata.language)
         except Error as error:
             reason = str(error)
+        except ChildProcessError:  # it says nothing of the answer
+            raise
         except Exception as error:  # a reward function that raises would end a training run
             reason = f"it is beyond the grader ({type(error).__name__})"
     return Grade(0.0, False, on_refusal(reason[:_MAX_REASON]), program=program.text if program else "")
+
+
+@contextmanager
+def _no_game_warnings() -> Iterator[None]:
+    """The filters are global, so the first thread to come sets them, and the last to leave puts them back."""
+    with _filters_lock:
+        if not _threads:
+            _filters.enter_context(warnings.catch_warnings(action="ignore", category=GameWarning))
+        _threads.add(threading.get_ident())
+    try:
+        yield
+    finally:
+        with _filters_lock:
+            _threads.remove(threading.get_ident())
+            if not _threads:
+                _filters.close()
 
 
 class _Grader:

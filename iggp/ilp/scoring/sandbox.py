@@ -8,11 +8,15 @@ The answer defines `predict(facts)`. It is given an example's background as a se
 ('true_at', ('square', 1, '07'), 'x')
 """
 
+import json
+import os
 import re
 import sys
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from pathlib import Path
+from subprocess import PIPE, Popen
 from typing import Any
 
 import msgspec
@@ -35,16 +39,13 @@ MAX_MEMORY = 256 << 20
 """The most bytes that an answer may hold."""
 
 _MAX_OUTPUT = 16 << 20  # characters for a batch
-_MAX_MESSAGE = 300  # characters of an exception's message
-_HUNG_SECONDS = 120  # by the clock, after which a worker that does not even compute is killed
+_MAX_STRAYS = 10_000  # different atoms in a batch, beyond as many as the task has
 _NAME = "answer.py"
 _MAIN_GUARD = re.compile(r"(?m)^if __name__\b")  # the answer is a module, and Monty runs only scripts
 _NUMERAL = re.compile(r"0|[1-9][0-9]{0,17}")
 
 # Monty makes a list of a generator expression, so `next` has to take the first item off a list.
 _PRELUDE = """
-STATICS = frozenset(STATICS)
-
 def next(items, *default, _next=next):
     if isinstance(items, list):
         return items.pop(0) if items else _next(iter(items), *default)
@@ -86,57 +87,95 @@ def predictor(program: Program, vocabulary: Vocabulary) -> Iterator[Callable[[Ta
         RulesError: If the answer is not Python, raises an exception, or returns something other than atoms.
         LimitError: If it takes too much time or memory.
         MissingExtraError: If the sandbox is not installed.
+        ChildProcessError: If it cannot start, which is not the answer's fault.
     """
-    monty = require("pydantic_monty", "sandbox")
-    clock = "cpu" if sys.platform == "linux" else "wall"
-    limits = {"max_feed_duration_secs": MAX_SECONDS, "max_memory": MAX_MEMORY}
-    repeatable = {"datetime": datetime(2000, 1, 1), "sleep": "zero", "random_start": {"seed": 0}}
-    with (
-        monty.Monty(max_processes=1, execution_clock=clock, request_timeout=_HUNG_SECONDS) as pool,
-        pool.checkout(script_name=_NAME, limits=limits, os_policy=repeatable) as session,
-    ):
-
-        def run(code: str, **inputs: object) -> object:
-            try:
-                return session.feed_run(code, inputs=inputs, print_callback=lambda stream, text: None)
-            except monty.MontyError as error:
-                raise _failure(error) from None
+    require("pydantic_monty", "sandbox")
+    with _host() as host:
 
         def predict(examples: Task) -> AtomTable:
-            run("pass", _iggp_facts=[as_tuple(fact.term) for fact in examples.facts])
+            host.run(f"_iggp_facts = {[as_tuple(fact.term) for fact in examples.facts]}")
             rows = [examples.backgrounds.row(example).tolist() for example in range(len(examples))]
             found: list[list[str]] = []
             for first in range(0, len(rows), BATCH):
                 batch = rows[first : first + BATCH]
-                output = run("_iggp_run(predict, _iggp_facts, _iggp_rows)", _iggp_rows=batch)
-                found += _decoded(output, len(batch))
+                output = host.run(
+                    'f"{_iggp_run(predict, _iggp_facts, _iggp_rows)}"', inputs={"_iggp_rows": batch}
+                )
+                found += _decoded(output, len(batch), len(vocabulary.task.atoms) + _MAX_STRAYS)
             return table_of(found, _NAME)
 
-        run(_PRELUDE, STATICS=[as_tuple(atom.term) for atom in vocabulary.task.statics])
+        statics = [as_tuple(atom.term) for atom in vocabulary.task.statics]
+        limits = {"max_feed_duration_secs": MAX_SECONDS, "max_memory": MAX_MEMORY}
+        host.run(f"STATICS = frozenset({statics}){_PRELUDE}", limits=limits)
         module = _MAIN_GUARD.sub('if "answer"', program.text)
-        run(f"{module}\npass")  # or the value of its last expression would leave the sandbox
+        host.run(f"{module}\npass")  # or the value of its last expression would leave the sandbox
         yield predict
 
 
-def _failure(error: Any) -> RulesError | LimitError:
-    """Our own error for one of Monty's."""
-    if getattr(error, "timed_out", False) or isinstance(error.exception(), TimeoutError):
-        return LimitError(f"{_NAME} took over {MAX_SECONDS:g} seconds to load, or for {BATCH} examples")
-    if isinstance(error.exception(), MemoryError):
-        return LimitError(f"{_NAME} took over {MAX_MEMORY >> 20} MB")
-    frames = error.traceback() if hasattr(error, "traceback") else []
-    lines = [frame.source_line for frame in frames if frame.source_line and "_iggp_" not in frame.source_line]
-    message = f"{type(error.exception()).__name__}: {error.exception()}"[:_MAX_MESSAGE]
-    return RulesError(f"{_NAME}: {message}" + (f", at: {lines[-1].strip()[:_MAX_MESSAGE]}" if lines else ""))
+class _Host:
+    """A running copy of `sandbox_host.py`. It ends with this object, or with this process."""
+
+    def __init__(self) -> None:
+        command = [sys.executable, "-P", str(Path(__file__).with_name("sandbox_host.py"))]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+        self._process = Popen(command, stdin=PIPE, stdout=PIPE, env=environment, start_new_session=True)
+        self.close = weakref.finalize(self, _stop, self._process, os.getpid())
+
+    def run(self, code: str, **request: object) -> str:
+        """Run code in the sandbox, and return the text that it ends in. Raises the errors of `predictor`."""
+        assert self._process.stdin and self._process.stdout
+        try:
+            self._process.stdin.write(json.dumps({"code": code, **request}).encode() + b"\n")
+            self._process.stdin.flush()
+            reply: dict[str, str] = json.loads(self._process.stdout.readline())
+        except (OSError, ValueError):
+            self.close()
+            raise ChildProcessError("the sandbox could not start, or was killed") from None
+        except BaseException:  # the reply would be taken for that of the next request
+            self.close()
+            raise
+        if "output" in reply:
+            return reply["output"]
+        if reply["error"] == "TimeoutError":
+            raise LimitError(f"{_NAME} took over {MAX_SECONDS:g} seconds to load, or for {BATCH} examples")
+        if reply["error"] == "MemoryError":
+            raise LimitError(f"{_NAME} took over {MAX_MEMORY >> 20} MB")
+        place = reply["line"] and f", at: {reply['line']}"
+        raise RulesError(f"{_NAME}: {reply['error']}: {reply['message']}{place}")
 
 
-def _decoded(output: object, examples: int) -> list[list[str]]:
+def _stop(process: Popen[bytes], owner: int) -> None:
+    if os.getpid() == owner:  # a fork of the owner must leave it running
+        process.kill()
+        process.communicate()
+
+
+_idle_hosts: dict[int, list[_Host]] = {}  # by the process that started them
+
+
+@contextmanager
+def _host() -> Iterator[_Host]:
+    """A host that no other thread or process is using. It is kept for the next answer."""
+    idle = _idle_hosts.setdefault(os.getpid(), [])
+    try:
+        host = idle.pop()
+    except IndexError:
+        host = _Host()
+    try:
+        yield host
+    finally:
+        if host.close.alive:
+            idle.append(host)
+
+
+def _decoded(output: str, examples: int, most_atoms: int) -> list[list[str]]:
     """The atoms of each example in what the sandbox gave back, which the answer may have tampered with."""
-    if isinstance(output, str) and len(output) > _MAX_OUTPUT:
+    if len(output) > _MAX_OUTPUT:
         raise LimitError(f"{_NAME} returned too many atoms")
     try:
-        text = output if isinstance(output, str) else ""
-        atoms, rows = msgspec.json.decode(text, type=tuple[list[list[Any]], list[list[int]]])
+        atoms, rows = msgspec.json.decode(output, type=tuple[list[list[Any]], list[list[int]]])
+        if len(atoms) > most_atoms:
+            raise LimitError(f"{_NAME} returned too many different atoms")
         spellings = list(map(_spelled, atoms))
         if len(rows) == examples:
             return [[spellings[number] for number in dict.fromkeys(row)] for row in rows]

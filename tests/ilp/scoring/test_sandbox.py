@@ -1,3 +1,6 @@
+import multiprocessing
+import sys
+
 import pytest
 
 import gdl
@@ -65,13 +68,34 @@ def test_a_failure_is_named(predict, text, message):
         predict(text)
 
 
-def test_time_and_memory_are_limited(predict, monkeypatch):
+def test_output_time_and_memory_are_limited(predict, monkeypatch):
+    with pytest.raises(gdl.LimitError, match="too many"):
+        predict("def predict(facts):\n    return [('next_on', n) for n in range(11_000)]")
     monkeypatch.setattr(sandbox, "MAX_MEMORY", 16 << 20)
     with pytest.raises(gdl.LimitError, match="16 MB"):
         predict("rows = []\nwhile True:\n    rows.append([0] * 10**5)")
     monkeypatch.setattr(sandbox, "MAX_SECONDS", 0.05)
     with pytest.raises(gdl.LimitError, match="seconds"):
         predict("while True:\n    try:\n        while True: pass\n    except BaseException: pass")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_fork_of_a_process_that_used_the_sandbox_can_use_it(predict):
+    expected = predict(RULES)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(predict(RULES) != expected), daemon=True
+    )
+    child.start()
+    child.join(60)
+    assert (child.exitcode, predict(RULES)) == (0, expected)
+
+
+def test_a_sandbox_that_cannot_start_is_not_the_answers_fault(predict, monkeypatch, tmp_path):
+    monkeypatch.setenv("MONTY_BIN", str(tmp_path / "missing"))
+    monkeypatch.setattr(sandbox, "_idle_hosts", {})
+    with pytest.raises(ChildProcessError):
+        predict(RULES)
 
 
 def test_files_are_out_of_reach(predict, tmp_path):
