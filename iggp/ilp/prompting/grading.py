@@ -135,7 +135,7 @@ class _Grader:
         """Clauses that name an example by its id count for nothing."""
         vocabulary = self.oracle.vocabulary
         if program.language != "python":
-            return derived(translate([program], vocabulary).rules, vocabulary)
+            return derived(translate([program], vocabulary, vocabulary.inputs).rules, vocabulary)
         with sandbox.predictor(program, vocabulary) as predict:
             return Predictions.listed(predict(unlabelled(vocabulary.task)), vocabulary)
 
