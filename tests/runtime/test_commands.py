@@ -23,6 +23,8 @@ COMMANDS = {
     "triples": ("{inputs}/dataset/data/train/nim_goal_train.dat", "out.jsonl"),
     "export": ("{inputs}/dataset --to popper --task nim_terminal", None),
     "evaluate": ("{inputs}/dataset --learner mean --task nim_terminal", None),
+    "prompts": ("{inputs}/dataset --task nim_terminal", "out.jsonl"),
+    "learn": ("{inputs}/dataset --game nim --timeout 0.1", "out.gdl"),
     "report": ("{inputs}/run", None),
     "mdp build": ("nim --opponent first", "out.npz"),
     "mdp analyze": ("{inputs}/maze.npz", None),
@@ -37,7 +39,7 @@ RECORDS = ["manifest.json", "export.json", "run.json", "settings.json", "records
 PRODUCTS = [
     *["data/train/nim_goal_train.dat", "games/nim.gdl", "types/nim.typ", "train/nim/terminal/bk.pl"],
     *["results.csv", "jobs/mean/nim_terminal/seed0/result.json", "running/job.log", "report.html"],
-    *["tables/summary.tex", "summary.csv", "claims.csv", "bounds.png", "out.npz", "out.jsonl"],
+    *["tables/summary.tex", "summary.csv", "claims.csv", "bounds.png", "out.npz", "out.jsonl", "out.gdl"],
 ]
 OTHERS = [
     "notes.txt",
