@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
-from gdl import DOES, MOVE_TARGETS, TARGETS, TRUE, Game, State, Term
+from gdl import MOVE_TARGETS, TARGETS, Game, State, Term
 from iggp.catalogue import lookup
 from iggp.catalogue.lookup import Source
 from iggp.dataset.atoms import Atom, flatten
@@ -27,6 +27,7 @@ from iggp.dataset.typing.signature import Signature
 from iggp.dataset.typing.typ import parse_types
 from iggp.ilp.programs.program import Program, parse_program
 from iggp.ilp.programs.vocabulary import Vocabulary
+from iggp.ilp.scoring.assembly import possible_inputs
 from iggp.ilp.scoring.comparison import TrueRules
 from iggp.ilp.scoring.predictors import PREDICTED_EXAMPLES, Predictor
 from iggp.ilp.scoring.verdict import Counterexample, Verdict
@@ -85,8 +86,7 @@ class Oracle:
             types = types_beside(task.path)
         types = types or self._own_types()
         if task is None:
-            inputs = [TRUE, DOES] if self.target in MOVE_TARGETS else [TRUE]
-            facts = [flatten(atom) for relation in inputs for atom in self.game.possible_atoms(relation)]
+            facts = list(map(flatten, possible_inputs(self.game, TARGETS[self.target])))
             atoms = types.atoms(self.target) or list(
                 map(flatten, self.game.possible_atoms(TARGETS[self.target]))
             )

@@ -153,6 +153,19 @@ def test_a_batch_has_the_tensors_of_the_task(dataset):
         )
 
 
+def test_a_program_that_raises_an_error_in_a_reachable_state_is_not_proved(game):
+    faulty = "legal(P, noop) :- role(P), true_cell(1, 1, M), true_cell(2, 2, o), M > 0, 1 > 2."
+    with pytest.raises(gdl.RulesError, match="raises an error"):
+        Oracle(game, "legal").compare(LEGAL + NOOP + faulty)
+
+
+def test_a_game_in_another_syntax_shows_its_rules_in_kif():
+    game = gdl.loads(
+        "role(r).\ninit(off).\nlegal(r, go).\nnext(on) :- does(r, go).\nterminal :- true(on).\ngoal(r, 0)."
+    )
+    assert Oracle(game, "next").counterexample("").true_rules == ("(<= (next on) (does r go))",)
+
+
 def test_bad_questions_are_refused(game, dataset):
     questions = {
         "unknown target": lambda: Oracle(game, "sees"),

@@ -16,6 +16,7 @@ from gdl import (
     Literal,
     Query,
     Rule,
+    Symbol,
     Term,
 )
 from iggp.catalogue.lookup import Source
@@ -30,6 +31,11 @@ from iggp.runtime.options import checks_options
 _BUILT_IN = TRUE, DOES, DISTINCT
 
 
+def possible_inputs(game: Game, target: Symbol) -> list[Term]:
+    """Return the atoms of `true`, and for a target about moves then those of `does`, that a game can hold."""
+    return game.possible_atoms(TRUE) + (game.possible_atoms(DOES) if target[0] in MOVE_TARGETS else [])
+
+
 def rules_for_game(programs: Sequence[Program], vocabulary: Vocabulary, game: Game) -> list[Rule]:
     """Return the rules of some programs, read with a task's vocabulary, in a game's letter case."""
 
@@ -37,7 +43,8 @@ def rules_for_game(programs: Sequence[Program], vocabulary: Vocabulary, game: Ga
         new = game.rulebook.respell(atom)
         return Term(atom.name, new.args) if atom.name in KEYWORDS else new  # a keyword stays in lower case
 
-    return [rule.map_atoms(respelled) for rule in translate(programs, vocabulary).rules]
+    inputs = list(map(vocabulary.respell, possible_inputs(game, vocabulary.target)))
+    return [rule.map_atoms(respelled) for rule in translate(programs, vocabulary, inputs).rules]
 
 
 def _learned_rules(
@@ -50,8 +57,7 @@ def _learned_rules(
     """
     target = vocabulary.target
     respelled = rules_for_game(programs, vocabulary, game)
-    inputs = game.possible_atoms(TRUE) + game.possible_atoms(DOES) * (target[0] in MOVE_TARGETS)
-    derived = Query(respelled, inputs, [target]).atoms
+    derived = Query(respelled, possible_inputs(game, target), [target]).atoms
     unlisted = [
         Rule(Term(f"{prefix}unlisted", atom.args))
         for atom in sorted(set(derived).difference(game.possible_atoms(target)))

@@ -8,9 +8,24 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from weakref import WeakValueDictionary
 
-from gdl import DOES, TRUE, Game, Position, Query, Rule, Symbol, Term, parse, search, unify
+from gdl import (
+    DOES,
+    TRUE,
+    Game,
+    Position,
+    Query,
+    Rule,
+    RulesError,
+    Symbol,
+    Term,
+    parse,
+    search,
+    sentences,
+    unify,
+)
 from iggp.dataset.atoms import flatten
 from iggp.dataset.typing.inference import infer_types
+from iggp.ilp.programs.computing.faults import with_faults_shown
 from iggp.ilp.programs.program import Program, warn
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.scoring import sandbox
@@ -66,7 +81,7 @@ class TrueRules:
             The verdict, with a counterexample if one was found.
 
         Raises:
-            RulesError: If a program has no meaning for the task.
+            RulesError: If a program has no meaning for the task, or raises an error in a reachable state.
             LimitError: If the programs are too large to ground, or pass a limit of the sandbox.
             InputError: If one is in Python, and there are others.
         """
@@ -78,6 +93,12 @@ class TrueRules:
         learned = rules_for_game(programs, self.vocabulary, self.game)
         clauses = {position: text for program in programs for position, text in program.sources.items()}
         found = self.comparer.compare(learned, self.target, self.counts)
+        agrees = found.difference is None and self._possible
+        shown = with_faults_shown(learned, min(self._possible)) if agrees else None
+        if shown and self.comparer.compare(shown, self.target, self.counts).difference is not None:
+            raise RulesError(
+                "the program raises an error, such as arithmetic on a name, in a state that play can reach"
+            )
         return self._verdict(found, partial(_derivations, learned, self.target), learned, clauses)
 
     def compare_predictor(self, predict: Predictor, examples: int = PREDICTED_EXAMPLES) -> Verdict:
@@ -143,7 +164,11 @@ class TrueRules:
 
     @cached_property
     def _sentences(self) -> dict[Position, str]:
+        """The sentence at each position. Rules that were translated from another syntax are shown in KIF."""
         rulebook = self.game.rulebook
+        if rulebook.kif != rulebook.text:
+            groups = sentences(rulebook.rules)
+            return {place: " ".join(map(str, group)) for group in groups if (place := group[0].position)}
         return {each.position: str(each.term) for each in parse(rulebook.text, rulebook.name)}
 
 

@@ -23,6 +23,7 @@ from iggp.dataset.task import Task
 from iggp.dataset.typing.signature import Signature
 from iggp.ilp.programs import names
 from iggp.ilp.programs.program import Program, read_program
+from iggp.ilp.programs.reading.formulas import is_plain
 from iggp.ilp.programs.translating.folding import STATE
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.runtime.errors import InputError
@@ -61,6 +62,8 @@ class PopperTask:
                 raise RulesError(
                     "expected pos(ATOM) or neg(ATOM), with no variables and no body", rule.position
                 )
+            if not is_plain(rule):
+                raise RulesError("cannot evaluate an example that holds a list or arithmetic", rule.position)
         if not examples:
             raise InputError(f"{folder / EXAMPLES} has no examples")
         self.atoms = [
@@ -69,7 +72,10 @@ class PopperTask:
         self.heads = list(dict.fromkeys(atom.symbol for atom in self.atoms))
         background = read_program(folder / BACKGROUND, language="prolog")
         self._stated = {rule.head.symbol for rule in background.rules}.difference(self.heads)
-        by_rules = {*self.heads, *(rule.head.symbol for rule in background.rules if not _is_fact(rule))}
+        by_rules = {
+            *self.heads,
+            *(rule.head.symbol for rule in background.rules if not (_is_fact(rule) and is_plain(rule))),
+        }
         facts = [rule for rule in background.rules if rule.head.symbol not in by_rules]
         rules = tuple(rule for rule in background.rules if rule.head.symbol in by_rules)
         self._background = replace(

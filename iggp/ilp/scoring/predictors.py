@@ -5,11 +5,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gdl import DOES, MOVE_TARGETS, TRUE, Game, Symbol, Term
+from gdl import Game, Term
 from iggp.dataset.atoms import unflatten
 from iggp.dataset.sets import AtomTable, places_in
 from iggp.dataset.task import Task
 from iggp.ilp.programs.vocabulary import Vocabulary
+from iggp.ilp.scoring.assembly import possible_inputs
 from iggp.ilp.scoring.predictions import Matrix, Predictions, widened
 from iggp.ilp.scoring.rows import read_rows
 
@@ -33,14 +34,12 @@ class Asker:
 
     def __init__(self, game: Game, vocabulary: Vocabulary) -> None:
         self._game, task, target = game, vocabulary.task, vocabulary.target
-
-        def spelled(*relations: Symbol) -> list[Term]:
-            return [vocabulary.respell(atom) for each in relations for atom in game.possible_atoms(each)]
-
-        inputs = spelled(TRUE, DOES) if target[0] in MOVE_TARGETS else spelled(TRUE)
-        self._facts, self._fact_columns = widened(task.backgrounds.spellings, inputs)
-        self._atoms, self._atom_columns = widened(task.positives.spellings, spelled(target))
+        inputs = list(map(vocabulary.respell, possible_inputs(game, target)))
         self._task, self._possible = task, game.possible_atoms(target)
+        self._facts, self._fact_columns = widened(task.backgrounds.spellings, inputs)
+        self._atoms, self._atom_columns = widened(
+            task.positives.spellings, list(map(vocabulary.respell, self._possible))
+        )
         self._vocabulary = vocabulary
 
     def first_wrong(self, predict: Predictor, inputs: Matrix, truth: Matrix) -> tuple[int | None, list[Term]]:

@@ -157,7 +157,7 @@ def score_answers(answers: Sequence[Program | AtomTable], vocabulary: Vocabulary
     for script in (program for program in written if program.language == "python"):
         with sandbox.predictor(script, vocabulary) as predict:
             tables.append(predict(vocabulary.task))
-    rules, particular = translate(programs, vocabulary)
+    rules, particular = translate(programs, vocabulary, vocabulary.inputs)
     predictions = derived(rules, vocabulary)
     if particular:
         predictions = predictions.union(stated(particular, vocabulary))

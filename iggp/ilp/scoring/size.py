@@ -11,6 +11,7 @@ from gdl import Rule, Rulebook, Symbol, Term, needed
 from iggp.dataset.atoms import KEYWORDS, spell_atom, unflatten
 from iggp.ilp.programs import names
 from iggp.ilp.programs.program import Program
+from iggp.ilp.programs.reading.formulas import goal_count
 from iggp.ilp.programs.vocabulary import Vocabulary
 
 
@@ -26,7 +27,7 @@ def true_literals(rulebook: Rulebook, vocabulary: Vocabulary) -> int:
 
 def needed_literals(rules: Iterable[Rule], relations: Iterable[Symbol]) -> int:
     """Return how many literals there are in the distinct `rules` that some `relations` need."""
-    return sum(1 + len(rule.body) for rule in needed(list(dict.fromkeys(rules)), relations))
+    return sum(1 + goal_count(rule) for rule in needed(list(dict.fromkeys(rules)), relations))
 
 
 def _size(written: Iterable[Rule], vocabulary: Vocabulary) -> int:

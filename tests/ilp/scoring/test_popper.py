@@ -11,6 +11,7 @@ aggregate_all(count, call(Label, _), All), format('~d ~d ', [Held, All])))"""
 FAMILY = {
     "bk.pl": """:- dynamic does/2.
 parent(a, b). parent(b, c). parent(c, 'Ann'). parent(a, ann). legal(b, f(c)). legal_f(a, c). true(c).
+age(a, 70). age(a, 70). age(b, 45). age(c, 20). likes(b, [a, c]).
 kin(X, Y) :- parent(X, Y) ; parent(Y, X).""",
     "exs.pl": """:- discontiguous pos/1, neg/1.
 pos(goal(a, b)). pos(goal(a, b)). neg(goal(a, b)). pos(goal(a, c)). pos(goal(b, 'Ann')).
@@ -45,6 +46,10 @@ def family(tmp_path):
         "goal(X, Y) :- legal(X, Y) ; next(Y). next('Ann').",
         "goal(X, f(Y)) :- legal(X, f(Y)).",
         "goal(a, _).",
+        "goal(X, Y) :- findall(Z, parent(X, Z), L), length(L, N), N > 1, parent(X, Y).",
+        "goal(X, _) :- aggregate_all(count, age(X, _), 2).",
+        "goal(X, Y) :- age(X, A), age(Y, B), (A - B >= 30 -> true ; likes(X, L), member(Y, L)).",
+        "goal(X, Y) :- first(X, Y). first(X, Y) :- parent(X, Z), !, Z = Y.",
     ],
 )
 def test_counts_are_those_of_prolog(swipl, family, text):
