@@ -10,6 +10,7 @@ import typer
 from gdl import Error
 from iggp.cli import audit, check, dataset, games, learn, mdp, play, study
 from iggp.cli.ilp import doctor, evaluate, export, prompts, score
+from iggp.cli.options import ListsCommand
 
 _BAD_INPUT, _INTERRUPTED = 2, 130  # exit statuses: the second is a shell's for SIGINT
 
@@ -25,9 +26,9 @@ app.command()(games.games)
 app.command()(games.fetch)
 app.command()(check.check)
 app.command()(play.play)
-app.command(cls=dataset.ListsCommand)(play.match)
+app.command(cls=ListsCommand)(play.match)
 app.command()(dataset.types)
-app.command(cls=dataset.ListsCommand)(dataset.generate)
+app.command(cls=ListsCommand)(dataset.generate)
 app.command()(dataset.triples)
 app.command()(audit.audit)
 app.command()(learn.learn)

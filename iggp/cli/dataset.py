@@ -3,33 +3,15 @@
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option
-from typer.core import TyperCommand
 
 import iggp
 from iggp.cli.console import print_table, progress_bar
 from iggp.cli.options import Jobs, Scheduler, Seed
 
 _GAME = "A GDL file, a built-in game, or published/NAME."
-_LISTS = "--matches", "--hide-statics"
-
-
-class ListsCommand(TyperCommand):
-    """A command in which `--matches` and `--hide-statics` take all the values up to the next option."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Parse the arguments as if each of those values had its option before it."""
-        spelled: list[str] = []
-        option = ""
-        for arg in args:
-            if arg.startswith("-"):
-                option = arg.partition("=")[0]
-            elif option in _LISTS and spelled[-1] != option:
-                spelled.append(option)
-            spelled.append(arg)
-        return super().parse_args(ctx, spelled)
 
 
 def generate(
@@ -68,6 +50,17 @@ def generate(
     rename: Annotated[
         bool, Option("--rename", help="Give symbols meaningless names, with the key in DATASET.key.json.")
     ] = False,
+    player: Annotated[
+        str | None,
+        Option(
+            metavar="P",
+            help="Who plays the episodes: minimax, mcts:simulations=N, or python:FILE.py:FUNCTION.",
+            show_default="random play",
+        ),
+    ] = None,
+    chance: Annotated[
+        bool, Option(help="Whether a role named random moves at random, or by --player.")
+    ] = True,
     hide_statics: Annotated[
         list[str] | None,
         Option(
@@ -97,6 +90,8 @@ def generate(
             sampler=sampler,
             split_by=split_by,
             rename=rename,
+            player=player,
+            chance=chance,
             hide_statics=[name for names in hide_statics or () for name in names.split(",")],
             overwrite=overwrite,
             engine=engine,

@@ -1,8 +1,9 @@
 """The options that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
+from typer.core import TyperCommand
 
 Jobs = Annotated[
     int | None, Option("--jobs", min=1, help="Processes to use.", show_default="one for each core")
@@ -12,3 +13,20 @@ Scheduler = Annotated[
 ]
 Seed = Annotated[int, Option("--seed", min=0, help="The same seed gives the same results.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+class ListsCommand(TyperCommand):
+    """A command in which an option whose metavar ends in `...` takes all the values up to the next option."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Parse the arguments as if each of those values had its option before it."""
+        lists = {name for each in self.params if (each.metavar or "").endswith("...") for name in each.opts}
+        spelled: list[str] = []
+        option = ""
+        for arg in args:
+            if arg.startswith("-"):
+                option = arg.partition("=")[0]
+            elif option in lists and spelled[-1] != option:
+                spelled.append(option)
+            spelled.append(arg)
+        return super().parse_args(ctx, spelled)

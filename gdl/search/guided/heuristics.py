@@ -29,7 +29,6 @@ from gdl.engines.circuit.lanes import (
     store,
     sums,
 )
-from gdl.engines.circuit.propnet import features
 from gdl.ground.program import ALWAYS, Bodies, components
 from gdl.jit import Ints, inner, kernel
 from gdl.language.rules import DOES, LEGAL, NEXT
@@ -148,7 +147,7 @@ class Heuristics:
         derived = np.flatnonzero([(fact,) in following for fact in propnet.facts])
         heads = np.array([following[propnet.facts[fact],] for fact in derived], np.int32)
         order = components(self._bodies, heads)
-        levels = np.where(features(self._origins, propnet.facts).any(axis=0), 0, _MAX_LEVEL).astype(np.int32)
+        levels = np.where(propnet.columns.holding(self._origins).any(axis=0), 0, _MAX_LEVEL).astype(np.int32)
         possible = np.zeros(len(self._bodies.starts) - 1, np.bool_)
         possible[[ALWAYS, -1]] = True
         for level in range(1, _MAX_LEVEL):

@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gdl.engines.circuit.evaluate import Packed, pack, unpack
-from gdl.engines.circuit.propnet import features
 from gdl.errors import LimitError
 from gdl.game import Game
 from gdl.ground.asp import client
@@ -112,7 +111,7 @@ class _InductionStep:
         for fact, atom in zip(self._propnet.facts, self.after.facts, strict=True):
             if (fact,) in following:
                 aspif.rule(atom, self.before.moves, self.before.offset + following[fact,])
-        for start, fact in zip(*np.nonzero(features(game.starts, self._propnet.facts)), strict=True):
+        for start, fact in zip(*np.nonzero(self._propnet.columns.holding(game.starts)), strict=True):
             aspif.rule(self.after.facts[fact], starts[start])
 
     def guesses(self, seen: Packed) -> list[client.Guess]:

@@ -14,7 +14,7 @@ from gdl import MOVE_TARGETS, Game, Sample
 from gdl.search import Aim, Candidates, find_examples, with_step_kinds
 from iggp.dataset.audit.relabelling import unfired
 from iggp.dataset.generate.quotas import Examples, Quota, deal_by_quota
-from iggp.dataset.generate.sampling import Dealt, Settings, Splits, unfinished_gaps, with_steps
+from iggp.dataset.generate.sampling import Dealt, Played, Settings, Splits, unfinished_gaps, with_steps
 from iggp.dataset.layout import SPLITS
 from iggp.dataset.sets import Indices
 
@@ -34,9 +34,9 @@ _ONLY_PLAY = (
 )
 
 
-def cover(game: Game, settings: Settings, random: np.random.Generator) -> Dealt:
+def cover(game: Game, settings: Settings, random: np.random.Generator, played: Played | None = None) -> Dealt:
     """Play episodes of a game as the settings say, add what they lack, and return the examples, dealt into splits."""
-    found = find_examples(game, settings.episodes, settings.max_steps, _wanted, random)
+    found = find_examples(game, settings.episodes, settings.max_steps, _wanted, random, played)
     extras, quota_of = _EXTRAS * settings.episodes, _quotas(found.played_states)
     quotas = [quota_of[kind.aim] for kind in found.kinds]
     targets = game.rulebook.targets

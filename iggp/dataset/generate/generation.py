@@ -5,29 +5,28 @@ task = dataset.read("nim", "next", "train")
 """
 
 import gc
-import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from gdl import ROLE, Engine, Error, Game, GameWarning, read_text
-from iggp.catalogue import lookup
+from gdl import Engine, Error, Game, GameWarning
 from iggp.catalogue.lookup import Source
 from iggp.dataset.folder import Dataset
 from iggp.dataset.formats.manifest import Record
 from iggp.dataset.generate.drafting import GameJob, draft
-from iggp.dataset.generate.matches.grouping import Match, matches_by_game
+from iggp.dataset.generate.matches.grouping import Match
 from iggp.dataset.generate.output import DatasetWriter, claim
+from iggp.dataset.generate.planning import plan, with_hidden, with_types
+from iggp.dataset.generate.playing import is_our_player, player_name
 from iggp.dataset.generate.renaming import read_key, write_key
 from iggp.dataset.generate.samplers import SAMPLERS
-from iggp.dataset.generate.sampling import MATCHES, Settings
-from iggp.dataset.typing.inference import static_relations
+from iggp.dataset.generate.sampling import Settings
+from iggp.play.registry import PlayerSpec
 from iggp.runtime import jobs
 from iggp.runtime.errors import InputError, unknown
-from iggp.runtime.options import checked, checks_options
+from iggp.runtime.options import checks_options
 
 _Attempted: TypeAlias = tuple[Record | Error, list[str]]
 """A game's record or its error, and its warnings, all of which can travel between processes."""
@@ -46,6 +45,8 @@ def generate(
     sampler: str = Settings.sampler,
     split_by: str = Settings.split_by,
     rename: bool = Settings.rename,
+    player: PlayerSpec | None = None,
+    chance: bool = Settings.chance,
     hide_statics: str | Iterable[str] = (),
     overwrite: bool = False,
     engine: Engine = "auto",
@@ -70,6 +71,9 @@ def generate(
         sampler: The name of a sampler: `covering` also searches for rare states, and `uniform` only plays.
         split_by: `state` keeps each state in one split, and `example` splits each target's examples on their own.
         rename: Whether to give symbols meaningless names. The key is written beside the folder.
+        player: Who plays the episodes in every role, as `iggp.player` takes it, such as `mcts:simulations=100` or a
+            function. By default the moves are uniformly random.
+        chance: Whether a role named `random` moves at random. If not, the player plays it too.
         hide_statics: The names of static relations to leave out of the examples and the types, such as `input`.
         overwrite: Whether to replace these games' files from a run with other settings.
         engine: What plays the games: `auto`, `circuit` or `interpreter`.
@@ -89,16 +93,17 @@ def generate(
         raise InputError("a loaded game has no types: give its name, its path or an iggp.Source")
     if sampler not in SAMPLERS:
         raise unknown("sampler", sampler, SAMPLERS)
-    settings = Settings(episodes, max_steps, seed, sampler, split_by, rename)
-    sources = _sources([games] if isinstance(games, str | Path | Source) else list(games or ()))
-    planned = _plan(sources, matches, settings, engine)
-    planned = _hiding(_with_types(planned, types), hide_statics)
+    played_by = None if player is None else player_name(player)
+    settings = Settings(episodes, max_steps, seed, sampler, split_by, rename, player=played_by, chance=chance)
+    planned = with_hidden(with_types(plan(games, matches, settings, engine), types), hide_statics)
     with claim(Path(out), overwrite) as output:
-        wanted = [job._replace(drafts=output.drafts) for job in planned]
-        missing = [job for job in wanted if not output.has(job.source.name, job.origin)]
+        wanted = [job._replace(player=player, drafts=output.drafts) for job in planned]
+        there = {job.source.name for job in wanted if output.has(job.source.name, job.origin)}
+        is_decided = played_by is None or is_our_player(played_by)  # a user's function may have changed
+        missing = [job for job in wanted if not (is_decided and job.source.name in there)]
         key = read_key(out) if rename else {}
         results = jobs.run(_attempt, missing, workers=workers, scheduler=scheduler, progress=progress)
-        failures = _collect(results, output)
+        failures = _collect(results, output, there)
         made = {job.source.name: job for job in wanted if job.source.name not in failures}
         for name in made:
             for gap in output.records[name].gaps:
@@ -114,82 +119,9 @@ def generate(
     return Dataset(out)
 
 
-def _sources(games: Sequence[str | Path | Source]) -> list[Source]:
-    """Each game's text, once. Raises unless they can share a dataset."""
-    sources: dict[str, Source] = {}
-    for game in games:
-        source = game if isinstance(game, Source) else lookup.source(game)
-        name = source.name
-        if not re.fullmatch(r"[\w-]+", name):
-            raise InputError(f"a game's name may hold letters, digits, '_' and '-' only, unlike {name!r}")
-        first = sources.setdefault(name.lower(), source)
-        if lookup.dataset_files(first) != lookup.dataset_files(source):
-            raise InputError(f"{first.origin} and {source.origin} would both be named {name} in one dataset")
-    return list(sources.values())
-
-
-def _plan(
-    sources: Sequence[Source], matches: Match | Iterable[Match] | None, settings: Settings, engine: Engine
-) -> list[GameJob]:
-    """A job for each game that was given, or else for each that the matches are of."""
-    if matches is None:
-        if not sources:
-            raise InputError("name at least one game, or a suite, or give recorded matches")
-        return [GameJob(source, settings, engine) for source in sources]
-    for name in "episodes", "max_steps", "sampler", "player":
-        if getattr(settings, name) != getattr(Settings, name):
-            raise InputError(f"with recorded matches nothing is played, so {name} cannot be chosen")
-    given = {source.name: source for source in sources}
-    return [
-        GameJob(
-            given.get(name, Source(name, "")),
-            replace(settings, episodes=len(records), sampler=MATCHES),
-            engine,
-            records,
-            has_rules=name in given,
-        )
-        for name, records in matches_by_game(matches, list(given)).items()
-    ]
-
-
-def _with_types(planned: list[GameJob], types: str | Path | None) -> list[GameJob]:
-    if types is None:
-        return planned
-    if len(planned) > 1:
-        raise InputError("a types file serves one game: for several, put each NAME.typ beside its rules")
-    return [
-        job._replace(source=replace(job.source, types=read_text(types), types_origin=str(types)))
-        for job in planned
-    ]
-
-
-def _hiding(planned: list[GameJob], hide_statics: str | Iterable[str]) -> list[GameJob]:
-    """The jobs, each set to hide those of the relations that its game has. Raises for one that no game has."""
-    names = checked(
-        "hide_statics", [hide_statics] if isinstance(hide_statics, str) else hide_statics, list[str]
-    )
-    if not (hidden := {name.lower() for name in names}):
-        return planned
-    statics = list(map(_static_names, planned))
-    known = set[str]().union(*filter(None, statics))
-    if hidden - known and None not in statics:
-        raise unknown("static relation", min(hidden - known), sorted(known))
-    return [
-        job._replace(settings=replace(job.settings, hide_statics=sorted(hidden.intersection(own or ()))))
-        for job, own in zip(planned, statics, strict=True)
-    ]
-
-
-def _static_names(job: GameJob) -> set[str] | None:
-    """The names of a game's statics in lower case, or None if its rules have an error, which its job will report."""
-    with suppress(Error):
-        return {
-            name.lower() for name, _ in (static_relations(job.source.rulebook()) if job.has_rules else [ROLE])
-        }
-    return None
-
-
-def _collect(results: Iterable[tuple[GameJob, _Attempted]], output: DatasetWriter) -> dict[str, Error]:
+def _collect(
+    results: Iterable[tuple[GameJob, _Attempted]], output: DatasetWriter, there: Container[str]
+) -> dict[str, Error]:
     """Put each finished game in its place, and return the errors of the others."""
     failures = {}
     for job, (result, notes) in results:
@@ -198,7 +130,7 @@ def _collect(results: Iterable[tuple[GameJob, _Attempted]], output: DatasetWrite
         try:
             if isinstance(result, Error):
                 raise result
-            output.add(job.source.name, result)
+            output.add(job.source.name, result, is_repeat=job.source.name in there)
         except Error as error:
             failures[job.source.name] = error
     return failures

@@ -51,8 +51,16 @@ class DatasetWriter:
             return False
         return all(has_content(self.folder / path, sha) for path, sha in record.checksums.items())
 
-    def add(self, game: str, record: Record) -> None:
-        """Move a game's drafts into place. Raises `InputError`, and moves none, if a file is in their way."""
+    def add(self, game: str, record: Record, *, is_repeat: bool = False) -> None:
+        """Move a game's drafts into place. Raises `InputError`, and moves none, if a file is in their way.
+
+        With `is_repeat` the game is there already, and was made again to see whether its player has changed.
+        """
+        if is_repeat and record.checksums != self.records[game].checksums and not self.overwrite:
+            advice = "choose another folder, or pass --overwrite"
+            raise InputError(
+                f"{self.folder} has {game} from a player of this name that moved otherwise: {advice}"
+            )
         paths = [*task_paths(game), *_source_paths(game)]
         self._folder.check(path for path in paths if path not in record.checksums)
         drafts = {path: self.drafts / path for path in reversed(record.checksums)}  # rules and types first

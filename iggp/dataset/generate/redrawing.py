@@ -5,6 +5,7 @@ from typing import Any
 
 from iggp.dataset.folder import Dataset
 from iggp.dataset.generate.generation import generate
+from iggp.dataset.generate.playing import is_our_player
 from iggp.dataset.generate.sampling import MATCHES
 from iggp.runtime.errors import InputError
 
@@ -16,6 +17,8 @@ def check_redrawable(dataset: Dataset, game: str) -> None:
         raise InputError(f"{fault}: {dataset.folder} has no manifest that says how they were made")
     if dataset.manifest[game].settings.get("sampler") == MATCHES:
         raise InputError(f"{fault}: in {dataset.folder} they come from recorded matches")
+    if not is_our_player(player := str(dataset.manifest[game].settings.get("player", "random"))):
+        raise InputError(f"{fault}: {player} played them, and code that a manifest names is never run")
     dataset.source(game)
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
-from gdl import Game
 from iggp.dataset.generate.covering import cover
-from iggp.dataset.generate.sampling import Dealt, Settings, sample_uniformly
+from iggp.dataset.generate.sampling import Dealt, sample_uniformly
 
-SAMPLERS: dict[str, Callable[[Game, Settings, np.random.Generator], Dealt]] = {
+SAMPLERS: dict[str, Callable[..., Dealt]] = {
     "uniform": sample_uniformly,
     "covering": cover,
 }
-"""Each sampler by its name. It is called with the game, the dataset's settings and the source of all choices."""
+"""Each sampler by its name. It is called with the game, the dataset's settings and the source of all choices.
+
+If a player has played the episodes, they come as a fourth argument.
+"""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from iggp.runtime.options import CheckedRecord, Count, NonNegative
 SPLIT_BY = "state", "example"
 MATCHES = "matches"
 """What stands for the sampler of a game whose examples come from recorded matches."""
+Played: TypeAlias = tuple[Sample, Unfinished]
+"""What is kept of some episodes, and how many of them did not end."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Settings(CheckedRecord):
         sampler: A name in `samplers.SAMPLERS`.
         split_by: "state" to keep all the examples of a state in one split, or "example" to deal each target's apart.
         rename: Whether to give the game's symbols meaningless names.
-        player: Who plays the episodes, as `iggp.player` takes it, or None for uniformly random play.
+        player: The name of who plays the episodes, or None for uniformly random play.
         hide_statics: The static relations to leave out, in lower case and in order.
         chance: Whether a role named `random` moves at random when a player plays the others.
 
@@ -84,9 +86,11 @@ class Dealt(NamedTuple):
     """How many states the game has, if the sampler saw them all."""
 
 
-def sample_uniformly(game: Game, settings: Settings, random: np.random.Generator) -> Dealt:
-    """Return the examples of a game's random play and no others, dealt at random. This is the uniform sampler."""
-    sample, unfinished = play_episodes(game.reasoner, settings.episodes, settings.max_steps, random)
+def sample_uniformly(
+    game: Game, settings: Settings, random: np.random.Generator, played: Played | None = None
+) -> Dealt:
+    """Return the examples of a game's episodes and no others, dealt at random. This is the uniform sampler."""
+    sample, unfinished = played or play_episodes(game.reasoner, settings.episodes, settings.max_steps, random)
     if settings.split_by == "example":
         splits = {
             target: cut(shuffled(len(sample.steps if target in MOVE_TARGETS else sample.states), random))

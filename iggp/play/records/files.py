@@ -97,7 +97,12 @@ def _json_transcripts(content: bytes, path: str | PathLike[str]) -> Iterator[tup
                 f"{origin} has format {version}, and this iggp reads formats up to {FORMAT}: upgrade it"
             )
         try:
-            yield origin, from_ggp_base(value) if is_ggp_base(value) else msgspec.convert(value, Transcript)
+            yield (
+                origin,
+                from_ggp_base(value)
+                if is_ggp_base(value)
+                else msgspec.convert(value, Transcript, strict=False),
+            )
         except (msgspec.ValidationError, UnicodeError) as error:
             raise InputError(f"{origin} is not a record of a match: {error}") from None
 

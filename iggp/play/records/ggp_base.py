@@ -28,9 +28,11 @@ def is_ggp_base(value: Any) -> bool:
 
 def from_ggp_base(value: Any) -> Transcript:
     """Return the match in a JSON value. Raises `msgspec.ValidationError` if it has another shape."""
-    match = msgspec.convert(value, _GgpBaseMatch)
+    match = msgspec.convert(value, _GgpBaseMatch, strict=False)
     legal = match.legal_moves
-    if legal[:1] == legal[1:2]:  # the program that adds this field writes the first state's entry twice
+    if (
+        legal[:1] == legal[1:2] or len(legal) == len(match.moves) + 2
+    ):  # the first state's entry is written twice
         legal = legal[1:]
     fields = {
         "game": match.game_name,

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+import gdl
 import iggp
 from iggp.dataset.generate.redrawing import redraw
 from iggp.dataset.generate.renaming import Renaming
@@ -149,3 +150,18 @@ def test_recorded_matches_cannot_be_redrawn(tmp_path):
     dataset = iggp.generate("nim", tmp_path / "d", matches=iggp.MatchRecord(moves=[]), workers=1)
     with pytest.raises(iggp.InputError, match="come from recorded matches"):
         redraw(dataset, "nim", 1, tmp_path / "other")
+
+
+def test_rules_in_another_syntax_are_stored_as_kif(tmp_path):
+    rules = """role(r). init(at(1)). place(1). place(2). goal(r, 100).
+        legal(r, go(N)) :- place(N). next(at(N)) :- does(r, go(N)). terminal :- true(at(2)).
+        goal(r, 0) :- true(at(9))."""
+    for rename in False, True:
+        dataset = iggp.generate(iggp.Source("g", rules), tmp_path / str(rename), rename=rename, workers=1)
+        assert len(gdl.parse(text := dataset.source("g").text)) == 9 and ("place" in text) != rename
+        [unfired] = dataset.manifest["g"].unfired
+        assert (
+            "(goal" in text.splitlines()[unfired["line"] - 1]
+            and " 0)" in text.splitlines()[unfired["line"] - 1]
+        )
+        assert iggp.audit(dataset, workers=1).totals["unreachable"] == 1

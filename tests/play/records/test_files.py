@@ -36,7 +36,7 @@ COMPETITION = """<!DOCTYPE match SYSTEM "no-such-file.dtd"><match><game>walk</ga
 <state><fact><relation>at</relation><argument>(far 2)</argument></fact><fact><relation>lit</relation></fact></state>
 </herstory><history><move><action>(go 1)</action></move></history><rewards><reward>100</reward></rewards></match>"""
 BY_HAND = """{"game": "walk", "states": ["lit (at 1)", ["(at (far 2))", "lit"]], "moves": [{"robot": "(go 1)"}],
- "goals": {"Robot": 100}, "finished": true}"""
+ "goals": {"Robot": "100"}, "finished": true}"""
 
 
 @cache
