@@ -73,6 +73,12 @@ def match_line(record: MatchRecord) -> str:
     return json.dumps({"format": FORMAT} | fields, default=_plain, ensure_ascii=False) + "\n"
 
 
+def with_terms(record: MatchRecord) -> MatchRecord:
+    """Return a match whose terms may be plain KIF text, with each parsed. Raises `InputError` if one is not a term."""
+    [(_, transcript)] = _json_transcripts(match_line(record).encode(), record.origin)
+    return transcript.record(record.origin)
+
+
 def _plain(value: Any) -> Any:
     """A state, or one of NumPy's numbers or arrays, as JSON can hold it."""
     return value.tolist() if hasattr(value, "tolist") else list(value)

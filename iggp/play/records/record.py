@@ -18,6 +18,8 @@ Item = TypeVar("Item")
 class MatchRecord:
     """One match. Whatever is given for each role is in the order of `roles`, and what is not known is left empty.
 
+    In a record of your own, a term may be given as its KIF text.
+
     Raises:
         InputError: If the lengths of the fields do not fit each other.
     """

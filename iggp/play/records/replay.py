@@ -1,7 +1,6 @@
 """Playing a recorded match again by a game's rules, and checking all that the record says on the way."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 
 from gdl import Game, PlayError, State, Term
 from iggp.play.records.record import Goals, MatchRecord, TermsOfRoles
@@ -30,7 +29,7 @@ class _Referee:
     """Checks records against one game."""
 
     def __init__(self, game: Game) -> None:
-        self._game, self._spelled = game, cache(game.rulebook.respell)
+        self._game, self._spelled = game, game.term
 
     def replay(self, record: MatchRecord) -> MatchRecord:
         game = self._game

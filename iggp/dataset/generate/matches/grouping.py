@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from iggp.catalogue.lookup import Source
-from iggp.play.records.files import read_matches
+from iggp.play.records.files import read_matches, with_terms
 from iggp.play.records.record import MatchRecord
 from iggp.runtime.errors import InputError
 
@@ -40,7 +40,7 @@ def matches_by_game(
     for each in [matches] if isinstance(matches, str | PathLike | MatchRecord) else matches:
         if not isinstance(each, str | PathLike | MatchRecord):
             raise InputError(f"matches must be paths or iggp.MatchRecords, not {each!r:.80}")
-        for record in [each] if isinstance(each, MatchRecord) else read_matches(each):
+        for record in [with_terms(each)] if isinstance(each, MatchRecord) else read_matches(each):
             if not (record.game or unnamed):
                 unnamed = _UNNAMED if isinstance(each, MatchRecord) else Path(each).stem
             name = games[0] if len(games) == 1 else _safe(record.game or unnamed)

@@ -129,7 +129,8 @@ def test_other_matches_are_not_taken_for_the_same(tmp_path):
 
 
 def test_renaming_needs_no_rules(tmp_path):
-    dataset = iggp.generate([], tmp_path / "d", matches=written(tmp_path, WALK), rename=True, workers=1)
+    record = iggp.MatchRecord(game="walk", **WALK | {"states": [[fact] for fact in WALK["states"]]})
+    dataset = iggp.generate([], tmp_path / "d", matches=record, rename=True, workers=1)
     new = {old: name for name, old in json.loads((tmp_path / "d.key.json").read_text())["walk"].items()}
     assert new.keys() == {"R", "at", "go"}
     assert {f"next_{new['at']}(3)"} in examples(dataset, "walk", "next").values()
