@@ -44,8 +44,12 @@ _NAME = "answer.py"
 _MAIN_GUARD = re.compile(r"(?m)^if __name__\b")  # the answer is a module, and Monty runs only scripts
 _NUMERAL = re.compile(r"0|[1-9][0-9]{0,17}")
 
-# Monty makes a list of a generator expression, so `next` has to take the first item off a list.
+# Printing is free and silent. Monty makes a list of a generator expression, so
+# `next` has to take the first item off a list.
 _PRELUDE = """
+def print(*values, **options):
+    pass
+
 def next(items, *default, _next=next):
     if isinstance(items, list):
         return items.pop(0) if items else _next(iter(items), *default)

@@ -11,6 +11,7 @@ from datetime import datetime
 from typing import Any
 
 _HUNG_SECONDS = 120  # by the clock, after which a sandbox that does not even compute is killed
+_MAX_PRINTED = 1 << 20  # bytes, for an answer that gets past the silent `print`
 _MAX_MESSAGE = 300  # characters
 
 
@@ -30,9 +31,10 @@ def main() -> None:
             if "limits" in request:
                 current.close()
                 session = current.enter_context(pool.checkout(limits=request["limits"], os_policy=policy))
+            printed = monty.CollectString(_MAX_PRINTED)
             try:
                 output = session.feed_run(
-                    request["code"], inputs=request.get("inputs"), print_callback=lambda stream, text: None
+                    request["code"], inputs=request.get("inputs"), print_callback=printed
                 )
                 reply = {"output": output if isinstance(output, str) else ""}
             except monty.MontyError as error:
