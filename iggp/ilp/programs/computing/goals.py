@@ -34,6 +34,7 @@ CALL, ANSWER = Term("?:call"), Term("?:answer")
 """The tuple of a call's arguments, and that of the variables in them."""
 
 UNIFY = ";unify"
+_SCOPE = ";scope"  # a conjunction that may have a cut of its own
 
 _ENOUGH = {(";length", 2): FINDBAG, (";sum_list", 2): FINDBAG, (";msort", 2): FINDBAG, (";sort", 2): FINDSET}
 """What a `findall` need collect, if only one of these reads its list."""
@@ -62,7 +63,7 @@ def predicate(clauses: Sequence[Rule]) -> Block:
         return later[0] if len(later) == 1 else (Goal((OR, 0), ("",), tuple(later[::-1]), (ANSWER,), None),)
 
     for clause in reversed(clauses):
-        body = [formulas.equal(CALL, Term(TUPLE, clause.head.args)), *formulas.gathered(clause.body)]
+        body = [formulas.equal(CALL, Term(TUPLE, clause.head.args)), *body_of(clause)]
         goals = block(body, [ANSWER], clause.position)
         if CUT in body:
             later = [(goals[0]._replace(parts=(*goals[0].parts[:2], any_later())),)]
@@ -71,29 +72,34 @@ def predicate(clauses: Sequence[Rule]) -> Block:
     return any_later()
 
 
+def body_of(clause: Rule) -> list[Formula]:
+    """Return a clause's body, in which each `findall` collects no more than the one goal that reads its list needs."""
+    body = list(clause.body)
+    if {FINDALL} == {FINDALL, BAGOF, SETOF}.intersection(atom.name for atom, _ in body):
+        uses = Counter(part for atom in clause.atoms() for part in atom.walk())
+        enough: dict[Term, str] = {}
+        for place, (atom, _) in reversed(list(enumerate(body))):
+            if atom.symbol in _ENOUGH and atom.args[0].is_variable and uses[atom.args[0]] == 2:
+                enough[atom.args[0]] = _ENOUGH[atom.symbol]
+            elif atom.name == FINDALL and atom.args[1] in enough:
+                body[place] = Literal(Term(enough[atom.args[1]], atom.args))
+    return formulas.gathered(body)
+
+
 def block(body: Sequence[Formula], needed: Sequence[Term], position: Position | None) -> Block:
     """Return the goals for a conjunction, after which the variables `needed` matter. A cut acts within it alone."""
     body = [each for each in body if each != TABLED]
     if CUT in body:
         place = body.index(CUT)
         body = [construct(IF, body[:place], [construct(_SCOPE, body[place + 1 :])], [FAIL])]
-    uses = Counter(variable for each in body for variable in variables_of([each]))
     goals, live = list[Goal](), dict.fromkeys(needed)
-    for place, formula in reversed(list(enumerate(body))):
-        if formula.atom.name == FINDALL and isinstance(formula, Construct) and place + 1 < len(body):
-            result, reader = formula.atom.args[1], body[place + 1].atom
-            is_private = uses[result] == 2 and result not in needed and reader.args[:1] == (result,)
-            if is_private and reader.symbol in _ENOUGH and result not in reader.args[1].variables():
-                formula = formula._replace(atom=Term(_ENOUGH[reader.symbol], formula.atom.args))
+    for formula in reversed(body):
         own = variables_of([formula])
         joins = not goals or isinstance(formula, Construct) or any(each not in live for each in own)
         goal = _goal(formula, tuple(live), position)
         goals.append(goal if joins else goal._replace(needed=None))
         live |= dict.fromkeys(own)
     return tuple(goals[::-1])
-
-
-_SCOPE = ";scope"  # a conjunction that may have a cut of its own
 
 
 def _goal(formula: Formula, needed: tuple[Term, ...], position: Position | None) -> Goal:

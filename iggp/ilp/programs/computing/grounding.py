@@ -92,7 +92,7 @@ def _with_ranges(rule: Rule, ranges: list[Literal], is_relation: Callable[[Symbo
     That is before the first goal that has one of its variables, or after it if the goal only looks it up or assigns it.
     """
     body: list[Formula] = []
-    for goal in formulas.gathered(rule.body):
+    for goal in goals.body_of(rule):
         own = set(formulas.variables_of([goal]))
         reads = own
         if isinstance(goal, Literal) and goal.binds and goal.atom.name in (";is", ";#is"):
