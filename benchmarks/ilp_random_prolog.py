@@ -1,6 +1,9 @@
-"""Score random Prolog programs, and compare each count and verdict with SWI-Prolog on all states of a small game.
+"""Score random programs, and compare each count and verdict with SWI-Prolog or clingo on all states of a small game.
 
-python benchmarks/ilp_random_prolog.py [PROGRAMS [FIRST_SEED]]
+python benchmarks/ilp_random_prolog.py [KIND [PROGRAMS [FIRST_SEED]]]
+
+KIND is `answers` for ordinary Prolog and ASP, `plain` for Prolog that tests variables which may be unbound, and `mixed`
+for those plain programs with some arithmetic in each clause.
 """
 
 import re
@@ -12,26 +15,32 @@ from pathlib import Path
 
 import common
 
-sys.path.append(str(Path(__file__).parents[1]))
-from tests.ilp.random_prolog import Bench, draw_program
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from ilp.random_answers import GAME, draw_answer
+from ilp.random_prolog import Bench, draw_program, with_arithmetic
 
 BATCH = 100
+KINDS = {
+    "answers": (draw_answer, (GAME, "legal")),
+    "plain": (draw_program, ()),
+    "mixed": (lambda seed: with_arithmetic(draw_program(seed)), ()),
+}
 
 
-def main(programs=2000, first=0):
+def main(kind="answers", programs=2000, first=0):
     swipl = shutil.which("swipl") or sys.exit("SWI-Prolog is not installed")
-    bench, outcomes, start = Bench(), Counter(), common.cpu_seconds()
+    draw, task = KINDS[kind]
+    bench, outcomes, start = Bench(*task), Counter(), common.cpu_seconds()
     for batch in range(first, first + programs, BATCH):
-        drawn = {seed: draw_program(seed) for seed in range(batch, min(batch + BATCH, first + programs))}
+        drawn = {seed: draw(seed) for seed in range(batch, min(batch + BATCH, first + programs))}
         with tempfile.TemporaryDirectory() as folder:
             references = bench.references(list(drawn.values()), swipl, Path(folder))
         for (seed, program), reference in zip(drawn.items(), references, strict=True):
             outcome = bench.judge(program, reference)
-            if outcome.startswith("WRONG"):
+            if outcome.startswith(("WRONG", "no reference")):
                 print(f"seed {seed}, {reference.how}: {outcome}\n{program.text()}", flush=True)
-                outcome = "WRONG"
-            kind = re.sub(r"\b[A-Z_] | among .*", "", outcome)
-            outcomes[kind if kind.startswith(("refused", "no ")) else f"{kind} ({reference.how})"] += 1
+            general = re.sub(r"\b[A-Z_] | among .*| in example \d+|(?<=WRONG):.*", "", outcome)
+            outcomes[f"{general} ({reference.how})"] += 1
     for outcome, count in outcomes.most_common():
         print(f"{count:6}  {outcome}")
     print(f"{common.cpu_seconds() - start:.0f} CPU seconds")
@@ -39,4 +48,4 @@ def main(programs=2000, first=0):
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(*sys.argv[1:2], *map(int, sys.argv[2:])))

@@ -235,9 +235,10 @@ class _PrologWriter(_Writer):
         a, b = self.one(*known.cells) if known.cells else ("1", "2")
 
         def helper():
-            name, args = self.fresh("ok"), ", ".join(known.variables())
+            given = self.one(known, known, Known())
+            name, args = self.fresh("ok"), ", ".join(given.variables())
             bodies = [
-                self.test(known, inner) + self.one("", "", "", ", !") for _ in range(self.draw.randint(1, 2))
+                self.test(given, inner) + self.one("", "", "", ", !") for _ in range(self.draw.randint(1, 2))
             ]
             return f"{self.define(name, *((f'{{}}(#{args})', body) for body in bodies))}(#{args})"
 

@@ -83,11 +83,11 @@ class Drawn(NamedTuple):
         prefix, dummy = (f"{module}:", ", dummy") if module else ("", "")
         text = "".join(f"{prefix}({head} :- {body}{dummy}).\n" for head, body in self.clauses)
         text = text if module else "".join(f"{head} :- {body}.\n" for head, body in self.clauses)
-        return text.replace("#", "E, " if self.has_ids else "")
+        return text.replace("(#)", "(E)" if self.has_ids else "").replace("#", "E, " if self.has_ids else "")
 
     def predicates(self):
         heads = (re.sub(r"\[.*\]", "list", head) for head, _ in self.clauses)
-        arities = {head.partition("(")[0]: head.count(",") + 1 for head in heads}
+        arities = {head.partition("(")[0]: head.count(",") + ("(#)" not in head) for head in heads}
         return [f"{name}/{arity + self.has_ids}" for name, arity in arities.items()]
 
 
@@ -139,6 +139,11 @@ def draw_program(seed):
     else:
         targets[place] = head, ", ".join(draw.sample([true_body, use(callable_)], 2))
     return Drawn(targets + clauses, has_ids=draw.random() < 0.3)
+
+
+def with_arithmetic(drawn):
+    """The same program with a comparison that always holds in each clause, so that none of them is plain."""
+    return drawn._replace(clauses=[(head, f"{body}, 1 < 2") for head, body in drawn.clauses])
 
 
 class Reference(NamedTuple):

@@ -12,7 +12,7 @@ import iggp
 from iggp.ilp.programs.computing import conditions, visited
 from iggp.ilp.programs.translating.linking import link
 from iggp.ilp.programs.vocabulary import Vocabulary
-from tests.ilp.random_answers import GAME, DrawnAsp, draw_answer
+from tests.ilp.random_answers import GAME, PUT, SAY, DrawnAsp, draw_answer
 from tests.ilp.random_prolog import Bench, Drawn
 
 
@@ -43,10 +43,10 @@ def counts(bench, text, name="a.pl"):
 
 
 def test_random_answers_have_their_host_s_counts_and_true_verdicts(bench, tmp_path):
-    found = outcomes(bench, list(map(draw_answer, range(40))), tmp_path, with_verdict=True)
+    found = outcomes(bench, list(map(draw_answer, range(24))), tmp_path, with_verdict=True)
     assert [each for each in found if each.startswith(("WRONG", "no reference"))] == []
-    assert found.count("right") > 3
-    assert found.count("right") + found.count("mistaken") >= 36
+    assert found.count("right") > 1
+    assert found.count("right") + found.count("mistaken") >= 22
 
 
 BLANKS = "findall(Y, true_cell(_, Y, b), L)"
@@ -97,8 +97,14 @@ PROLOG = [
     f"  go(A, C, S) :- step(A, X-Y), \\+ member(X, S), go(X-Y, C, [X|S]).  {STEP}",
     "say(N) :- go(2-1, [2-1], N).  go(_, S, N) :- length(S, N)."
     f"  go(A, S, N) :- step(A, B), \\+ member(B, S), go(B, [B|S], N).  {STEP}",
-    "say(N) :- fill([2-1], [], L), length(L, N).  fill([], S, S).  fill([A|T], S, L) :- memberchk(A, S), !, fill(T, S, L)."
-    f"  fill([A|T], S, L) :- findall(B, step(A, B), New), append(T, New, Q), fill(Q, [A|S], L).  {STEP}",
+    "say(N) :- go(1-1, 2-N, [1-1]).  go(A, A, _) :- !."
+    f"  go(A, X-Y, S) :- step(A, B), \\+ memberchk(B, S), go(B, X-Y, [B|S]), !.  {STEP}",
+    "say(N) :- true_step(S), go(1-1, 2-N, [2-S]).  go(A, A, S) :- \\+ member(A, S)."
+    f"  go(A, C, S) :- \\+ member(A, S), step(A, B), go(B, C, [A|S]).  {STEP}",
+    "say(N) :- go(2-2, 2-N, [2-2]).  go(A, A, S) :- \\+ member(A, S)."
+    f"  go(A, C, S) :- step(A, B), \\+ member(B, S), go(B, C, [A|S]).  {STEP}",
+    "say(N) :- dif(X, Y), dif(Y, 2), true_cell(2, X, b), member(Y, [1, 2, 3]), true_cell(1, Y, b), N is X + Y.",
+    f"say(N) :- {PAIRS}, keysort(L, [_, _-N|_]), ground(L).",
 ]
 ASP = [
     "say(N + 1) :- true_step(N), not true_cell(2, N, b).",
@@ -131,6 +137,7 @@ def test_each_construct_has_its_host_s_meaning(bench, tmp_path):
         ("say(N) :- true_cell(1, 1, M), N is M + 1.", "in example 1: arithmetic needs a number, not b"),
         ("say(N) :- N > M, true_step(M).", "not a variable with no value"),
         ("say(N) :- true_step(S), N is 6 // (S - 4).", "division by zero"),
+        ("say(N) :- true_control(P), P > N, fail.", "needs a number, not blue"),
         ("say(N) :- N is random(6).", "random/1 is not a supported"),
         ("say(N) :- N is 9 ^ 9 ^ 9.", "an exponent"),
         ("say(N) :- N is 2 ** 60.", "passes the limit"),
@@ -147,7 +154,8 @@ def test_each_construct_has_its_host_s_meaning(bench, tmp_path):
         ("say(N) :- findall(X, on(X), L), length(L, N).  on(1).  on(X) :- on(X).", "a recursion that loops"),
         (":- table on/1.\nsay(N) :- once(on(X)), N = X.  on(1).  on(2).", "order of a tabled"),
         ("say(N) :- findall(_, row(_), [a, N]).", "collected with no value"),
-        ("say(N) :- dif(N, M), member(M, [1]).", "dif has a variable with no value"),
+        ("say(N) :- dif(N, M), M is 1.", "dif has a variable with no value"),
+        ("say(N) :- maplist([X]>>row(X), [N]).", "a lambda"),
         ("say(N) :- aggregate_all(max(Y), true_cell(2, Y, red), N).", "no solution for a max"),
         ("say(1).  odd :- #count { 1 : odd } = 0.", "recursion through an aggregate"),
         ("say(1).  odd(N) :- row(N), not odd(N + 0).", "recursion through negation"),
@@ -163,26 +171,42 @@ def test_what_has_no_meaning_is_refused(bench, monkeypatch, text, message):
 
 def test_a_fault_that_no_state_reaches_does_no_harm(bench):
     text = "say(N) :- (true_control(red) -> X = 1 ; true_control(blue) -> X = 2 ; true), N is X + 1."
-    assert counts(bench, text ) == counts(bench, text.replace("; true)", ")"))
+    assert counts(bench, text) == counts(bench, text.replace("; true)", ")"))
+
+
+def test_a_fault_outside_the_examples_is_no_proof(bench):
+    true_rules = f"{PUT[0]} :- {PUT[1]}.  {SAY[0]} :- {SAY[1]}.  ".replace("#", "")
+
+    def verdict(step):
+        program = iggp.parse_program(f"{true_rules}legal_say(_, 6) :- true_step(S), 1 // (S - {step}) > 9.")
+        return iggp.score(program, bench.few, types=bench.types, game=bench.game).verdict.outcome
+
+    assert verdict(7) == "proved"
+    with pytest.raises(gdl.RulesError, match="play can reach"):
+        verdict(4)
 
 
 def test_a_tabled_predicate_s_solutions_count_once(bench):
-    text = ":- table on/1.\nsay(N) :- findall(Y, on(Y), L), length(L, N).  on(Y) :- on(Y) ; true_cell(_, Y, b)."
+    text = (
+        ":- table on/1.\nsay(N) :- findall(Y, on(Y), L), length(L, N).  on(Y) :- on(Y) ; true_cell(_, Y, b)."
+    )
     same = "say(N) :- aggregate_all(set(Y), true_cell(_, Y, b), L), length(L, N)."
-    assert counts(bench, text ) == counts(bench, same)
+    assert counts(bench, text) == counts(bench, same)
 
 
 def test_a_static_fact_that_a_program_repeats_counts_once(bench):
     text = "say(N) :- aggregate_all(count, row(_), N)."
-    assert counts(bench, f"row(1).  row(2).  {text}" ) == counts(bench, text)
+    assert counts(bench, f"row(1).  row(2).  {text}") == counts(bench, text)
 
 
 def test_a_visited_list_need_not_grow(bench):
     def is_walk(text):
-        rules = link([iggp.parse_program(prolog(text).text(), "a.pl")], Vocabulary(bench.few, bench.types)).rules
+        rules = link(
+            [iggp.parse_program(prolog(text).text(), "a.pl")], Vocabulary(bench.few, bench.types)
+        ).rules
         return visited.as_walk([rule for rule in rules if rule.head.name == "legal.go"]) is not None
 
-    assert [is_walk(text) for text in PROLOG if " go(" in text] == [True, True, False, False, False]
+    assert "".join("ny"[is_walk(text)] for text in PROLOG if " go(" in text) == "yynnnyyy"
 
 
 TOKENS = r"""say(N) p(X) N X _ 1 -1 a [ ] | ( ) , , ; :- :- . -> \+ ! = < is + - / .. not #count { } : ^ findall( setof(

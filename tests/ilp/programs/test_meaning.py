@@ -11,7 +11,7 @@ import iggp
 from iggp.dataset.typing.inference import infer_types, static_relations
 from iggp.ilp.programs.reading.dialects import without_comments
 from iggp.ilp.scoring.predictions import table_of
-from tests.ilp.random_prolog import Bench, Drawn, draw_program
+from tests.ilp.random_prolog import Bench, Drawn, draw_program, with_arithmetic
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +35,12 @@ def test_random_programs_have_swi_prolog_s_counts_and_true_verdicts(bench, tmp_p
     assert [each for each in outcomes if each.startswith("WRONG")] == []
     assert outcomes.count("right") > 25
     assert outcomes.count("mistaken") > 25
+
+
+def test_they_mean_the_same_beside_arithmetic(bench, tmp_path):
+    outcomes = judged(bench, [with_arithmetic(draw_program(seed)) for seed in range(30)], tmp_path, False)
+    assert [each for each in outcomes if each.startswith("WRONG")] == []
+    assert outcomes.count("right") + outcomes.count("mistaken") > 20
 
 
 NATURAL = [

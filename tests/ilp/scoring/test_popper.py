@@ -46,6 +46,7 @@ def family(tmp_path):
         "goal(X, Y) :- legal(X, Y) ; next(Y). next('Ann').",
         "goal(X, f(Y)) :- legal(X, f(Y)).",
         "goal(a, _).",
+        "goal(X, Y) :- parent(X, Z), !, Z = Y.",
         "goal(X, Y) :- findall(Z, parent(X, Z), L), length(L, N), N > 1, parent(X, Y).",
         "goal(X, _) :- aggregate_all(count, age(X, _), 2).",
         "goal(X, Y) :- age(X, A), age(Y, B), (A - B >= 30 -> true ; likes(X, L), member(Y, L)).",

@@ -8,6 +8,7 @@ A condition is a set of numbers that must all hold. Each is an input or a gate, 
 ['(<= r (not gate3))', '(<= gate3 p)', '(<= gate3 q)']
 """
 
+import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import count
@@ -18,8 +19,10 @@ from gdl import LimitError, Literal, Position, Rule, Term
 Condition: TypeAlias = frozenset[int]
 ALWAYS: Condition = frozenset()
 
-MAX_STEPS = 600_000
+MAX_STEPS = 1_000_000
 """How much work one translation may take. A step is about one goal tried, or one part of a term or a gate made."""
+MAX_SECONDS = 10
+"""The same in CPU time, which only work on lists of huge terms reaches first."""
 
 Key = TypeVar("Key", bound=Hashable)
 _Cases: TypeAlias = dict[int, int]
@@ -49,6 +52,7 @@ class Gates:
 
     def __init__(self) -> None:
         self.steps_left = MAX_STEPS
+        self._deadline = time.thread_time() + MAX_SECONDS
         self.bodies: dict[int, Sequence[Condition]] = {}
         """For each gate, the conditions of which any one makes it hold."""
         self._numbers = count(1)
@@ -61,6 +65,11 @@ class Gates:
         self.steps_left -= steps
         if self.steps_left < 0:
             raise LimitError(f"its arithmetic, lists and recursion pass the limit of {MAX_STEPS:,} steps")
+
+    def check_time(self) -> None:
+        """Raise a `LimitError` if the work has taken too long."""
+        if time.thread_time() > self._deadline:
+            raise LimitError(f"its lists pass the limit of {MAX_SECONDS} CPU seconds")
 
     def input(self, atom: Term) -> Condition:
         """Return the condition that a ground atom of `true` or `does` holds."""

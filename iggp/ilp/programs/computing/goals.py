@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from gdl import Literal, Position, Rule, RulesError, Symbol, Term
+from gdl import LimitError, Literal, Position, Rule, RulesError, Symbol, Term
 from iggp.ilp.programs.computing.values import Value, value_of
 from iggp.ilp.programs.reading import formulas
 from iggp.ilp.programs.reading.formulas import (
@@ -74,6 +74,8 @@ def predicate(clauses: Sequence[Rule]) -> Block:
 
 def body_of(clause: Rule) -> list[Formula]:
     """Return a clause's body, in which each `findall` collects no more than the one goal that reads its list needs."""
+    if formulas.goal_count(clause) > formulas.MAX_GOALS:
+        raise LimitError(f"it needs a clause of more goals than the limit of {formulas.MAX_GOALS}")
     body = list(clause.body)
     if {FINDALL} == {FINDALL, BAGOF, SETOF}.intersection(atom.name for atom, _ in body):
         uses = Counter(part for atom in clause.atoms() for part in atom.walk())

@@ -12,10 +12,13 @@ from iggp.ilp.programs.computing.predicates import Predicate, Relation
 from iggp.ilp.programs.computing.solver import Reason, Solver, Wanted
 from iggp.ilp.programs.computing.values import Unifier, term_of, value_of
 from iggp.ilp.programs.reading import formulas
-from iggp.ilp.programs.reading.formulas import TUPLE, Formula
+from iggp.ilp.programs.reading.formulas import DIF, TUPLE, Formula
 
 FAULT: Symbol = ("iggp.fault", 1)
 """The relation that holds in the states where a program has a fault. Its argument numbers the reasons."""
+
+
+_GIVING = (";member", 2), (";between", 3)
 
 
 class World(NamedTuple):
@@ -50,8 +53,9 @@ def grounded(targets: Sequence[Rule], helpers: Sequence[Rule], world: World) -> 
     """
     unifier, clauses = Unifier(), defaultdict(list)
     gates = unifier.gates
+    defined = {rule.head.symbol for rule in helpers}
     for rule in helpers:
-        clauses[rule.head.symbol].append(rule)
+        clauses[rule.head.symbol].append(_with_dif_late(rule, defined))
 
     @cache
     def lookup(symbol: Symbol) -> Predicate | Relation:
@@ -67,7 +71,7 @@ def grounded(targets: Sequence[Rule], helpers: Sequence[Rule], world: World) -> 
         return Relation(rows)
 
     solver, heads = Solver(unifier, lookup), list[tuple[Term, Condition, Position | None]]()
-    for rule in targets:
+    for rule in (_with_dif_late(each, defined) for each in targets):
         variables = rule.head.variables()
         try:
             body = _with_ranges(rule, world.ranges(rule.head), lambda s: isinstance(lookup(s), Relation))
@@ -84,6 +88,23 @@ def grounded(targets: Sequence[Rule], helpers: Sequence[Rule], world: World) -> 
     for number, conditions in enumerate(faults.values()):
         heads.append((Term(FAULT[0], [Term(str(number))]), gates.any_of(conditions), None))
     return Grounded(list(gates.rules(heads, f"{world.prefix}gate.")), list(faults))
+
+
+def _with_dif_late(rule: Rule, defined: set[Symbol]) -> Rule:
+    """The rule with each `dif` after any goals that follow it and only give values, for which it would wait."""
+    body: list[Literal] = []
+    waiting: list[Literal] = []
+    for literal in rule.body:
+        symbol = literal.atom.symbol
+        only_gives = symbol in _GIVING or (";" not in symbol[0] and symbol not in defined)
+        if literal.positive and symbol == DIF:
+            waiting.append(literal)
+        elif only_gives and literal.positive != literal.is_comparison:
+            body.append(literal)
+        else:
+            body += [*waiting, literal]
+            waiting = []
+    return Rule(rule.head, (*body, *waiting), rule.position)
 
 
 def _with_ranges(rule: Rule, ranges: list[Literal], is_relation: Callable[[Symbol], bool]) -> list[Formula]:

@@ -43,6 +43,7 @@ abs(X, Y) :- Y is abs(X).
 compare(Order, A, B) :- A @< B -> Order = (<) ; A @> B -> Order = (>) ; Order = (=).
 numlist(Low, High, L) :- integer_(High), findall(X, between(Low, High, X), L), Low =< High.
 extreme_(L, Item, Result) :- \+ (var(Item), var(Result)), L == [] -> no_extreme_ ; true.
+keysort(L, Sorted) :- forall(member(X, L), pair_(X)), sort(1, @=<, L, Sorted).
 sumlist(L, Sum) :- sum_list(L, Sum).
 append(A, B, C) :- bag_(A), is_list(B), !, joined_(A, B, C).
 append([], L, L).
@@ -119,11 +120,13 @@ TESTS: dict[Symbol, Callable[..., Any]] = {
     ("atom", 1): lambda value: _has_type((str,), value) and value != NIL and number_of(value) is None,
     ("atomic", 1): lambda value: not _has_type((Term, tuple), value),
     ("compound", 1): partial(_has_type, (tuple,)),
+    ("ground", 1): is_ground,
     ("is_list", 1): _is_list,
     ("bag_", 1): partial(_has_type, (Bag,)),
     ("no_extreme_", 0): _no_extreme,
     ("integer_", 1): _integer,
     ("natural_", 1): _natural,
+    ("pair_", 1): partial(_must_be, "a pair", lambda it: type(it) is tuple and (it[0], len(it)) == ("-", 3)),
     ("list_", 1): partial(_must_be, "a list", _is_list),
     ("ground_", 1): partial(_must_be, "a ground list", is_ground),
 }

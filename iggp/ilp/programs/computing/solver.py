@@ -181,6 +181,7 @@ class Solver:
     def matched(self, pattern: Value, values: Iterable[Value], bindings: Bindings) -> list[Solution]:
         """Return the solutions in which a pattern is each of some values, which come with their conditions."""
         self.gates.spend(len(values := list(values)) // 2)
+        self.gates.check_time()
         found = (
             (b, both(holds, c)) for value, holds in values for b, c in self.unify(pattern, value, bindings)
         )

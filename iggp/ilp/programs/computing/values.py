@@ -50,7 +50,7 @@ class Bag:
 
 def value_of(term: Term) -> Value:
     """Return the value for a term of a program or a game."""
-    if not term.args:
+    if not term.args and term != TUPLE:
         return term if term.is_variable else _constant(term.name)
     args = list(map(value_of, term.args))
     return linked(args[:-1], args[-1]) if term.name == LIST else (_NAMES.get(term.name, term.name), *args)
@@ -165,13 +165,15 @@ class Unifier:
             ]
         return solutions
 
-    def list_of(self, items: Iterable[Item]) -> Value:
+    def list_of(self, items: Iterable[Item], *, are_ground: bool = False) -> Value:
         """Return the list of some resolved items: a plain one if that is certain and short, and else a bag."""
         items = tuple(items)
         self.gates.spend(len(items) // 4)
         if len(items) <= _LONG and not any(condition for _, condition in items):
             return linked([member for member, _ in items])
-        items = tuple((member if is_ground(member) else UNSET, condition) for member, condition in items)
+        if not are_ground:
+            items = tuple((member if is_ground(member) else UNSET, holds) for member, holds in items)
+        self.gates.check_time()
         return self._bags.get(items) or self._bags.setdefault(items, Bag(items))
 
     def _match(
@@ -216,4 +218,4 @@ class Unifier:
             yield NIL, none
         for place, is_first in enumerate(firsts):
             if is_first is not None:
-                yield (CONS, items[place][0], self.list_of(items[place + 1 :])), is_first
+                yield (CONS, items[place][0], self.list_of(items[place + 1 :], are_ground=True)), is_first

@@ -13,9 +13,20 @@ from typing import NamedTuple
 
 from gdl import Literal, Rule, Term
 from iggp.ilp.programs.reading import formulas
-from iggp.ilp.programs.reading.formulas import CUT, LIST, MUST_BE_BOUND, TUPLE, Formula
+from iggp.ilp.programs.reading.formulas import (
+    CUT,
+    EMPTY,
+    IDENTICAL,
+    IF,
+    LIST,
+    MUST_BE_BOUND,
+    TUPLE,
+    Formula,
+    equal,
+)
 
-_LOOKUPS = (";member", 2), (";memberchk", 2)
+_LOOKUPS = ";member", ";memberchk"
+_PASSED = Term("?:passed")
 
 
 class Walk(NamedTuple):
@@ -25,79 +36,87 @@ class Walk(NamedTuple):
     inputs: set[int]
 
 
+class _Search(NamedTuple):
+    """How a predicate keeps its list."""
+
+    seen: int
+    """The place of the list among its arguments."""
+    moving: list[int]
+    """The places of the other arguments that change, which say where the search is."""
+    key: Term
+    """What is put on the list, with the variable `?:N` for the argument at the place N."""
+    pushes_next: bool
+    """Whether that is about where the search goes, and not where it was."""
+
+    def key_of(self, atom: Term) -> Term:
+        return self.key.substitute({Term(f"?:{place}"): arg for place, arg in enumerate(atom.args)})
+
+
 def as_walk(clauses: Sequence[Rule]) -> Walk | None:
     """Return a predicate's `clauses` with a list that does not grow, or None if it is no such search."""
-    symbol = clauses[0].head.symbol
-    calls = [[each.atom for each in clause.body if each.atom.symbol == symbol] for clause in clauses]
+    *clauses, last = clauses
+    ends_in_cut = last.body[-1:] == (CUT,)  # which changes nothing for a ground call
+    clauses.append(Rule(last.head, last.body[:-1], last.position) if ends_in_cut else last)
+    calls = [[atom for atom, _ in clause.body if atom.symbol == last.head.symbol] for clause in clauses]
     steps = [(clause.head, own[0]) for clause, own in zip(clauses, calls, strict=True) if own]
-    if not steps or any(len(own) > 1 for own in calls):
+    if not steps or any(len(own) > 1 for own in calls) or not (search := _search(steps)):
         return None
-    changing = {
-        place
-        for head, call in steps
-        for place, arg in enumerate(head.args)
-        if arg != call.args[place] or not arg.is_variable
-    }
-    for place in sorted(changing):
-        pushes = [(head.args[place], call.args[place]) for head, call in steps]
-        if all(new.symbol == (LIST, 2) and new.args[1] == old and old.is_variable for old, new in pushes):
-            return _walk(clauses, steps, place, sorted(changing - {place}))
-    return None
-
-
-def _walk(
-    clauses: Sequence[Rule], steps: list[tuple[Term, Term]], seen: int, moving: list[int]
-) -> Walk | None:
-    """The walk for a search whose list is at the place `seen`, and whose arguments at `moving` say where it is."""
-    pushed = [call.args[seen].args[0] for _, call in steps]
-    for pushes_next in (True, False):
-        key = _abstracted(pushed[0], steps[0][pushes_next], moving)
-        is_whole = set(key.variables()) == {Term(f"?:{place}") for place in moving}
-        if is_whole and pushed == [_applied(key, step[pushes_next]) for step in steps]:
-            break
-    else:
-        return None
-    walk = Walk([], {seen, *moving})
-    for clause in clauses:
-        head, body = clause.head, formulas.gathered(clause.body)
-        call = next((each.atom for each in clause.body if each.atom.symbol == head.symbol), None)
-        allowed = [_applied(key, call)] if call else []
-        allowed += [] if pushes_next else [_applied(key, head)]
-        checks = [
-            Literal(Term(name, [each, head.args[seen]]), False) for name, _ in _LOOKUPS for each in allowed
-        ]
-        others = [each for each in body if each not in checks and not (call and each == Literal(call))]
-        rest = [
-            arg for atom in filter(None, (head, call)) for place, arg in enumerate(atom.args) if place != seen
-        ]
-        if not head.args[seen].is_variable or head.args[seen] in _variables(others, rest):
+    walk = Walk([], set(range(len(last.head.args))) if ends_in_cut else {search.seen, *search.moving})
+    for clause, own in zip(clauses, calls, strict=True):
+        if not _add(walk, clause, own[0] if own else None, search):
             return None
-        is_checked = any(each in checks for each in body)
-        if (call and Literal(call) not in body) or (CUT in clause.body and (call or is_checked)):
-            return None
-        if call:
-            here = [atom.args[place] for atom in (head, call) for place in moving]
-            used = _variables(others, [*here, *(arg for arg in head.args if head.args.count(arg) > 1)])
-            walk.inputs.update(place for place, arg in enumerate(head.args) if arg in used)
-        walk.clauses.append(
-            Rule(head, formulas.spread(_unpushed(body, checks, call, key, seen)), clause.position)
-        )
     return walk
 
 
-def _unpushed(
-    body: list[Formula], checks: list[Literal], call: Term | None, key: Term, seen: int
-) -> list[Formula]:
-    """A body whose call passes the list on as it is. The places that are looked up or gone to must be ground."""
-    found: list[Formula] = []
+def _search(steps: list[tuple[Term, Term]]) -> _Search | None:
+    """The way in which all `steps`, each a head and its recursive call, put the same key on the same list."""
+    changing = sorted({p for head, call in steps for p, arg in enumerate(head.args) if arg != call.args[p]})
+    for seen in changing:
+        pushes = [(head.args[seen], call.args[seen]) for head, call in steps]
+        if not all(new.symbol == (LIST, 2) and new.args[1] == old for old, new in pushes):
+            continue
+        pushed, moving = [new.args[0] for _, new in pushes], [place for place in changing if place != seen]
+        for pushes_next in (True, False):
+            search = _Search(seen, moving, _abstracted(pushed[0], steps[0][pushes_next], moving), pushes_next)
+            is_whole = set(search.key.variables()) == {Term(f"?:{place}") for place in moving}
+            if is_whole and pushed == [search.key_of(step[pushes_next]) for step in steps]:
+                return search
+    return None
+
+
+def _add(walk: Walk, clause: Rule, call: Term | None, search: _Search) -> bool:
+    """Add a clause to the walk, unless it uses its list for more than not to go back. Say whether it was added."""
+    head, body, seen = clause.head, formulas.gathered(clause.body), clause.head.args[search.seen]
+    keys = [search.key_of(atom) for atom in (call, None if search.pushes_next else head) if atom]
+    checks = [Literal(Term(name, [key, seen]), positive=False) for name in _LOOKUPS for key in keys]
+    others = [each for each in body if each not in checks and each != Literal(call or seen)]
+    rest = [arg for atom in (head, call) if atom for p, arg in enumerate(atom.args) if p != search.seen]
+    if not seen.is_variable or seen in _variables(others, rest) or (CUT in clause.body and others != body):
+        return False
+    goals: list[Formula] = []
     for goal in body:
         if goal in checks:
-            found.append(Literal(Term(MUST_BE_BOUND[0], goal.atom.args[:1])))
-        elif call and goal == Literal(call):
-            found.append(Literal(Term(MUST_BE_BOUND[0], [_applied(key, call)])))
-            goal = Literal(Term(call.name, [a.args[1] if p == seen else a for p, a in enumerate(call.args)]))
-        found.append(goal)
-    return found
+            goals += [Literal(Term(MUST_BE_BOUND[0], goal.atom.args[:1])), goal]
+        else:
+            goals += _passing_on(head, call, search) if call and goal == Literal(call) else [goal]
+    if call:
+        moving = [atom.args[place] for atom in (head, call) for place in search.moving]
+        used = _variables(others, [*moving, *(a for a in head.args if a.args or head.args.count(a) > 1)])
+        walk.inputs.update(p for p, arg in enumerate(head.args) if arg in used or not arg.is_variable)
+    walk.clauses.append(Rule(head, formulas.spread(goals), clause.position))
+    return True
+
+
+def _passing_on(head: Term, call: Term, search: _Search) -> list[Formula]:
+    """The recursive call with the list as it came. One that holds just the start is dropped, so starts share work."""
+    seen = head.args[search.seen]
+    start = Term(LIST, [search.key_of(head), EMPTY]) if search.pushes_next else EMPTY
+    is_start = Literal(Term(IDENTICAL[0], [seen, start]))
+    return [
+        Literal(Term(MUST_BE_BOUND[0], [search.key_of(call)])),
+        formulas.construct(IF, [is_start], [equal(_PASSED, EMPTY)], [equal(_PASSED, seen)]),
+        Literal(Term(call.name, [_PASSED if p == search.seen else arg for p, arg in enumerate(call.args)])),
+    ]
 
 
 def _variables(goals: list[Formula], terms: list[Term]) -> set[Term]:
@@ -110,7 +129,3 @@ def _abstracted(term: Term, atom: Term, places: list[int]) -> Term:
         if term == atom.args[place]:
             return Term(f"?:{place}")
     return Term(term.name, [_abstracted(arg, atom, places) for arg in term.args])
-
-
-def _applied(key: Term, atom: Term) -> Term:
-    return key.substitute({Term(f"?:{place}"): arg for place, arg in enumerate(atom.args)})

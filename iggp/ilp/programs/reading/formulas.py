@@ -37,6 +37,9 @@ _PART, _END = Literal(Term(";part")), Literal(Term(";end"))
 LIST, EMPTY, PAIR, TUPLE = ";list", Term(";empty"), ";pair", ";tuple"
 """A list's items and then its tail, the empty list, Prolog's `(A, B)`, and a tuple of ASP."""
 
+MAX_GOALS = 500
+"""How many goals a clause may have, unless it is plain and reads only plain ones."""
+
 _NOT_PLAIN = re.compile(rf"(?!{IDENTICAL[0]} |{DIF[0]} |{MUST_BE_BOUND[0]} );")
 
 

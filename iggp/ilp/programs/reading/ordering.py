@@ -14,9 +14,6 @@ from iggp.ilp.programs.reading.formulas import MUST_BE_BOUND, TUPLE, Formula, bu
 TEST, ASSIGNMENT, FACT, HELPER, NESTED, INVERSE = range(6)
 """The kinds of step. Of those that are ready, the lowest goes first."""
 
-MAX_STEPS = 500
-"""How many literals a body with arithmetic or aggregates may have."""
-
 
 class Step(NamedTuple):
     """Goals that can run once the variables in `needs` have values."""
@@ -104,8 +101,8 @@ def ordered(
     Raises:
         RulesError: If there is no such order.
     """
-    if len(steps) > MAX_STEPS:
-        raise error(f"this rule has more literals than the limit of {MAX_STEPS}")
+    if len(steps) > formulas.MAX_GOALS:
+        raise error(f"this rule has more literals than the limit of {formulas.MAX_GOALS}")
     left, known, goals = list(steps), set(known), list[Formula]()
     while left:
         ready = [(way, step) for step in left for way in (step, step.instead) if way and way.needs <= known]

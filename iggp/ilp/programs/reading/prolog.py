@@ -160,19 +160,22 @@ class PrologReader(ProgramReader):
     def mapping(self, node: Node) -> list[Formula] | None:
         """Return the goals for a node that calls a predicate on each item of a list, and None for any other."""
         is_filter = node.symbol in (("include", 3), ("exclude", 3))
-        if not (is_filter or (node.name == "maplist" and len(node.args) > 1)) or node.args[0].kind != "name":
+        if not (is_filter or (node.name == "maplist" and len(node.args) > 1)):
             return None
+        if node.args[0].kind != "name":
+            raise self.unsupported(node.args[0], f"a lambda or a variable as the goal of {node.name}")
         closure, lists = node.args[0], list(map(self.term, node.args[1:]))
         given = list(map(self.term, closure.args))
         nodes = [Node("variable", f"_~{next(self.fresh)}", (), node.start, node.end) for _ in given + lists]
         variables = list(map(self.variable, nodes))
-        call = self.goals(closure._replace(args=tuple(nodes[: len(nodes) - is_filter])))
         fixed, items = variables[: len(given)], variables[len(given) :]
         if is_filter:
+            call = self.goals(closure._replace(args=(*closure.args, nodes[len(given)])))
             test = self.negation(call) if node.name == "exclude" else construct(IF, call, [], [FAIL])
-            known = [Literal(Term(formulas.MUST_BE_BOUND[0], [each])) for each in (*given, lists[0])]
-            goals = [*map(equal, fixed, given), built_in("member", items[0], lists[0]), test]
-            return [*known, construct(FINDALL, goals, args=[items[0], lists[1]])]
+            goals = [built_in("member", items[0], lists[0]), test]
+            known = built_in("ground_", Term(LIST, [*given, lists[0]]))
+            return [known, construct(FINDALL, goals, args=[items[0], lists[1]])]
+        call = self.goals(closure._replace(args=tuple(nodes)))
         name, tails = self.helper(()).name, [self.new_variable() for _ in lists]
         self.define(Term(name, [*fixed, *[EMPTY] * len(lists)]), [])
         head = Term(name, [*fixed, *(Term(LIST, pair) for pair in zip(items, tails, strict=True))])

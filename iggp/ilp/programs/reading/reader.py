@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 
 from gdl import MAX_ALTERNATIVES, Clause, Literal, Node, Position, Rule, RulesError, Source, Symbol, Term
 from iggp.ilp.programs.reading import formulas
-from iggp.ilp.programs.reading.formulas import CUT, NOT, TABLED, Construct, Formula
+from iggp.ilp.programs.reading.formulas import CUT, FAIL, NOT, TABLED, Construct, Formula
 from iggp.ilp.programs.reading.spellings import Spellings
 
 _QUOTED = 40  # characters of a construct that a message shows
@@ -65,10 +65,14 @@ class ProgramReader(ABC):
             self.position = self.source.position(start)
             self.parsed.sources[self.position] = " ".join(self.code[start:end].split())
             self.add(node)
-        goals = formulas.walk(goal for _, body, _ in self.written for goal in body)
+        goals = list(formulas.walk(goal for _, body, _ in self.written for goal in body))
         keeps_order = any(
             g == CUT or (isinstance(g, Construct) and g.atom not in self.multiplies) for g in goals
         )
+        if FAIL in goals:  # multiplying out would drop what comes before it, which may have a fault
+            keeps_order |= not formulas.is_plain(
+                Rule(Term("goals"), tuple(g for g in goals if isinstance(g, Literal)))
+            )
         for head, body, position in self.written:
             self.position = position
             if keeps_order:

@@ -1,4 +1,5 @@
 import re
+import warnings
 
 import pytest
 
@@ -31,6 +32,13 @@ TURNS = ["next_turn(Blue)", "next_turn(red)", "next_turn(Blue)"]
         "next_turn(E, P) :- idle(P, E).  idle(P, E) :- \\+ (true_turn(E, Q), Q = P).",
         "next_turn(P) :- dif(P, Q), true_turn(Q).",
         "next_turn(blue) :- true_turn(red).  next_turn(red) :- true_turn(gdl_Blue).",
+        "next_turn(P) :- true_turn(Q), (Q == red -> P = blue ; P = red).",
+        "next_turn(E, P) :- findall(Q, true_turn(E, Q), L), agent(P), exclude(==(P), L, L).",
+        "next_turn(P) :- true_turn(P), !, fail.  next_turn(_).",
+        "next_turn(blue) :- first.  next_turn(red) :- \\+ first.  first :- true_turn(red), !.",
+        "next(turn(P)) :- true(turn(P)), !, fail.  next(F) :- member(F, [turn(red), turn(blue)]).",
+        "next(turn(P)) :- forall(true(F), F \\= turn(P)).",
+        "next_turn(P) :- agent(P), #count { 1 : true_turn(P) } = 0.",
         "next(turn(P)) :- \\+ true(turn(P)).",
         "(<= (NEXT (turn blue)) (true (Turn RED))) (<= (next (turn red)) (true (turn blue)))",
     ],
@@ -43,6 +51,29 @@ def test_a_bare_predicate_is_not_its_longer_namesakes(board):
     assert predicted(board, "next(F).") == ["next(done)"] * 3
     assert predicted(board, "next(F) :- true(F).") == ["", "", "next(done)"]
     assert predicted(board, "next_turn(P) :- \\+ does(P, _).") == ["next_turn(red)", "next_turn(Blue)", ""]
+
+
+def test_the_game_s_predicate_comes_before_the_library_s(board):
+    assert predicted(board, "next_on(Y) :- member(X, [2, 3]), succ(X, Y), Y < 5.") == ["next_on(3)"] * 3
+    assert predicted(board, "next_on(Y) :- member(X, [0]), succ(X, Y).") == [""] * 3
+
+
+def test_sees_is_a_target_only_where_the_game_has_it(board, tmp_path):
+    assert (
+        predicted(board, "sees(P, _, _) :- true_turn(P).  next(done) :- sees(red, 1, 2).")[0] == "next(done)"
+    )
+    with warnings.catch_warnings(action="ignore"):  # of rules that so few episodes do not cover
+        dataset = iggp.generate(["kuhn_poker"], tmp_path / "dataset", episodes=4, workers=1)
+    text = """
+        sees_own(P, Card) :- does_deal(random, A, B), member(P-Card, [first-A, second-B]).
+        sees_heard(Q, Word) :- opponent(P, Q), does_say(P, Word).
+        sees(Q, shown(C)) :-
+            does_say(R, W), (W == call -> true ; R-W == second-check), opponent(P, Q), true_holds(P, C).
+    """
+    task, types = dataset.read("kuhn_poker", "sees", "test"), dataset.types("kuhn_poker")
+    assert (
+        iggp.score(iggp.parse_program(text), task, types=types, game="kuhn_poker").verdict.outcome == "proved"
+    )
 
 
 def test_nested_prolog_speaks_of_every_fact(board):
