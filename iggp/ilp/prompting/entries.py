@@ -10,18 +10,17 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-import numpy as np
 
-from gdl import TRUE, Error, Game, GameWarning
+from gdl import Error, Game, GameWarning
 from iggp.catalogue.lookup import Source
 from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import SPLITS, TaskFile
-from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
-from iggp.ilp.prompting.choosing import MAX_CANDIDATES, most_telling, mutant_table
+from iggp.ilp.prompting.choosing import MAX_CANDIDATES, most_telling
 from iggp.ilp.prompting.key import AnswerKey
 from iggp.ilp.prompting.notation import LANGUAGES
-from iggp.ilp.prompting.question import Style, ask, estimate_tokens
+from iggp.ilp.prompting.pool import Pool
+from iggp.ilp.prompting.question import Question, Style, ask, estimate_tokens
 from iggp.ilp.runs.selection import Selection, types_of
 from iggp.runtime import files, jobs
 from iggp.runtime.errors import InputError
@@ -158,19 +157,13 @@ def _entry(
 ) -> dict[str, Any]:
     if not ((train := splits.get("train")) and train.atoms):
         raise InputError("it has no training examples, or no atoms")
-    pool = _joined(list(splits.values()))
-    mutants = mutant_table(pool, game, seed)
-    backgrounds = [frozenset(pool.backgrounds.row(place).tolist()) for place in range(len(pool))]
-    if not (most := len(set(backgrounds)) * (_UNSHOWN_ONE_IN - 1) // _UNSHOWN_ONE_IN):
-        raise InputError("it has too few examples to hold one out")
-    order = islice(most_telling(train, mutants[: len(train)], seed), most)
-    text, shown = ask(train, order, style, seed, count)
-
-    unshown = _unshown(pool, backgrounds, shown)
-    telling = islice(most_telling(pool.take(unshown), mutants[unshown], seed), MAX_HELD_OUT)
-    draws = generator(seed, "held out").random(len(pool))  # an answer in Python could tell their order
+    pool = Pool.of(list(splits.values()), game, seed)
+    text, shown = _question(pool, style, seed, count)
+    mutants, unshown = pool.mutants, pool.unshown(shown)
+    telling = islice(most_telling(pool.task.take(unshown), mutants[unshown], seed), MAX_HELD_OUT)
+    draws = generator(seed, "held out").random(len(pool.task))  # an answer in Python could tell their order
     held_out = sorted((unshown[place] for place in telling), key=draws.item)
-    key = AnswerKey.of(source, types_of(data, source.name), pool.take(shown + held_out), len(shown))
+    key = AnswerKey.of(source, types_of(data, source.name), pool.task.take(shown + held_out), len(shown))
     metadata = Metadata(
         format=FORMAT,
         game=source.name,
@@ -188,24 +181,13 @@ def _entry(
     return {"id": name, "question": text, "metadata": msgspec.structs.asdict(metadata)}
 
 
-def _joined(tasks: Sequence[Task]) -> Task:
-    """The examples of all of a task's splits, in order."""
-
-    def stacked(tables: Sequence[AtomTable]) -> AtomTable:
-        columns = list(dict.fromkeys(atom for table in tables for atom in table.spellings))
-        moved = [table.over(columns) for table in tables]
-        sizes, indices = np.concatenate([t.sizes for t in moved]), np.concatenate([t.indices for t in moved])
-        return AtomTable.from_sizes(columns, sizes, indices)
-
-    backgrounds, positives = stacked([t.backgrounds for t in tasks]), stacked([t.positives for t in tasks])
-    return Task(tasks[0].static_spellings, backgrounds, positives)
-
-
-def _unshown(pool: Task, backgrounds: Sequence[frozenset[int]], shown: Sequence[int]) -> list[int]:
-    """The different examples whose states are not shown, or if there are none, those with other moves."""
-    facts = {column for column, fact in enumerate(pool.facts) if fact.startswith(TRUE[0])}
-    places = {background: place for place, background in enumerate(backgrounds)}
-    for place in shown:
-        places.pop(backgrounds[place], None)
-    states = {backgrounds[place] & facts for place in shown}
-    return [place for each, place in places.items() if each & facts not in states] or list(places.values())
+def _question(pool: Pool, style: Style, seed: int, count: Callable[[str], int]) -> Question:
+    train, most = pool.task[: pool.training], len(pool.task) * (_UNSHOWN_ONE_IN - 1) // _UNSHOWN_ONE_IN
+    if not (most and train):
+        raise InputError("too few of its examples agree with the rules, to show one and hold out another")
+    question = ask(
+        train, islice(most_telling(train, pool.mutants[: len(train)], seed), most), style, seed, count
+    )
+    if (withheld := pool.to_withhold(question.shown)) is None:
+        return question
+    return ask(train, (place for place in question.shown if place != withheld), style, seed, count)

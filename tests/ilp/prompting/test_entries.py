@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import gdl
 import iggp
 from iggp.ilp.prompting.key import AnswerKey
 from tests.ilp.prompting import reading
-from tests.ilp.prompting.replies import fenced
+from tests.ilp.prompting.replies import ENDS, LINES, fenced
 
 NIM_NEXT = iggp.Selection(tasks="nim_next")
 
@@ -80,6 +81,20 @@ def test_awkward_names_are_shown_as_an_answer_must_write_them(dataset, language)
     for asked in iggp.prompts(dataset, language=language, selection=selection):
         grade = iggp.grade(fenced(reading.listing(asked), language), asked)
         assert grade.verified or grade.feedback.startswith("In this example"), grade
+
+
+def test_repeated_and_wrong_examples_are_not_used_and_a_positive_is_kept_back(games, tmp_path):
+    """The only split has each terminal state twice, and a false positive."""
+    copy = shutil.copytree(games, tmp_path / "copy", ignore=shutil.ignore_patterns("*.dat", "manifest.json"))
+    train = games.read("tictactoe", "terminal", "train")
+    ends, others = np.flatnonzero(train.positives.sizes)[:4], np.flatnonzero(train.positives.sizes == 0)[:20]
+    labels = train.positives.take(np.array([*ends, *ends, ends[0], *others[1:]]))
+    task = replace(train.take([*ends, *ends, *others]), positives=labels)
+    iggp.write(task, copy / "data" / "train" / "tictactoe_terminal_train.dat")
+    (asked,) = iggp.prompts(copy)
+    assert asked["metadata"]["examples"] + asked["metadata"]["held_out"] == 4 + 19
+    assert sum(bool(labels) for _, labels in reading.examples_in(asked["question"])) == 3
+    assert iggp.grade(LINES + ENDS, asked).verified
 
 
 def test_tasks_that_cannot_be_asked_are_left_out(games, tmp_path):
