@@ -42,7 +42,9 @@ def check(path):
     for severity, outcome in (("error", "refused"), ("fault", "plays with faults")):
         for finding in report.findings:
             if finding.severity == severity:
-                return outcome, f"line {finding.position.line}: " * bool(finding.position) + finding.message
+                return outcome, (
+                    f"line {finding.position.line}: " if finding.position else ""
+                ) + finding.message
     return "plays", f"{report.playouts} playouts on the {report.engine}"
 
 

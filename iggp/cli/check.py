@@ -12,6 +12,7 @@ def check(
     game: Annotated[str, typer.Argument(help="A GDL file, a built-in game or published/<name>.")],
     playouts: Annotated[int, typer.Option(min=0, help="The most random playouts to make.")] = 1000,
     seed: Seed = 0,
+    chance: Annotated[bool, typer.Option(help="Whether a role named 'random' needs no goal.")] = True,
 ) -> None:
     """List a game's errors and warnings, then the faults that random play reveals.
 
@@ -21,7 +22,9 @@ def check(
     import iggp
 
     source = iggp.source(game)
-    report = gdl.check(source.text, source.origin, starts=source.starts, playouts=playouts, seed=seed)
+    report = gdl.check(
+        source.text, source.origin, starts=source.starts, playouts=playouts, seed=seed, chance=chance
+    )
     for finding in report.findings:
         print(finding)
     counts = Counter(finding.severity for finding in report.findings)

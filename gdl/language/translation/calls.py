@@ -51,10 +51,11 @@ class _Pattern:
 def in_gdl_order(rule: Rule) -> Rule:
     """Return a rule in which each test and built-in stands after the literals that bind its variables."""
     bindable = {name for literal in rule.body for name in _outputs(literal)}
+    needs = {literal: bindable.intersection(_inputs(literal)) for literal in rule.body}
     body, waiting, bound = [], [], set[Term]()
     for literal in rule.body:
         waiting.append(literal)
-        while ready := next((w for w in waiting if bindable.intersection(_inputs(w)) <= bound), None):
+        while ready := next((each for each in waiting if needs[each] <= bound), None):
             waiting.remove(ready)
             body.append(ready)
             bound.update(_outputs(ready))
@@ -85,7 +86,7 @@ class Calls:
 
     Args:
         rules: The rules, whose bodies run from left to right.
-        roots: The relations that are asked for with no argument bound.
+        roots: The relations that mean what they give when no argument is bound, whoever reads them.
         names: What gives helpers their names.
 
     Raises:
@@ -97,13 +98,13 @@ class Calls:
         self.rules: list[Rule] = []
         self.counts: list[Count] = []
         self._names, self._views = names, by_relation(rules)
-        self._sensitive = self._find_sensitive(rules)
-        self._spare_names = self._sensitive - {*roots, *KEYWORDS.items()}
+        self._sensitive = self._find_sensitive([rule for rule in rules if rule.head.symbol not in roots])
+        self._spare_names = self._sensitive.difference(KEYWORDS.items())
         self._patterns: dict[Term, _Pattern] = {}
         self._projections: dict[Term, str] = {}
         self._marks, self._depth, self._work = count(), 0, 0
         for rule in rules:
-            if rule.head.symbol in roots or rule.head.symbol not in self._sensitive:
+            if rule.head.symbol not in self._sensitive:
                 self.rules += self._followed(rule, 0)
 
     @staticmethod

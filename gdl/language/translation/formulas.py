@@ -26,6 +26,9 @@ from gdl.language.translation.syntaxes import is_certain
 OPERATION, CONDITIONAL = ";operation", ";conditional"
 """The names that Gamemaster's `::` and `==>` have in sentences."""
 
+MAX_NODES = 5_000
+"""How many names, variables and operators one clause may have."""
+
 _CONNECTIVES = {",": "and", "&": "and", ";": "or", "|": "or", "==>": CONDITIONAL}
 _NEGATIONS = ("not", "~", "\\+")
 _TRUTHS = {"true": ALWAYS, "#true": ALWAYS, "false": NEVER, "#false": NEVER, "fail": NEVER}
@@ -94,6 +97,8 @@ class _Writer:
 
     def sentence(self, node: Node) -> Term:
         """Return the term of a clause, and start afresh with `variables`, which holds those of that clause."""
+        if node.end - node.start > MAX_NODES and sum(1 for _ in node.walk()) > MAX_NODES:
+            raise self.source.error(f"this clause has more than the limit of {MAX_NODES:,} terms", node.start)
         self.variables, self.taken = {}, set[str]()
         self.spare = (variable("n", number) for number in count())
         if node.is_operator("::"):
@@ -153,6 +158,11 @@ class _Writer:
     def term(self, node: Node, steps: list[Term]) -> Term:
         if node.kind == "variable":
             return self.variable(node.name)
+        if node.name == "countofall" and len(node.args) > 1 and self.grammar is INFIX:
+            item, goal, *rest = node.args
+            return Term(
+                node.name, [self.term(item, steps), self.formula(goal), *(self.term(a, steps) for a in rest)]
+            )
         if node.is_operator(","):
             name = _TUPLES.get(len(node.args), f"tuple{len(node.args)}")
         elif node.kind == "operator" and self.grammar is ASP:

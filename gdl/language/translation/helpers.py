@@ -55,14 +55,14 @@ def apart(term: Term) -> dict[Term, Term]:
 
 
 def readable(rule: Rule) -> Rule:
-    """Return a rule whose invented variables have names that KIF can hold."""
+    """Return a rule with no literal twice, whose invented variables have names that KIF can hold."""
     names = dict.fromkeys(name for atom in rule.atoms() for name in atom.variables())
     taken, renaming = {name.lower() for name in names}, {}
     for name in (name for name in names if ";" in name):
         stem = name.partition(";")[0]
         renaming[name] = Term(next(new for n in count(1) if (new := stem + str(n) * (n > 1)) not in taken))
         taken.add(renaming[name])
-    return rule.substitute(renaming) if renaming else rule
+    return Rule(rule.head, tuple(dict.fromkeys(rule.body)), rule.position).substitute(renaming)
 
 
 def canonical(term: Term) -> Term:

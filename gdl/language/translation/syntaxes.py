@@ -22,16 +22,15 @@ _STOP = re.compile(r"\.\s*?$", re.MULTILINE)
 _ONLY_PROLOG = re.compile(r"\\\+|\\=|=<|=:=|->|\sis\s|/\*|'|(?:\A|\.)\s*:-\s*(?:dynamic|table|use_module)\b")
 _ONLY_ASP = re.compile(r"!=|<=|#[a-z]|(?<!=)\.\.")
 _LIKELY_ASP = re.compile(r"\bnot\s")
-_ASP_BLOCK = re.compile(r"(?m)^[^%\n]*+%\*(?!\*)")
 
 
 def grammar_of(text: str) -> Grammar | None:
     """Return the grammar of a game's text, or None if it is KIF or is like none of the syntaxes."""
+    if _has_asp_comments(text):
+        return ASP
     code = _ANY_COMMENT.sub("", text)
     if _KIF.search(code) or not _CLAUSE.search(code):
         return None
-    if _ASP_BLOCK.search(text) and "*%" in text and _STOP.search(code):
-        return ASP
     if _ONLY_INFIX.search(code) or not _STOP.search(code):
         return INFIX
     code = re.sub("%.*", "", text)
@@ -43,3 +42,12 @@ def grammar_of(text: str) -> Grammar | None:
 def is_certain(text: str, grammar: Grammar) -> bool:
     """Return whether a text has a sign that only its language has, where that is Prolog or ASP."""
     return bool((_ONLY_ASP if grammar is ASP else _ONLY_PROLOG).search(re.sub("%.*", "", text)))
+
+
+def _has_asp_comments(text: str) -> bool:
+    """Whether a text is ASP with a block comment that hides more than comments of one line would."""
+    if "%*" not in text:
+        return False
+    code = ASP.without_comments(text)
+    is_asp = "%*" not in code and _CLAUSE.search(code) and not _ONLY_PROLOG.search(code)
+    return bool(is_asp) and code.split() != re.sub("%.*", "", text).split()

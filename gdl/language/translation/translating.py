@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gdl.errors import Error, RulesError
+from gdl.errors import Error, LimitError, RulesError
 from gdl.language.clauses.grammars import ASP, INFIX, Grammar
 from gdl.language.dependencies import needed
 from gdl.language.normalise import Parsed, normalise_all
 from gdl.language.parser import Reader, Sentence
 from gdl.language.rules import DISTINCT, INIT, ROLE, TARGETS, Rule, sentences
 from gdl.language.source import SourceText
+from gdl.language.terms import MAX_DEPTH
 from gdl.language.translation import turns
 from gdl.language.translation.arithmetic import is_built_in
 from gdl.language.translation.calls import Calls, in_gdl_order
@@ -65,6 +66,8 @@ def translate(text: str, path: str, reader: Reader) -> Translation:
             syntax, rules = "gamemaster", gamemaster_rules(read, names, warnings)
         else:
             rules = _gdl_rules(read, grammar, names, warnings)
+    except RecursionError:  # equalities can nest terms deeper than any one that is written
+        raise LimitError(f"the terms of {path} nest deeper than the limit of {MAX_DEPTH}") from None
     except RulesError as error:
         reader.errors.append(error)
         return Translation([], [], syntax, is_plain=False)

@@ -201,7 +201,9 @@ def _counted(rules: Sequence[Rule]) -> Iterator[Rule]:
 def _in_sections(rules: Sequence[Rule]) -> list[Rule]:
     """The rules in the order in which games are usually written: `next` by its facts, and tables last."""
     grouped, tables = by_relation(dict.fromkeys(rules)), fact_tables(rules)
-    facts = list(dict.fromkeys(rule.head.args[0].symbol for rule in grouped.get(NEXT, ())))
-    grouped.get(NEXT, []).sort(key=lambda rule: facts.index(rule.head.args[0].symbol))
+    by_fact: dict[Symbol, list[Rule]] = {}
+    for rule in grouped.get(NEXT, ()):
+        by_fact.setdefault(rule.head.args[0].symbol, []).append(rule)
+    grouped[NEXT] = [rule for own in by_fact.values() for rule in own]
     order = dict.fromkeys([*_SECTIONS, *sorted(grouped, key=tables.__contains__)])
     return [rule for relation in order for rule in grouped.get(relation, ())]

@@ -1,10 +1,12 @@
-"""Games in other dialects, and their playouts as other reasoners recorded them."""
+"""Games in other dialects, against playouts that other reasoners recorded."""
 
 import csv
 import json
 import warnings
 
 import gdl
+
+TOO_LARGE_TO_GROUND = {"gamemaster-queens", "gamemaster-badqueens"}
 
 
 def lowered(terms):
@@ -18,8 +20,8 @@ def index(reference):
     return [row | {"path": next((reference / "dialects" / row["game"]).glob("rules.*"))} for row in rows]
 
 
-def replay(path, engine="auto"):
-    """Assert that a game gives every recorded state, and return the game and how many states there were."""
+def replay(path, engine):
+    """Assert that a game gives every recorded state, on an engine."""
     with warnings.catch_warnings(action="ignore"):
         game = gdl.load(path, engine)
     records = list(map(json.loads, path.with_name("playouts.jsonl").read_text().splitlines()))
@@ -47,4 +49,20 @@ def replay(path, engine="auto"):
         assert found == expected, (path.parent.name, record["playout"], record["step"])
         if moves:
             state = game.next(state, moves)
-    return game, len(records)
+
+
+def test_every_recorded_game_replays_exactly(reference):
+    rows = [row for row in index(reference) if row["status"] == "recorded"]
+    assert len(rows) == 70
+    for row in rows:
+        replay(row["path"], "interpreter" if row["game"] in TOO_LARGE_TO_GROUND else "circuit")
+
+
+def test_every_other_file_gives_rules_or_an_error_in_its_own_text(reference):
+    for row in (row for row in index(reference) if row["status"] != "recorded"):
+        text = gdl.read_text(row["path"])
+        rulebook = gdl.Rulebook(text, strict=False)
+        assert row["status"] == "invalid" or not rulebook.errors, row["game"]
+        assert rulebook.errors or gdl.Rulebook(rulebook.kif).rules == rulebook.rules
+        for error in rulebook.errors + rulebook.warnings:
+            assert error.position.text in ("", text.split("\n")[error.line - 1])
