@@ -60,7 +60,10 @@ class Board:
         while len(cells) > sites:
             rim = min(len(self._neighbours(cell, cells)) for cell in cells)
             cells.remove(stream.pick([cell for cell in cells if len(self._neighbours(cell, cells)) == rim]))
-        self._names = {(column, row): f"{ascii_lowercase[column]}{row + 1}" for column, row in cells}
+        self._names = {
+            (column, row): f"s{column + 1}" if self.shape.wraps else f"{ascii_lowercase[column]}{row + 1}"
+            for column, row in cells
+        }
         self.sites = list(self._names.values())
         self.directions = [*self.shape.steps, *map(_REVERSE.__getitem__, self.shape.steps)]
         self.regions = {

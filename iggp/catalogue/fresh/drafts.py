@@ -63,10 +63,13 @@ class Draft:
         self._is_timed = False
         self._move = self._pick(self._family.moves, stream)
         self._effect = self._pick(self._family.effects, self._stream(EFFECT, _DRAWS_A_MECHANIC))
-        self._is_timed = self._family.can_repeat or self._effect in mechanics.UNDOES_PROGRESS
+        self._is_timed = (
+            level.is_timed or self._family.can_repeat or self._effect in mechanics.UNDOES_PROGRESS
+        )
         self._aim = self._pick(mechanics.AIMS, self._stream(AIM, _DRAWS_A_MECHANIC))
 
         sites = self._family.sites + self._turns.sites + level.sites + plan.get(SIZE, 0)
+        sites -= self._is_timed and not self._family.can_repeat  # the clock multiplies its states
         self._board = Board(self.shape, max(sites, _FEWEST_SITES), self._stream("board"))
         material = self._family.material
         contents = material.contents_alone if self._turns is SOLO else material.contents
@@ -74,6 +77,8 @@ class Draft:
         self._words = self._board.words() | self._numbers(stream) | self._opening(self._stream("opening"))
         paragraphs = self._play() + self._ending(stream)
         self.paragraphs = pruned(paragraphs + self._setting(paragraphs))
+        self.repeats = self._grammar.repeats
+        """The parts whose feature is an earlier one under another name."""
 
     @cached_property
     def clauses(self) -> list[tuple[str, Clause]]:
@@ -131,11 +136,9 @@ class Draft:
 
     def _pick(self, files: Sequence[str], stream: Stream) -> str:
         """One of some mechanics that suits the players, the board and the level."""
-        barred = set(mechanics.NEEDS_RIVALS) if self._turns is SOLO else set()
-        if self.name.level < 3:
-            barred |= mechanics.IS_RECURSIVE
-        if self.name.level > 3:
-            barred.add("points")
+        barred = set(RECIPES[self.name.level].barred)
+        if self._turns is SOLO:
+            barred |= mechanics.NEEDS_RIVALS
         if self._turns in (AT_ONCE, BIDDING):
             barred.add("last_move")
         if self._is_timed:
@@ -216,7 +219,7 @@ class Draft:
         title = f"{self.name}. A game of {family.words} for {count}, on {self._board.shape.words}."
         [roles] = fill(f";\n{facts('role', self._players)}", GAME, {}, {})
         paragraphs = [roles._replace(comment=f"{title}\n{self._board.picture()}")]
-        paragraphs += self._use(f"turns/{self._turns.file}", MOVE)
+        paragraphs += self._use(f"turns/{self._turns.file}", MOVE) if self._turns.file else []
         paragraphs += self._use(f"materials/{family.material.file}", EFFECT)
         paragraphs += self._use("moves/moving", MOVE) if family.second_moves else []
         paragraphs += self._use(f"moves/{self._move}", MOVE)

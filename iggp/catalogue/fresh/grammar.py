@@ -51,6 +51,7 @@ _TIDES = [
     for level in ("low", "rising", "high")
 ]
 _MARKED = Phrase("(true (marker ?x))", "has the marker", "does not have the marker")
+_WALKS = 3, 4  # the steps that a walk may have
 _NEGATED, _MARKER, _QUALIFIED, _TIDAL = 40, 10, 20, 50  # chances in a hundred
 
 
@@ -70,7 +71,9 @@ class Grammar:
         self._board, self._streams = board, streams
         self._tests = [*contents, *(test.negated() for test in contents)]
         self._has_clockwork = has_clockwork
-        self._names: set[str] = set()
+        self._names: dict[str, object] = {}  # what each feature means
+        self.repeats: list[str] = []
+        """The parts whose feature is an earlier one under another name."""
 
     def condition(self, part: str, layers: Layers, stream: Stream, *, is_lenient: bool = False) -> Defined:
         """Return a condition on a site. One that `is_lenient` makes its demand only on some terrain."""
@@ -126,22 +129,27 @@ class Grammar:
     def _define(self, file: str, test: Phrase, part: str, stream: Stream) -> Defined:
         """A feature from one file, which rests on a test."""
         name = next(name for name in stream.shuffled(NAMES[file].split()) if name not in self._names)
-        self._names.add(name)
         others = [each for each in self._tests if test not in (each, each.negated())]
-        phrases = {
+        if file in PLAIN:  # a recursion through terrain alone would be the same in every state
+            others.append(self.region(stream))
+        offered = {
             "TEST": test,
-            "OTHER": stream.pick([self.region(stream), *others]),
+            "OTHER": stream.pick(others or [test.negated()]),
             "REGION": self.region(stream),
             "NEAR": self.near(stream),
             "ALSO_NEAR": self.near(stream),
             "RESIDUE": stream.pick(_RESIDUES),
         }
         text, head = read(f"features/{file}.gdl"), f"({name} {PLAYER} ?x)"
-        if any(PLAYER in phrase.literals and f"({hole} " in text for hole, phrase in phrases.items()):
+        phrases = {hole: phrase for hole, phrase in offered.items() if f"({hole} " in text}
+        if (meaning := (file, *phrases.values())) in self._names.values():
+            self.repeats.append(part)
+        self._names[name] = meaning
+        if any(PLAYER in phrase.literals for phrase in phrases.values()):
             text = text.replace("A site is $name", "A site is $name for a player")
         else:
             text, head = text.replace(f" {PLAYER}", ""), f"({name} ?x)"
-        paragraphs = fill(text, part, {"name": name, "length": 2 + stream.below(2)}, phrases)
+        paragraphs = fill(text, part, {"name": name, "length": stream.pick(_WALKS)}, phrases)
         return Phrase(head, f"is {name}", f"is not {name}"), paragraphs
 
 

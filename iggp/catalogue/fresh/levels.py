@@ -1,13 +1,14 @@
 """The five levels: the structure that defines each, and the recipe that aims at it."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import gdl
 from iggp.catalogue.fresh.grammar import COUNTING, PLAIN, RECURSIVE, Layers
+from iggp.catalogue.fresh.mechanics import IS_RECURSIVE
 from iggp.catalogue.fresh.structure import measure
 
-_SHORT = 52  # the most literals at level 1
+_SHORT = 50  # the most literals at level 1
 _DEEP = 4  # the fewest helpers on the longest path down from each target at level 5
 
 
@@ -33,18 +34,29 @@ class Recipe(NamedTuple):
     most_states: int
     rarest: int
     """The fewest of a hundred random games in which each rule must fire."""
+    barred: Set[str] = frozenset()
+    """The mechanics that it does without."""
+    is_timed: bool = False
+    """Whether every game has a clock, and so none ends with a player stuck."""
 
 
 RECIPES = {
-    1: Recipe(([], [], []), sites=0, most_states=10_000, rarest=8),
-    2: Recipe(([PLAIN], [PLAIN], [PLAIN]), sites=0, most_states=10_000, rarest=6),
-    3: Recipe(([RECURSIVE], [PLAIN, PLAIN], [PLAIN]), sites=1, most_states=20_000, rarest=4),
-    4: Recipe(([RECURSIVE], [PLAIN, RECURSIVE], [RECURSIVE, PLAIN]), sites=2, most_states=60_000, rarest=3),
+    1: Recipe(([], [], []), 0, 10_000, rarest=8, barred=IS_RECURSIVE | {"three"}, is_timed=True),
+    2: Recipe(([PLAIN], [PLAIN], []), 0, 10_000, rarest=6, barred=IS_RECURSIVE),
+    3: Recipe(([RECURSIVE], [PLAIN], [PLAIN]), 1, 20_000, rarest=4),
+    4: Recipe(
+        ([RECURSIVE, PLAIN], [PLAIN, RECURSIVE], [RECURSIVE, RECURSIVE]),
+        2,
+        60_000,
+        rarest=3,
+        barred={"points"},
+    ),
     5: Recipe(
         ([PLAIN, COUNTING, RECURSIVE], [COUNTING, PLAIN], [RECURSIVE, COUNTING]),
-        sites=2,
-        most_states=60_000,
+        2,
+        60_000,
         rarest=2,
+        barred={"points"},
     ),
 }
 """Each level's recipe."""

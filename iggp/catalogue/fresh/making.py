@@ -1,7 +1,10 @@
 """From a name to its game: drawing the parts of a draft again until none is at fault."""
 
 from collections import Counter
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
+
+import msgspec
 
 from iggp.catalogue.fresh import playtests
 from iggp.catalogue.fresh.drafts import AIM, GAME, MOVE, SIZE, Draft
@@ -13,6 +16,7 @@ FEWEST_STATES = 500
 LEAST_SKILL = 10
 """How many points the first role must gain by playing well."""
 
+_PLANS = Path(__file__).with_name("plans.json")
 _ROUNDS = 10  # of mending one draft, before a wholly new one is drawn
 _FEWEST_STEPS = 4  # of a random game, on average
 _FEWEST_WITNESSES = 8  # different states in which a probe holds
@@ -22,7 +26,14 @@ _MATTERS = 10  # the fewest of a hundred random games in which each drawn litera
 @lru_cache(256)
 def make(name: FreshName) -> Draft:
     """Return the game that has a name."""
-    return Draft(name, find_plan(name))
+    plans = suite_plans()
+    return Draft(name, plans[str(name)] if str(name) in plans else find_plan(name))
+
+
+@cache
+def suite_plans() -> dict[str, dict[str, int]]:
+    """Return what `find_plan` gives for each game of the fixed suite, which is stored so that they are quick to make."""
+    return msgspec.json.decode(_PLANS.read_bytes(), type=dict[str, dict[str, int]])
 
 
 def find_plan(name: FreshName) -> dict[str, int]:
@@ -43,6 +54,8 @@ def faults(draft: Draft) -> dict[str, int]:
     """Return what to add to a draft's plan to draw its faulty parts again. It is empty if the draft is to be kept."""
     if measured_level(draft.rules) != draft.name.level:
         return {GAME: 1}
+    if draft.repeats:
+        return dict.fromkeys(draft.repeats, 1)
     recipe, play = RECIPES[draft.name.level], playtests.play_at_random(draft)
     if play.steps < _FEWEST_STEPS * PLAYOUTS:
         return {MOVE if 2 * play.stuck > PLAYOUTS else AIM: 1}

@@ -33,7 +33,7 @@ LAMPS = Material("lamps", _LIT, (_LIT,), (_LIT,))
 class Turns(NamedTuple):
     """Who moves when."""
 
-    file: str
+    file: str | None
     players: int
     mover: str = "(true (control ?x))"
     """Holds of a player who must move."""
@@ -41,7 +41,7 @@ class Turns(NamedTuple):
     """How many sites to add to the board, so that the game has about the usual number of states."""
 
 
-SOLO = Turns("solo", 1, "(role ?x)", sites=2)
+SOLO = Turns(None, 1, "(role ?x)", sites=2)
 TWO = Turns("in_turn", 2)
 THREE = Turns("in_turn", 3, sites=-1)
 AT_ONCE = Turns("at_once", 2, "(role ?x)", sites=-1)

@@ -6,7 +6,7 @@ role :: player -> bool.
 follows :: player -> player -> bool.
 
 $players :: player.
-$sites :: place.
+$sites :: site.
 $directions :: direction.
 $scores :: score.
 0 :: zero.
@@ -15,31 +15,31 @@ zero :> amount.
 1, 2, 3 :: amount.
 $totals :: total.
 $times :: time.
-low, rising, high :: level.
+low, rising, high :: height.
 auction :: stage.
 
-site, first_site, last_site, home, north_side, south_side, $terrain :: place -> bool.
-next_site, earlier, adjacent, leap, facing :: place -> place -> bool.
-link :: direction -> place -> place -> bool.
+site, first_site, last_site, home, north_side, south_side, $terrain :: site -> bool.
+next_site, earlier, adjacent, leap, facing :: site -> site -> bool.
+link :: direction -> site -> site -> bool.
 reverse :: direction -> direction -> bool.
 succ, less :: amount -> amount -> bool.
 sum :: amount -> amount -> amount -> bool.
 one_more :: total -> total -> bool.
 even, odd, triple :: total -> bool.
 next_time :: time -> time -> bool.
-turns_to :: level -> level -> bool.
+turns_to :: height -> height -> bool.
 
 control :: player -> fact.
-stone :: place -> player -> fact.
-heap :: place -> amount -> fact.
-lit, marker :: place -> fact.
+stone :: site -> player -> fact.
+heap :: site -> amount -> fact.
+lit, marker :: site -> fact.
 coins, points :: player -> amount -> fact.
 clock :: time -> fact.
-tide :: level -> fact.
+tide :: height -> fact.
 phase :: stage -> fact.
 
 noop, pass :: action.
-place, claim, take, press :: place -> action.
-move :: place -> place -> action.
-leave :: place -> amount -> action.
+place, claim, take, press :: site -> action.
+move :: site -> site -> action.
+leave :: site -> amount -> action.
 bid :: amount -> action.
