@@ -61,6 +61,17 @@ def fastest(work: Callable[[], object], repeats: int = 3) -> float:
     return min(timed(work)[1] for _ in range(repeats))
 
 
+def best_rates(*works: Callable[[], float], rounds: int = 5, seconds: float = 0.2) -> list[float]:
+    """The most that each work does in a CPU second, when it returns how much it did. They take turns, after a warm-up."""
+    rates = [0.0 * work() for work in works]
+    for index, work in list(enumerate(works)) * rounds:
+        done, started = 0.0, time.process_time()
+        while time.process_time() - started < seconds:
+            done += work()
+        rates[index] = max(rates[index], done / (time.process_time() - started))
+    return rates
+
+
 def peak_megabytes() -> float:
     """The most memory that this process has held."""
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

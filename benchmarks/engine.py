@@ -1,6 +1,7 @@
 """The engine's speed beside its peers'. Needs the `benchmark` extra and `iggp fetch`.
 
 python benchmarks/engine.py                      # eight published games, OpenSpiel, and a state graph
+python benchmarks/engine.py steps                # one move at a time from Python, beside ggplib
 python benchmarks/engine.py public > games.csv   # load time and playout rate of the 253 public games
 """
 
@@ -13,7 +14,7 @@ from collections.abc import Callable
 from functools import partial
 from statistics import geometric_mean
 
-from common import peak_megabytes, reference, timed
+from common import best_rates, peak_megabytes, reference, timed
 
 import gdl
 import iggp
@@ -31,6 +32,9 @@ RECORDED = {
     "sudoku": (0.93e6, 121e3),
     "alquerque": (1.07e6, 184e3),
 }
+# The same for ggplib stepped from Python on four large public games. Their yardstick is that loop on OpenSpiel.
+STEPPED = {"hexPie": 56e3, "kalaha_2009": 35e3, "amazons_8x8": 122e3, "quarto": 81e3}
+STEPPED_YARDSTICK = 685e3
 OPEN_SPIEL = {"tictactoe": ("tic_tac_toe", 7.9e6), "breakthrough": ("breakthrough", 1.37e6)}
 
 
@@ -70,6 +74,31 @@ def open_spiel_rate(name: str, mean_length: float, rollouts: int = 2000) -> floa
     return rate(search)
 
 
+def step_through_open_spiel(game) -> int:
+    state, moves = game.new_initial_state(), 0
+    while not state.is_terminal():
+        state.apply_action(random.choice(state.legal_actions()))
+        moves += 1
+    return moves
+
+
+def single_steps() -> None:
+    """ggplib's rate on each game is scaled by how the Python loop on OpenSpiel fares in turns with ours."""
+    import pyspiel
+
+    games = {name: iggp.game(f"published/{name}") for name in RECORDED}
+    games |= {name: gdl.load(reference() / "playouts" / name / "rules.kif") for name in STEPPED}
+    recorded = {name: stepped for name, (_, stepped) in RECORDED.items()} | STEPPED
+    yardstick, rows, ratios = partial(step_through_open_spiel, pyspiel.load_game("connect_four")), [], []
+    for name, game in games.items():
+        ours, spiel = best_rates(partial(step_through, game), yardstick, rounds=3)
+        theirs = recorded[name] * spiel / STEPPED_YARDSTICK
+        ratios.append(ours / theirs)
+        rows.append([name, *(f"{each / 1e3:.0f}k" for each in (ours, spiel, theirs)), f"{ratios[-1]:.2f}"])
+    print_table(["game", "moves/s", "yardstick", "ggplib, scaled", "ratio"], rows)
+    print(f"geometric mean: {geometric_mean(ratios):.2f}")
+
+
 def beside_peers() -> None:
     loaded = {name: timed(iggp.source(f"published/{name}").load) for name in RECORDED}
     lengths = {name: game.playouts(100_000).lengths.mean() for name, (game, _) in loaded.items()}
@@ -77,14 +106,13 @@ def beside_peers() -> None:
     scale = geometric_mean(spiel[name] / then for name, (_, then) in OPEN_SPIEL.items())
     rows, ratios = [], []
     for name, (game, load) in loaded.items():
-        best, stepped = (scale * figure for figure in RECORDED[name])
+        best = scale * RECORDED[name][0]
         ours = playout_rate(game, 100_000, 1000)
         ratios.append(ours / best)
         beside = f"{spiel[name] / 1e6:.1f}M ({ours / spiel[name]:.0f}x)" if name in spiel else ""
-        steps = f"{rate(partial(step_through, game)) / 1e3:.0f}k", f"{stepped / 1e3:.0f}k"
         playouts = f"{ours / 1e6:.0f}M", f"{best / 1e6:.2f}M ({ratios[-1]:.0f}x)", beside
-        rows.append([name, f"{load:.2f}", f"{lengths[name]:.2f}", *playouts, *steps])
-    print_table(["game", "load s", "length", "moves/s", "best GDL", "OpenSpiel", "stepped", "ggplib"], rows)
+        rows.append([name, f"{load:.2f}", f"{lengths[name]:.2f}", *playouts])
+    print_table(["game", "load s", "length", "moves/s", "best GDL", "OpenSpiel"], rows)
     print(
         f"\n{geometric_mean(ratios):.0f}x the best GDL reasoner in geometric mean; peers scaled by {scale:.2f}"
     )
@@ -117,6 +145,8 @@ if __name__ == "__main__":
     warm.playouts(1), step_through(warm)
     if sys.argv[1:] == ["public"]:
         public_games()
+    elif sys.argv[1:] == ["steps"]:
+        single_steps()
     else:
         beside_peers()
         state_graph()

@@ -46,7 +46,10 @@ def match(env, steps):
     rng = random.Random(0)
     seen, _ = env.reset(seed=0)
     for _ in range(steps):
-        actions = {agent: rng.choice(np.flatnonzero(seen[agent]["action_mask"])) for agent in env.agents}
+        actions = {}
+        for agent in env.agents:
+            legal = seen[agent]["action_mask"].nonzero()[0]
+            actions[agent] = legal[int(rng.random() * len(legal))]
         seen, *_ = env.step(actions)
         if not env.agents:
             seen, _ = env.reset()

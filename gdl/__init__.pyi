@@ -15,6 +15,7 @@ from .errors import Position as Position
 from .errors import RulesError as RulesError
 from .game import Engine as Engine
 from .game import Game as Game
+from .game import Graph as Graph
 from .game import load as load
 from .game import loads as loads
 from .language.clauses.grammars import ASP as ASP
@@ -54,13 +55,13 @@ from .language.rules import Rule as Rule
 from .language.rules import sentences as sentences
 from .language.source import MAX_CHARACTERS as MAX_CHARACTERS
 from .language.source import Source as Source
+from .language.source import SourceText as SourceText
 from .language.terms import MAX_DEPTH as MAX_DEPTH
 from .language.terms import Symbol as Symbol
 from .language.terms import Term as Term
 from .language.terms import unify as unify
 from .play.board import Board as Board
 from .play.board import find_board as find_board
-from .play.graph import Graph as Graph
 from .play.sample import Sample as Sample
 from .play.sample import Step as Step
 from .play.sample import Unfinished as Unfinished

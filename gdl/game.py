@@ -4,6 +4,7 @@ import typing
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from os import PathLike
 from typing import Any
@@ -21,7 +22,7 @@ from gdl.language.rulebook import Rulebook
 from gdl.language.rules import INIT, LEGAL, NEXT, ROLE, SEES, STATE_TARGETS, TARGETS
 from gdl.language.terms import Symbol, Term, cached_atom
 from gdl.play.board import Board, find_board
-from gdl.play.graph import Graph, Progress, explore
+from gdl.play.graph import Progress, StateGraph, explore
 from gdl.play.playouts import Playouts, playouts
 from gdl.play.vector import VectorGame
 from gdl.state import Joint, State
@@ -36,7 +37,7 @@ def load(path: str | PathLike[str], engine: Engine = "auto", *, chance: bool = T
     """Return the game in a GDL file.
 
     Args:
-        path: The file.
+        path: The file, in KIF, in infix, Prolog or ASP syntax, or in Gamemaster's dialect.
         engine: "circuit", "interpreter", or "auto" for the circuit unless the game is too large for it.
         chance: Whether a role named `random` moves at random, as in GDL-II. If not, it is a player like any other.
 
@@ -59,7 +60,7 @@ def loads(
     """Return the game in a GDL text.
 
     Args:
-        text: The rules.
+        text: The rules, in any syntax that `load` reads.
         name: What stands for the text in messages.
         engine: "circuit", "interpreter", or "auto" for the circuit unless the game is too large for it.
         starts: A text of `init` facts for each start state. Its facts replace the rules' own `init` facts of the
@@ -77,6 +78,13 @@ def _start_state(facts: Sequence[Term], initial: Iterable[Term]) -> State:
     """The given facts, with those of the rules' `initial` ones whose names they do not use."""
     replaced = {fact.symbol for fact in facts}
     return State.of([*facts, *(fact for fact in initial if fact.symbol not in replaced)])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph(StateGraph):
+    """A game's reachable states and the joint moves between them, as `StateGraph` describes, with the game itself."""
+
+    game: "Game"
 
 
 class Game:
@@ -167,11 +175,15 @@ class Game:
 
     def legal(self, state: State) -> dict[Term, tuple[Term, ...]]:
         """Return each role's legal moves in a state, sorted."""
-        return self.reasoner.evaluate(state).legal.copy()
+        (legal, _, _), _, _ = self.reasoner.cache.get(id(state)) or self.reasoner.remember(
+            state
+        )  # saves a call
+        return legal.copy()
 
     def is_terminal(self, state: State) -> bool:
         """Return whether the game is over in a state."""
-        return self.reasoner.evaluate(state).terminal
+        (_, terminal, _), _, _ = self.reasoner.cache.get(id(state)) or self.reasoner.remember(state)
+        return terminal
 
     def goals(self, state: State) -> dict[Term, int]:
         """Return the goal value of each role that has one in a state.
@@ -309,7 +321,7 @@ class Game:
             LimitError: If the graph has too many states or joint moves, or would outgrow the free memory.
             PlayError: If `max_states` is not a whole number from 0 up, or a goal value does not fit in 16 bits.
         """
-        return explore(self.reasoner, max_states, progress)
+        return Graph(**vars(explore(self.reasoner, max_states, progress)), game=self)
 
     def __repr__(self) -> str:
         return f"<Game {self.rulebook.name}: roles {' '.join(self.roles)}, on the {self.engine}>"

@@ -53,6 +53,7 @@ from .play.players import Player as Player
 from .play.records.files import read_matches as read_matches
 from .play.records.files import write_matches as write_matches
 from .play.records.record import MatchRecord as MatchRecord
+from .play.records.replay import replay as replay
 from .play.registry import player as player
 from .report.results import write_report as write_report
 from .runtime.errors import InputError as InputError

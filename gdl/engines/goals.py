@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl.errors import PlayError
+from gdl.jit import inner, kernel
 from gdl.language.rules import GOAL
 from gdl.language.terms import Term
 from gdl.state import State
@@ -73,11 +74,25 @@ def of_states(holds: NDArray[np.bool_], goals: NDArray[np.int32], roles: int) ->
     Raises:
         PlayError: If a value that holds is not a whole number that fits in 16 bits.
     """
-    values = np.full((len(holds), roles), NO_GOAL, np.int16)
-    for index, role, number in goals:
-        states = np.flatnonzero(holds[:, index])
-        values[states, role] = np.where(values[states, role] == NO_GOAL, number, SEVERAL_GOALS)
-    return _checked(values)
+    return _checked(_values(np.ascontiguousarray(holds), goals, roles))
+
+
+@kernel
+def _values(holds: NDArray[np.bool_], goals: NDArray[np.int32], roles: int) -> NDArray[np.int16]:
+    values = np.empty((len(holds), roles), np.int16)
+    for state in range(len(holds)):
+        for role in range(roles):
+            values[state, role] = NO_GOAL
+        for goal in range(len(goals)):
+            if holds[state, goals[goal, 0]]:
+                record(values, state, goals[goal, 1], goals[goal, 2])
+    return values
+
+
+@inner
+def record(values: NDArray[np.int16], row: int, role: int, value: int) -> None:
+    """Add a role's goal value to a row of `values`, of shape (rows, roles), which starts as `NO_GOAL`."""
+    values[row, role] = value if values[row, role] == NO_GOAL else SEVERAL_GOALS
 
 
 def _checked(values: NDArray[np.int16]) -> NDArray[np.int16]:

@@ -24,6 +24,8 @@ from gdl.state import Joint, State
 Item = typing.TypeVar("Item", bound=typing.Hashable)
 Turn: TypeAlias = tuple[State, dict[Term, Term] | None]
 """A state of a playout with the joint move made there, which is None in the last."""
+_Entry: TypeAlias = tuple[tuple[dict[Term, tuple[Term, ...]], bool, tuple[Term, ...]], Any, object]
+"""The fields of a state's `Evaluation`, the engine's own form of the state, and a weak reference to it."""
 
 
 class Evaluation(NamedTuple):
@@ -98,11 +100,23 @@ class Reasoner(ABC):
         self, name: str, roles: tuple[Term, ...], starts: tuple[State, ...], chance: Term | None
     ) -> None:
         self.name, self.roles, self.starts, self.chance = name, roles, starts, chance
-        self._cache: dict[int, tuple[Evaluation, Any, object]] = {}
+        self.cache: dict[int, _Entry] = {}
+        """For the `id` of each living state that has been evaluated, what `remember` returned."""
 
     def evaluate(self, state: State) -> Evaluation:
         """Return what the rules say of any state. It is computed once, and kept for as long as the state lives."""
-        return (self._cache.get(id(state)) or self._remember(state, *self._evaluate(state)))[0]
+        return tuple.__new__(Evaluation, (self.cache.get(id(state)) or self.remember(state))[0])
+
+    def remember(self, state: State) -> _Entry:
+        """Evaluate a state, and return its new entry in the cache.
+
+        The key is the state's identity, since to hash its facts would take a good part of a step. The weak reference
+        removes the entry when the state dies, before another object can have that identity.
+        """
+        key = id(state)
+        forget = MethodType(self.cache.pop, key)  # like `partial`, and quicker to make
+        entry = self.cache[key] = *self._evaluate(state), weakref.ref(state, forget)
+        return entry
 
     @abstractmethod
     def successor(self, state: State, moves: Mapping[Term, Term]) -> State:
@@ -197,14 +211,3 @@ class Reasoner(ABC):
     @abstractmethod
     def _evaluate(self, state: State) -> tuple[Evaluation, Any]:
         """Return a state's evaluation, and the engine's own form of the state if it has one."""
-
-    def _remember(self, state: State, evaluation: Evaluation, code: Any) -> tuple[Evaluation, Any, object]:
-        """Put an entry for a state in the cache, and return it.
-
-        The key is the state's identity, since to hash its facts would take a good part of a step. The weak reference
-        removes the entry when the state dies, before another object can have that identity.
-        """
-        key = id(state)
-        forget = MethodType(self._cache.pop, key)  # like `partial`, and quicker to make
-        entry = self._cache[key] = evaluation, code, weakref.ref(state, forget)
-        return entry

@@ -25,7 +25,7 @@ Progress: TypeAlias = Callable[[int, int | None], None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Graph:
+class StateGraph:
     """A game's reachable states, numbered in the order found, and the joint moves between them, which are its edges.
 
     The edges of state `s` are `offsets[s] : offsets[s + 1]`. They are the product of the roles' legal moves, with
@@ -81,7 +81,7 @@ class Graph:
         return {fact: column for column, fact in enumerate(self.facts)}
 
 
-def explore(reasoner: Reasoner, max_states: int | None, progress: Progress | None) -> Graph:
+def explore(reasoner: Reasoner, max_states: int | None, progress: Progress | None) -> StateGraph:
     """Return the graph of a reasoner's game. The other arguments and the errors are those of `Game.graph`."""
     check_counts({"max_states": max_states or 0})
     budget, space = _GraphLimits(reasoner, max_states, progress), reasoner.state_space()
@@ -105,7 +105,7 @@ def explore(reasoner: Reasoner, max_states: int | None, progress: Progress | Non
         arrays = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
         facts, actions, states, arrays["moves"] = space.export(arrays["moves"])
         offsets = np.cumsum(arrays.pop("counts"))
-        return Graph(
+        return StateGraph(
             reasoner.roles,
             facts,
             actions,

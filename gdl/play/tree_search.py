@@ -25,7 +25,10 @@ MAX_TREE_BYTES = 2**30
 """A search stops early when its trees are this large."""
 
 _PLAYOUT_STEPS = 500  # after which a playout is scored as it stands
-_FIRST_BATCH = 4  # leaves for each tree, which grow to half its visits
+_FIRST_BATCH = (
+    4  # leaves for each tree. A batch stays a small share of its visits, so that it is well informed.
+)
+_BATCH_GATES = 2**22  # leaves times gates, beyond which a larger batch saves little
 _SIMULATIONS_AT_A_TIME = 2**17  # bounds how many trees are grown together
 
 
@@ -91,6 +94,7 @@ class _Search:
         self._propnet, self._roots, self._random, self._done = propnet, len(roots), random, 0
         self._wires = np.r_[propnet.terminal_wire, propnet.other_wires, propnet.legal_wires].astype(np.int32)
         self._bounds = propnet.role_starts + 1 + len(propnet.others)
+        self._largest_batch = max(LANES, min(8 * LANES, _BATCH_GATES // (1 + len(propnet.circuit.gates))))
         values = propnet.goal_table[:, 2]
         self._lowest, self._range = (int(values.min()), int(np.ptp(values)) or 1) if len(values) else (0, 1)
         self.forest = trees.plant(roots, len(propnet.roles), chance)
@@ -101,8 +105,11 @@ class _Search:
 
     def grow(self, simulations: int, exploration: float) -> bool:
         """Make a batch of simulations in each unsolved tree, and return whether there is more to do."""
+        filling = min(
+            self._done // 2, LANES // self._roots
+        )  # a batch that fills the lanes costs no more than one leaf
         batch = min(
-            max(_FIRST_BATCH, self._done // 2), max(LANES // self._roots, 32), simulations - self._done
+            max(_FIRST_BATCH, filling, min(self._done // 4, self._largest_batch)), simulations - self._done
         )
         self.forest = forest = trees.with_room(self.forest, batch * self._roots, 0)
         leaves = trees.select(forest, self._roots, batch, exploration, self._random)

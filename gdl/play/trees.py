@@ -1,7 +1,7 @@
 """The trees of Monte Carlo tree search, in arrays, and the kernels that walk them.
 
-A node has an *arm* for each legal move of each role, with that role's mean value after it. Simulations that are
-under way lower an arm's bonus but not its mean, so that a batch spreads out without being misled (WU-UCT). A
+A node has an *arm* for each legal move of each role, with that role's mean value after it. A simulation that
+is under way counts as a visit with a poor result, so that a batch spreads out over many leaves. A
 node's children hang in lists from the arms of its *chooser*, the first role other than chance that has a choice.
 """
 
@@ -26,6 +26,7 @@ _UNTRIED = 1e6  # the spread of an arm with no visits
 _STRAY = 0.1  # how often a role takes any arm where others choose at the same time, so that all pairs are met
 _FAVOURED = 0.2  # there, an arm may be played if it has this share of the visits of the most visited
 _CAUTION = 0.5  # the most that the standard deviation of a value can be
+_VIRTUAL_LOSS = np.float32(0.5)  # what a simulation that is under way counts below the mean
 _SURE = 1 - 1e-6  # a value that cannot be bettered
 
 
@@ -124,7 +125,8 @@ def _best_arm(arms: NDArray[Any], first: int, stop: int, drawn: int, bonus: floa
     best, highest = drawn, np.float32(-np.inf)
     for step in range(drawn, drawn + stop - first):
         arm = step if step < stop else step - (stop - first)
-        bound = arms[np.uint64(arm)].mean + bonus * arms[np.uint64(arm)].spread
+        own = arms[np.uint64(arm)]
+        bound = own.mean + own.spread * (bonus - _VIRTUAL_LOSS * (own.visits - own.results) * own.spread)
         best, highest = (arm, bound) if bound > highest else (best, highest)
     return best
 

@@ -177,7 +177,7 @@ def test_an_engine_keeps_an_evaluation_for_just_as_long_as_its_state(engine):
     game = gdl.loads(PENNIES, engine=engine)
     state = game.state("(round 2)")
     evaluation, dead = game.reasoner.evaluate(state), weakref.ref(state)
-    assert game.reasoner.evaluate(state) is evaluation
+    assert game.reasoner.evaluate(state).legal is evaluation.legal
     del state
     assert dead() is None
     # A new state often has the address of one that has just died.

@@ -25,7 +25,7 @@ from gdl.engines.circuit.lanes import (
 )
 from gdl.engines.circuit.netlist import FIRST_INPUT
 from gdl.engines.circuit.propnet import MOVE, PLAY, SCORE, Propnet
-from gdl.engines.goals import NO_GOAL, SEVERAL_GOALS, Endings
+from gdl.engines.goals import Endings, record
 from gdl.jit import Ints, inner, kernel
 
 _RESTART_AT = LANES // 4  # lanes that wait
@@ -214,6 +214,5 @@ def record_goals(
         for word in range(WORDS):
             bits = wires[wire, word] & where[word]
             while bits:
-                row = rows[64 * word + lowest_bit(bits)]
-                values[row, role] = value if values[row, role] == NO_GOAL else SEVERAL_GOALS
+                record(values, rows[64 * word + lowest_bit(bits)], role, value)
                 bits &= bits - np.uint64(1)

@@ -64,6 +64,8 @@ class Propnet:
             [others[atom] for atom in self.others],
             [*(following.get((fact,), ABSENT) for fact in self.facts), *map(seen.__getitem__, self.percepts)],
         )
+        self.ground_atoms = inputs, outputs
+        """The program's atoms that the inputs stand for, and those of the outputs of each section."""
         self.circuit, wires = wire(program.bodies, inputs, outputs, late=len(moves))
         play, self.other_wires, after = wires
         self.next_wires, self.percept_wires = after[: len(self.facts)].copy(), after[len(self.facts) :].copy()
@@ -144,8 +146,3 @@ class Columns(dict[Term, int]):
         rows = np.repeat(np.arange(len(held)), np.array(list(map(len, held)), np.intp))
         holds[rows, np.fromiter(map(self.get, chain(*held), repeat(-1)), np.intp)] = True
         return np.ascontiguousarray(holds[:, :-1])
-
-
-def features(states: Iterable[Iterable[Term]], facts: Sequence[Term]) -> NDArray[np.bool_]:
-    """Return which of some facts hold in each of some states, of shape (states, facts)."""
-    return Columns(facts).holding(states)

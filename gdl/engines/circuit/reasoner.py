@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from types import MethodType
+from weakref import ref
 
 import numpy as np
 
 from gdl.engines.circuit import playouts
 from gdl.engines.circuit.evaluate import unpack
 from gdl.engines.circuit.propnet import Propnet
-from gdl.engines.circuit.stepping import ANY_MOVES, EVALUATE, LEGAL_MOVES, PERCEIVE, Stepper, advance
+from gdl.engines.circuit.stepping import ANY_MOVES, EVALUATE, LEGAL_MOVES, PERCEIVE, Stepper
 from gdl.engines.circuit.vector import CircuitVector
 from gdl.engines.goals import Endings
 from gdl.engines.reasoner import Evaluation, IndexedLists, Reasoner
@@ -48,20 +50,21 @@ class CircuitReasoner(Reasoner):
     def legal_successor(self, state: State, moves: Joint, mode: int = LEGAL_MOVES) -> State | None:
         """Return the next state if each role has a legal move that is spelled as the game spells it, or else None.
 
-        In another `mode`, it is the state of the terms that `advance` then gives. A Python call costs a few percent
+        In another `mode`, it is the state of the terms that `Stepper.advance` then gives. A Python call costs a few percent
         of a step, so this makes few.
         """
-        stepper, cache = self._stepper, self._cache
-        request = (cache.get(id(state)) or self._remember(state, *self._evaluate(state)))[1]
+        stepper, cache = self._stepper, self.cache
+        request = (cache.get(id(state)) or self.remember(state))[1]
         try:
             for role, move in moves.items():
                 request += stepper.moves[role][move]
         except (KeyError, TypeError):  # a move has no wire, or the state has no code
             return None
-        if request is None or not (found := advance(stepper.memory, stepper.addresses, request, mode)):
+        if request is None or not (found := stepper.advance(request, mode)):
             return None
-        after = State(found[0])
-        self._remember(after, tuple.__new__(Evaluation, found[2:]), found[1])
+        facts, evaluation, code = found
+        key = id(after := State(facts))
+        cache[key] = evaluation, code, ref(after, MethodType(cache.pop, key))  # as `remember` does
         return after
 
     def derive_all(self, states: Sequence[State]) -> dict[str, IndexedLists[Term]]:
@@ -116,4 +119,4 @@ class CircuitReasoner(Reasoner):
         stepper = self._stepper
         if (code := stepper.code(state.facts)) is None:
             return self._fallback.evaluate(state), None
-        return Evaluation(*advance(stepper.memory, stepper.addresses, code, EVALUATE)[2:]), code
+        return stepper.advance(code, EVALUATE)[1], code

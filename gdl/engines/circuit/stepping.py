@@ -1,67 +1,76 @@
 """A single step of a game in one kernel call, which also makes the tuples of facts and moves that it returns.
 
 A state's *code* is bytes with a bit for each fact. A *request* is a code, followed by one word for each move.
-The ports fall into *groups*, each of which starts on a word: the next facts, `terminal`, the propnet's `others`,
-its percepts, and each role's legal moves.
+The ports fall into *groups*, each of which starts on a word: the next facts, the percepts, `terminal`, the
+propnet's `others`, and each role's legal moves.
 """
 
-from itertools import chain
-from typing import Any
+from functools import partial
+from itertools import chain, pairwise
+from typing import Any, cast
 
 import numpy as np
+from numba import typeof
 from numpy.typing import NDArray
 
 from gdl.engines.circuit import objects
 from gdl.engines.circuit.lanes import lowest_bit
 from gdl.engines.circuit.netlist import FALSE, FIRST_INPUT
 from gdl.engines.circuit.propagation import BITS, Network, Words, network, propagate, set_input, signed
-from gdl.engines.circuit.propnet import MOVE, Propnet
+from gdl.engines.circuit.propnet import Propnet
+from gdl.ground.program import ABSENT, components
 from gdl.jit import inner
 from gdl.language.terms import Term
 
 EVALUATE, ANY_MOVES, LEGAL_MOVES, PERCEIVE = range(4)
 """What `advance` is to do: stay in the state, make any moves, make a legal joint move, or list the percepts."""
 
-_FACTS, _TERMINAL, _OTHERS, _PERCEPTS, _LEGAL = range(5)
+_FACTS, _PERCEPTS, _TERMINAL, _OTHERS, _LEGAL = range(5)
 _WORD = BITS // 8  # bytes
 _PARTS = len(Network._fields)
 _GROUPS, _INPUTS, _LOADED, _RAISED, _LISTED, _SETTINGS = range(
     _PARTS, _PARTS + 6
 )  # the other parts of the memory
+_EARLY_NODES, _STATE_READS_MOVES = range(2)  # the settings
 
 
 class Stepper:
-    """The arguments of `advance` for a propnet. They are only two arrays, since each one slows a call down."""
+    """Takes single steps on a propnet. Its kernel gets all that it needs in two arrays, since each one slows a call."""
 
     def __init__(self, propnet: Propnet) -> None:
-        legal = np.split(propnet.legal_wires, propnet.role_starts[1:-1])
-        wires: list[Any] = [
-            propnet.next_wires,
-            [propnet.terminal_wire],
-            propnet.other_wires,
-            propnet.percept_wires,
-            *legal,
+        given, ((terminal, *legal), others, after) = propnet.ground_atoms
+        bodies, facts, roles = propnet.program.bodies, len(propnet.facts), len(propnet.roles)
+        atoms = [
+            after[:facts],
+            after[facts:],
+            [terminal],
+            others,
+            *(legal[a:b] for a, b in pairwise(propnet.role_starts)),
         ]
-        terms = [propnet.facts, [None], propnet.others, propnet.percepts, *propnet.actions]
-        groups = np.cumsum([0, *(-(-len(group) // BITS) for group in wires)])
+        terms = [propnet.facts, propnet.percepts, [None], propnet.others, *propnet.actions]
+        groups = np.cumsum([0, *(-(-len(group) // BITS) for group in atoms)])
         ports = np.concatenate(
-            [BITS * first + np.arange(len(each)) for first, each in zip(groups, wires, strict=False)]
+            [BITS * first + np.arange(len(each)) for first, each in zip(groups, atoms, strict=False)]
         )
-        port_wires, inputs = np.full((2, BITS * groups[-1]), FALSE, np.int32)
-        port_wires[ports] = np.concatenate(wires)
-        move_ports = ports[len(ports) - len(propnet.legal_wires) :]
-        inputs[move_ports] = propnet.first_move + np.arange(len(move_ports))
-        net, firsts = network(propnet.circuit, port_wires)
-        on_move = firsts[np.count_nonzero(propnet.circuit.blocks[:, 2] != MOVE)]
-        room = np.zeros(groups[1]), np.zeros(len(legal)), np.zeros(len(port_wires) + len(legal))
-        parts = [*net, groups, inputs, *room, [on_move]]
-        self.memory = np.concatenate(
+        port_atoms, inputs = np.full((2, BITS * groups[-1]), ABSENT, np.int32)
+        port_atoms[ports] = list(chain(*atoms))
+        move_ports, is_early = (
+            ports[len(ports) - len(legal) :],
+            np.arange(len(inputs)) >= BITS * groups[_TERMINAL],
+        )
+        inputs[move_ports] = propnet.first_move + np.arange(len(legal))
+        net, stop = network(bodies, np.array(given, np.int32), port_atoms, is_early)
+        early = components(bodies, port_atoms[is_early & (port_atoms != ABSENT)]).atoms
+        room = np.zeros(groups[1]), np.zeros(roles), np.zeros(len(inputs) + roles)
+        parts = [*net, groups, inputs, *room, np.array([stop, np.isin(given[facts:], early).any()])]
+        memory = np.concatenate(
             [np.cumsum([len(parts) + 1, *map(len, parts)]), *parts], dtype=np.uint32, casting="unsafe"
         )
-        """The bounds of some parts, and then the parts: the arrays of a `Network`, and a few more."""
-        self.addresses = np.zeros(len(port_wires) + len(legal), np.intp)
-        """The address of each port's term, and then of each role. The propnet keeps them alive."""
-        self.addresses[[*ports, *range(-len(legal), 0)]] = list(map(id, chain(*terms, propnet.roles)))
+        addresses = np.zeros(len(inputs) + roles, np.intp)
+        addresses[[*ports, *range(-roles, 0)]] = list(map(id, chain(*terms, propnet.roles)))
+        kinds = tuple(map(typeof, (memory, addresses, b"", EVALUATE)))
+        self.advance = partial(cast(Any, _advance).compile(kinds), memory, addresses)
+        """The kernel `_advance` as a function of a request and a mode, with no test of their types to slow it."""
         words = iter(move_ports.astype(np.uint32).view("V4").tolist())
         self.moves: dict[Any, dict[Any, bytes]] = {
             role: dict(zip(moves, words, strict=False))
@@ -81,20 +90,26 @@ class Stepper:
 
 
 @inner
-def advance(memory: Words, addresses: NDArray[np.intp], request: bytes, mode: int) -> Any:
-    """Do what `mode` says with a request, given the arrays of a `Stepper`.
+def _advance(memory: Words, addresses: NDArray[np.intp], request: bytes, mode: int) -> Any:
+    """Do what `mode` says with a request.
+
+    Args:
+        memory: The bounds of some parts, and then the parts: the arrays of a `Network`, and a few more.
+        addresses: The address of each port's term, and then of each role. The propnet keeps them alive.
+        request: A state's code, and some moves.
+        mode: What to do.
 
     Returns:
-        None if the moves must be a legal joint move, and are not. Otherwise the facts of the state reached, its code,
-        and the fields of its `Evaluation`. If the mode is `PERCEIVE`, the percepts stand in place of the facts.
+        None if the moves must be a legal joint move, and are not. Otherwise the facts of the state reached, the fields
+        of its `Evaluation`, and its code. If the mode is `PERCEIVE`, the percepts stand in place of the facts.
     """
 
     def part(index: int) -> Words:
         return memory[memory[index] : memory[index + 1]]
 
-    net = Network(part(0), part(1), part(2), part(3), part(4), part(5), part(6))
+    net = Network(part(0), part(1), part(2), part(3), part(4), part(5))
     groups, inputs, loaded = part(_GROUPS), part(_INPUTS), part(_LOADED)
-    raised, listed = part(_RAISED), part(_LISTED)
+    raised, listed, settings = part(_RAISED), part(_LISTED), part(_SETTINGS)
     for word in range(len(request) // _WORD):
         listed[word] = 0
         for octet in range(_WORD):
@@ -108,9 +123,11 @@ def advance(memory: Words, addresses: NDArray[np.intp], request: bytes, mode: in
                 return None
             _raise(net, inputs, raised, moves)
         else:
+            if settings[_STATE_READS_MOVES]:  # which are false while it is evaluated; otherwise they can stay
+                _raise(net, inputs, raised, moves[:0])
             for word in range(len(loaded)):
                 _load(net, loaded, word, net.ports[word] if phase else listed[word])
-        propagate(net, len(net.owners) if phase == 1 else signed(part(_SETTINGS)[0]))
+        propagate(net, len(net.nodes) if phase == 1 else signed(settings[_EARLY_NODES]))
 
     was_collecting, legal = objects.pause_collector(), objects.new_dict()
     for role in range(len(raised)):
@@ -124,7 +141,7 @@ def advance(memory: Words, addresses: NDArray[np.intp], request: bytes, mode: in
     is_terminal = net.ports[groups[_TERMINAL]] != 0
     if was_collecting:
         objects.resume_collector()
-    return facts, code, objects.returned(legal), is_terminal, others
+    return facts, (objects.returned(legal), is_terminal, others), code
 
 
 @inner

@@ -31,6 +31,8 @@ else:
     gymnasium, pettingzoo = require("gymnasium", "gym"), require("pettingzoo", "gym")
     conversions = require("pettingzoo.utils.conversions", "gym")
 
+_INTEGERS, _BYTE = (int, np.integer), np.dtype(np.int8)
+
 
 class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
     """A game in PettingZoo's parallel API. One with several start states draws one at each reset.
@@ -59,22 +61,22 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         self.game, self.max_steps, self.render_mode = game, max_steps, render_mode
         self.metadata = {"name": "gdl_v0", "render_modes": ["ansi"], "is_parallelizable": True}
         self._facts, moves, self._percepts = game.reasoner.numbering
-        self._moves = {role: moves[role] for role in deciding(game)}
-        self._observers = {role: Observer(game, role, 1, observe) for role in self._moves}
+        self._moves: dict[Any, gdl.Columns] = {str(role): moves[role] for role in deciding(game)}
+        self._observers = {role: Observer(game, game.term(role), 1, observe) for role in self._moves}
         self._is_plain = observe == "facts" and not game.has_percepts
-        self.possible_agents = list(map(str, self._moves))
+        self.possible_agents = list(self._moves)
         self.agents: list[str] = []
         self.facts, self.moves = (
             self._facts.terms,
-            {str(role): own.terms for role, own in self._moves.items()},
+            {role: own.terms for role, own in self._moves.items()},
         )
-        self.features = {str(role): observer.features for role, observer in self._observers.items()}
+        self.features = {role: observer.features for role, observer in self._observers.items()}
         """For each agent, what each entry of a flat observation says. These are `facts`, unless the state is hidden."""
         spaces = gymnasium.spaces
         self.state_space = spaces.Box(0, 1, (len(self.facts),), np.int8)
         self.action_spaces = {role: spaces.Discrete(len(own)) for role, own in self.moves.items()}
         self.observation_spaces = {
-            str(role): spaces.Dict(
+            role: spaces.Dict(
                 observation=spaces.Box(0, 1, observer.shape, np.int8),
                 action_mask=spaces.Box(0, 1, (len(self._moves[role]),), np.int8),
             )
@@ -108,7 +110,7 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         self.agents = self.possible_agents.copy()
         for observer in self._observers.values():
             observer.memory[:] = False
-        return self._observations(), {role: {} for role in self.agents}
+        return self._observations(False), {role: {} for role in self.agents}
 
     def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
         """Make one joint move.
@@ -125,10 +127,10 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         """
         if not self.agents:
             raise PlayError("no game is under way: call reset")
-        game, before, moves = self.game, self.game_state, {}
+        game, before, roles, moves = self.game, self.game_state, self.agents, {}
         for role, action in actions.items():
             options = self.moves.get(role, ())
-            is_plain = isinstance(action, (int, np.integer)) and 0 <= action < len(options)
+            is_plain = isinstance(action, _INTEGERS) and 0 <= action < len(options)
             if not (is_plain or (options and self.action_spaces[role].contains(action))):
                 raise PlayError(f"{action!r} is not an action of {role}")
             moves[role] = options[action]
@@ -138,12 +140,15 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         self.game_state, self._steps = game.next(before, moves), self._steps + 1
         if game.has_percepts:
             self._remember(before, moves)
-        roles, ended = self.agents, game.is_terminal(self.game_state)
+        ended = game.is_terminal(self.game_state)
         cut = not ended and self._steps == self.max_steps
-        rewards = {role: self._goal(role) for role in roles} if ended else dict.fromkeys(roles, 0.0)
+        infos: dict[str, Any] = {}
+        rewards, terminations, truncations = {}, {}, {}
+        for role in roles:
+            rewards[role] = self._goal(role) if ended else 0.0
+            terminations[role], truncations[role], infos[role] = ended, cut, {}
         self.agents = [] if ended or cut else roles
-        infos: dict[str, Any] = {role: {} for role in roles}
-        return self._observations(), rewards, dict.fromkeys(roles, ended), dict.fromkeys(roles, cut), infos
+        return self._observations(ended), rewards, terminations, truncations, infos
 
     def get_state(self) -> Any:
         """Return a value that `set_state` takes to come back to this point, with the same moves of chance to come."""
@@ -167,11 +172,11 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         self.agents = agents.copy()
         for observer, memory in zip(self._observers.values(), memories, strict=True):
             observer.memory[:] = memory
-        return self._observations()
+        return self._observations(self.game.is_terminal(self.game_state))
 
     def state(self) -> Any:
         """Return which of `facts` hold now, as zeros and ones of shape (facts,)."""
-        return _indicator(self._facts, self.game_state.facts)
+        return self._facts.holding([self.game_state])[0].view(np.int8)
 
     def render(self) -> str:
         """Return the whole state as text, with a board if its facts form one."""
@@ -201,23 +206,23 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
             raise PlayError(f"the game ends with {fault} for {role} in the state {self.game_state}")
         return float(goal_value(atoms[0]))
 
-    def _observations(self) -> dict[str, Any]:
-        (legal, ended, _), facts, observations = (
-            self.game.reasoner.evaluate(self.game_state),
-            self.state(),
-            {},
-        )
+    def _observations(self, ended: bool) -> dict[str, Any]:
+        """Each agent's observation. For one game, bytes are filled in several times quicker than an array is."""
+        legal, columns, observations = self.game.legal(self.game_state), self._facts, {}
         if not (ended or all(legal.values())):
             role = min(legal, key=lambda each: len(legal[each]))
             raise PlayError(
                 f"{role} has no legal move, though the game is not over, in the state {self.game_state}"
             )
-        for name, (role, moves) in zip(self.possible_agents, self._moves.items(), strict=True):
-            seen = facts.copy() if self._is_plain else self._observers[role].observe(facts[None])[0]
-            observations[name] = {
-                "observation": seen,
-                "action_mask": _indicator(moves, () if ended else legal[role]),
-            }
+        facts = bytearray(len(columns))
+        for fact in self.game_state.facts:
+            facts[columns[fact]] = 1
+        for role, moves in self._moves.items():
+            mask, seen = bytearray(len(moves)), np.frombuffer(facts.copy(), _BYTE)
+            for move in () if ended else legal[role]:
+                mask[moves[move]] = 1
+            seen = seen if self._is_plain else self._observers[role].observe(seen[None])[0]
+            observations[role] = {"observation": seen, "action_mask": np.frombuffer(mask, _BYTE)}
         return observations
 
 
@@ -234,11 +239,3 @@ class _TurnEnv(conversions.parallel_to_aec_wrapper):  # type: ignore[misc]
         """Go back to a point that `get_state` gave."""
         self.env.set_state(saved[0])
         self.__dict__.update(deepcopy(saved[1]))
-
-
-def _indicator(columns: gdl.Columns, terms: tuple[gdl.Term, ...]) -> Any:
-    """Which of the `columns` some terms have. For one row, this is several times quicker than `Columns.holding`."""
-    bits = bytearray(len(columns))
-    for term in terms:
-        bits[columns[term]] = 1
-    return np.frombuffer(bits, np.int8)
