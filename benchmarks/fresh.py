@@ -23,7 +23,7 @@ from common import timed
 import gdl
 import iggp
 from gdl.engines.circuit.evaluate import pack
-from gdl.search.examples.mutant_monitor import MutantMonitor
+from gdl.search.examples import mutant_monitor
 from gdl.search.mutants import alterations, deletions
 from iggp.catalogue.fresh import playtests
 from iggp.catalogue.fresh.making import make
@@ -98,7 +98,7 @@ def describe(name):
         "states": len(graph),
         "skill": playtests.skill(graph),
         "rarest": 100 * playtests.play_at_random(draft).rarest / playtests.PLAYOUTS,
-        "mechanics": [*draft.mechanics, f"boards/{draft.shape}", f"players/{len(game.roles)}"],
+        "mechanics": [*draft.mechanics, f"boards/{draft.outline.shape}", f"players/{len(game.roles)}"],
         "shapes": sorted({shape(rule) for rule in learned_rules(game.rules)}),
         **measure(game.rules)._asdict(),
     }
@@ -143,13 +143,13 @@ def suite(out):
 
 
 def refuted(monitor, holds, moves):
-    """The pairs of a mutant and a target that some rows show to be wrong. Without moves, those are of states."""
-    found = np.zeros(len(monitor), np.bool_)
+    """How many rows refute each pair of a mutant and a target, if any do. Without moves, the rows are states."""
+    counts = np.zeros(len(monitor), np.int64)
     for first in range(0, len(holds), CHUNK):
         rows = slice(first, first + CHUNK)
-        found |= monitor.table(holds[rows], None if moves is None else moves[rows]).any(axis=0)
-    pairs = zip(monitor.pairs, found[len(monitor.sentences) :], strict=True)
-    return {pair for pair, is_wrong in pairs if is_wrong and (pair[1] == gdl.NEXT) == (moves is not None)}
+        counts += monitor.table(holds[rows], None if moves is None else moves[rows]).sum(axis=0)
+    pairs = zip(monitor.pairs, counts[len(monitor.sentences) :].tolist(), strict=True)
+    return {pair: count for pair, count in pairs if count and (pair[1] == gdl.NEXT) == (moves is not None)}
 
 
 def training_rows(task, game):
@@ -165,41 +165,41 @@ def training_rows(task, game):
 
 def fairness(out):
     dataset = suite_dataset(out)
+    mutant_monitor.BUDGET = float("inf")  # so that no mutant is left out for its size
 
-    def missed(name):
+    def wrong_mutants(name):
+        """Each mutant that changes a target somewhere. If train misses it, `missed` counts the places."""
         game = dataset.source(name).load()
         deleted = deletions(game.rulebook)
-        monitor = MutantMonitor(
-            game, [], deleted + alterations(game.rulebook, ALTERATIONS, np.random.default_rng(1234))
-        )
-        caught = set()
+        altered = alterations(game.rulebook, ALTERATIONS, np.random.default_rng(1234))
+        monitor, caught = mutant_monitor.MutantMonitor(game, [], deleted + altered), {}
         for target, symbol in gdl.COMMON_TARGETS.items():
             rows = training_rows(dataset.read(name, target, "train"), game)
-            caught |= {pair for pair in refuted(monitor, *rows) if pair[1] == symbol}
+            caught |= {pair: 0 for pair in refuted(monitor, *rows) if pair[1] == symbol}
         left = list(dict.fromkeys(pair[0] for pair in monitor.pairs if pair not in caught))
-        monitor, graph = MutantMonitor(game, [], left), game.graph()
-        states = pack(graph.features())
-        sources = np.repeat(np.arange(len(graph)), np.diff(graph.offsets))
+        monitor, graph = mutant_monitor.MutantMonitor(game, [], left), game.graph()
+        states, sources = pack(graph.features()), np.repeat(np.arange(len(graph)), np.diff(graph.offsets))
         wrong = refuted(monitor, states, None) | refuted(monitor, states[sources], graph.moves)
         return [
-            {
-                "task": f"{name}_{target[0]}",
-                "deletion": mutant in deleted,
-                "caught": (mutant, target) in caught,
-            }
-            for mutant, target in caught | wrong
+            {"game": name, "target": target[0], "deletion": mutant in deleted, "missed": count}
+            for (mutant, target), count in (wrong | caught).items()
         ]
 
-    rows = journal(out / "fairness.jsonl", dataset.games, missed)
+    rows = journal(out / "fairness.jsonl", dataset.games, wrong_mutants)
     table = pd.DataFrame([each for row in rows for each in row])
     for kind, part in (
         ("all", table),
         ("deletions", table[table.deletion]),
         ("others", table[~table.deletion]),
     ):
-        fair = part.groupby("task").caught.all()
+        fair = part.groupby(["game", "target"]).missed.max() == 0
         print(
-            f"{kind}: {part.caught.sum()} of {len(part)} refuted; {fair.sum()} of {len(fair)} tasks are fair"
+            f"{kind}: {(part.missed == 0).sum()} of {len(part)} refuted; {fair.sum()} of {len(fair)} tasks are fair"
+        )
+        print("  by level:", fair.groupby(lambda task: level_of(task[0])).sum().to_dict())
+        print(
+            "  quartiles of the places that refute a missed one:",
+            np.percentile(part.missed[part.missed > 0], [25, 50, 75]),
         )
 
 

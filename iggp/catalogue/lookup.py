@@ -142,7 +142,7 @@ def _fresh_source(name: fresh.FreshName) -> Source:
 
     made = make(name)
     return Source(
-        name.in_dataset, made.text(), types=made.types, origin=str(name), types_origin=f"types of {name}"
+        name.in_dataset, made.text, types=made.types, origin=str(name), types_origin=f"types of {name}"
     )
 
 

@@ -5,7 +5,8 @@ which a *phrase* fills with some literals and with the words for them. The *gram
 mechanic, and the *features* that it rests on, which are helper relations about a site of the board.
 
 A *draft* is one whole game. Each *part* of it is drawn from a random stream of its own, and a *plan* says how often
-each has been drawn again. A *playtest* finds the parts that are at fault, until a draft has none.
+each has been drawn again. `composing` makes a draft, `structure` measures it, `playtests` plays it, and `making` draws
+the parts that are at fault again until there is none.
 
 A name gives the same text for ever. So any change here that alters one game, even a comment in `rules/`, makes
 another generator, which must have another name.

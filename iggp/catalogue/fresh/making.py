@@ -7,10 +7,12 @@ from pathlib import Path
 import msgspec
 
 from iggp.catalogue.fresh import playtests
-from iggp.catalogue.fresh.drafts import AIM, GAME, MOVE, SIZE, Draft
-from iggp.catalogue.fresh.levels import RECIPES, measured_level
+from iggp.catalogue.fresh.composing.drafts import Draft
+from iggp.catalogue.fresh.composing.outlines import AIM, GAME, MOVE, SIZE
+from iggp.catalogue.fresh.composing.recipes import RECIPES
 from iggp.catalogue.fresh.names import FreshName
 from iggp.catalogue.fresh.playtests import PLAYOUTS, RandomPlay
+from iggp.catalogue.fresh.structure import measured_level
 
 FEWEST_STATES = 500
 LEAST_SKILL = 10
@@ -32,7 +34,7 @@ def make(name: FreshName) -> Draft:
 
 @cache
 def suite_plans() -> dict[str, dict[str, int]]:
-    """Return what `find_plan` gives for each game of the fixed suite, which is stored so that they are quick to make."""
+    """Return what `find_plan` gives for each game of the fixed suite, which is stored to save the search."""
     return msgspec.json.decode(_PLANS.read_bytes(), type=dict[str, dict[str, int]])
 
 

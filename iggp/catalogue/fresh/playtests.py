@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 import gdl
 from gdl import Literal, Rule, Term
-from iggp.catalogue.fresh.drafts import Draft
+from iggp.catalogue.fresh.composing.drafts import Draft
+from iggp.catalogue.fresh.composing.templates import PLAYER, made_safe
+from iggp.catalogue.fresh.composing.vocabulary import terms_of
 from iggp.catalogue.fresh.draws import Stream
 from iggp.catalogue.fresh.structure import learned_rules
-from iggp.catalogue.fresh.templates import PLAYER, made_safe
 
 Bits: TypeAlias = NDArray[np.bool_]
 
@@ -78,15 +79,14 @@ def _probes(draft: Draft) -> Iterator[Probe]:
     """Probes that each rule fires, and that it would derive too much without any one of its drawn literals."""
     of_states = {rule.head.symbol for rule in gdl.needed(draft.rules, [gdl.GOAL, gdl.LEGAL, gdl.TERMINAL])}
     learned = set(learned_rules(draft.rules))
-    for part, (rule, drawn) in draft.clauses:
+    for part, (rule, drawn) in ((each.part, clause) for each in draft.paragraphs for clause in each.clauses):
         if rule not in learned:
             continue
         in_play = () if rule.head.symbol in of_states else (Literal(_TERMINAL, positive=False),)
         yield Probe(rule.body + in_play, part, is_rule=True)
         for literal in drawn:
-            if (
-                not literal.binds or len(set(literal.atom.variables()) - {PLAYER}) < 2
-            ):  # not a step between sites
+            is_step = literal.binds and len(set(literal.atom.variables()) - {PLAYER}) > 1  # to another site
+            if not is_step:
                 rest = (*(each for each in rule.body if each != literal), Literal(rule.head, positive=False))
                 yield Probe(made_safe(Rule(rule.head, rest)).body + in_play, part, is_rule=False)
 
@@ -95,8 +95,8 @@ class _Table:
     """A draft's rules and probes as one query, whose inputs are every fact and every role's every move."""
 
     def __init__(self, draft: Draft, probes: Sequence[Probe]) -> None:
-        facts, moves = draft.terms("fact"), draft.terms("action")
-        roles = [rule.head.args[0] for rule in draft.rules if rule.head.symbol == gdl.ROLE]
+        facts, moves = terms_of("fact", draft.types), terms_of("action", draft.types)
+        roles = list(map(Term, draft.outline.players))
         choices = [(role, move) for role in roles for move in moves]
         signals = [Term(_PROBE, [Term(str(number))]) for number in range(len(probes))]
         self._query = gdl.Query(
@@ -157,7 +157,7 @@ def enumerated(draft: Draft, most_states: int) -> gdl.Graph | None:
             raise _TooManyStatesError
 
     try:
-        graph = gdl.loads(draft.text(), str(draft.name), "circuit").graph(progress=watch)
+        graph = gdl.loads(draft.text, str(draft.name), "circuit").graph(progress=watch)
     except _TooManyStatesError:
         return None
     return graph if len(graph) <= most_states else None

@@ -1,4 +1,4 @@
-"""Measures of the structure of the rules that a learner has to find."""
+"""Measures of the structure of the rules that a learner has to find, and the levels that they define."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,6 +9,8 @@ import gdl
 from gdl import Rule, Symbol
 
 _COUNTER: Symbol = ("one_more", 2)
+_SHORT = 50  # the most literals at level 1
+_DEEP = 4  # the fewest helpers on the longest path down from each target at level 5
 
 
 class Structure(NamedTuple):
@@ -63,3 +65,15 @@ def measure(
         recursive=len(recursive),
         counting=sum(_COUNTER in reads[head] for head in recursive),
     )
+
+
+def measured_level(rules: Sequence[Rule]) -> int:
+    """Return the level that the structure of a game's rules gives it."""
+    targets = [measure(rules, [target]) for target in gdl.COMMON_TARGETS.values()]
+    if all(target.counting and target.depth >= _DEEP for target in targets):
+        return 5
+    if all(target.recursive for target in targets):
+        return 4
+    if any(target.recursive for target in targets):
+        return 3
+    return 1 if measure(rules).literals <= _SHORT else 2

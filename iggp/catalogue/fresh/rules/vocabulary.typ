@@ -8,7 +8,7 @@ follows :: player -> player -> bool.
 $players :: player.
 $sites :: site.
 $directions :: direction.
-$scores :: score.
+$middle, 100 :: score.
 0 :: zero.
 zero :> score.
 zero :> amount.

@@ -1,19 +1,21 @@
 """The grammar of conditions.
 
-    condition = test of a nearby site | terrain | tide | feature, each perhaps negated
-    feature   = a file of `rules/features/`, with a test, another test, terrain and ways to be near in its holes
-    test      = what a site holds | the next feature down, each perhaps negated
+    condition = qualifier | demand | demand and qualifier | not (terrain and demand)
+    qualifier = terrain | tide
+    demand    = feature | some site near this one passes a test
+    feature   = a file of `rules/features/`, with tests, terrain and ways to be near in its holes
+    test      = what a site holds | the next feature down
 
-Each condition and each feature is a part of the draft. The features of the part `move` are `move/1`, then `move/1/1`
-below that one, and so on.
+A feature, a test or a terrain may be negated. Each condition and each feature is a part of the draft. The features of
+the part `move` are `move/1`, then `move/1/1` below that one, and so on.
 """
 
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from iggp.catalogue.fresh.boards import Board
+from iggp.catalogue.fresh.composing.boards import Board
+from iggp.catalogue.fresh.composing.templates import PLAYER, Paragraph, Phrase, fill, read
 from iggp.catalogue.fresh.draws import Stream
-from iggp.catalogue.fresh.templates import PLAYER, Paragraph, Phrase, fill, read
 
 Layers: TypeAlias = Sequence[Sequence[str]]
 """The files that a condition's features may be, from the top one down."""
@@ -66,7 +68,12 @@ class Grammar:
     """
 
     def __init__(
-        self, board: Board, contents: Sequence[Phrase], streams: Callable[[str], Stream], has_clockwork: bool
+        self,
+        board: Board,
+        contents: Sequence[Phrase],
+        streams: Callable[[str], Stream],
+        *,
+        has_clockwork: bool,
     ) -> None:
         self._board, self._streams = board, streams
         self._tests = [*contents, *(test.negated() for test in contents)]

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import gdl
 from gdl import Literal, Rule, Term
 
-RULES = Path(__file__).with_name("rules")
+RULES = Path(__file__).parents[1] / "rules"
 PLAYER = Term("?p")
 
 _WIDTH = 110

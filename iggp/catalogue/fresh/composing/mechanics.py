@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from iggp.catalogue.fresh.templates import Phrase
+from iggp.catalogue.fresh.composing.templates import Phrase
 
 _OWN = Phrase("(true (stone ?x ?p))", "holds one of the player's stones", "holds none of the player's stones")
 _RIVAL = Phrase("(rival ?p ?x)", "holds a rival stone", "holds no rival stone")
@@ -95,6 +95,8 @@ FAMILIES = (
 )
 
 AIMS = "line", "pair", "three", "arrival", "connection", "majority", "last_move", "points"
+SCORES = "win", "win", "misere", "all_or_nothing"
+"""A game with prized sites may also give a consolation."""
 
 NEEDS_RIVALS = {"flip", "capture", "strike", "majority", "last_move", "win", "misere"}
 UNDOES_PROGRESS = {"capture", "spill"}
