@@ -62,7 +62,7 @@ def fastest(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 def best_rates(*works: Callable[[], float], rounds: int = 5, seconds: float = 0.2) -> list[float]:
-    """The most that each work does in a CPU second, when it returns how much it did. They take turns, after a warm-up."""
+    """The most that each work does in a CPU second, when it returns how much it did. They take turns."""
     rates = [0.0 * work() for work in works]
     for index, work in list(enumerate(works)) * rounds:
         done, started = 0.0, time.process_time()

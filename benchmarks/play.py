@@ -120,7 +120,7 @@ def search():
 
 
 def strength(games=200):
-    """The bot is limited by simulations, which are set before each move from the rate of its last, to last `SECONDS`."""
+    """The bot is limited by simulations, which are set from the rate of its last move so as to last `SECONDS`."""
     import pyspiel
 
     game, other = iggp.game("connect_four"), pyspiel.load_game("connect_four")

@@ -191,9 +191,9 @@ class Game:
         Raises:
             PlayError: If a role has several values, or one that is not a whole number.
         """
-        found = {}
+        found, evaluation = {}, self.reasoner.evaluate(state)
         for role in self.roles:
-            atoms = self.reasoner.evaluate(state).goal_atoms(role)
+            atoms = evaluation.goal_atoms(role)
             if len(atoms) > 1:
                 values = ", ".join(atom.args[1] for atom in atoms)
                 raise PlayError(f"{role} has several goal values ({values}) in the state {state}")

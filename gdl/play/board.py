@@ -20,7 +20,7 @@ from gdl.language.terms import Symbol, Term
 _MAX_SIDE = 40
 _LEAST_COVERED = 0.3  # of the squares, by the facts: draughts uses half of them
 _EMPTY = {"blank", "empty"}
-_SHORT = 3  # characters of a label that is never abbreviated
+_SHORT = 2  # characters of a label that is never abbreviated
 _NUMBERED = re.compile(r"(\D*?)(-?[0-9]{1,9})")
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gdl import memory
 from gdl.engines import goals
 from gdl.engines.reasoner import Reasoner
 from gdl.engines.vectors import Stepped, Truths
@@ -19,6 +20,8 @@ from gdl.errors import PlayError, check_counts
 from gdl.jit import kernel
 from gdl.language.terms import Term
 from gdl.state import State
+
+_BYTES_A_TERM, _BYTES_A_ROLE = 3, 32  # of each game, in the arrays of two steps and their copies
 
 
 class VectorStep(NamedTuple):
@@ -50,6 +53,10 @@ class VectorGame:
             raise PlayError("a vector needs at least one game, and max_steps must be at least 1")
         self.count, self.max_steps, self.roles = int(count), max_steps, reasoner.roles
         self._columns, moves, percepts = reasoner.numbering
+        terms = len(self._columns) + sum(map(len, [*moves.values(), *percepts.values()]))
+        memory.require(
+            self.count * (_BYTES_A_TERM * terms + _BYTES_A_ROLE * len(moves)), f"a vector of {count:,} games"
+        )
         self.facts = self._columns.terms
         self.moves = {role: own.terms for role, own in moves.items()}
         """The moves of each role."""

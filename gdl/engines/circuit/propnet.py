@@ -129,7 +129,9 @@ class Propnet:
 
 
 class Columns(dict[Term, int]):
-    """The place of each of some terms."""
+    """The place of each of some terms. It is not to be changed, and is hashed by its identity."""
+
+    __hash__ = object.__hash__  # type: ignore[assignment]
 
     def __init__(self, terms: Sequence[Term]) -> None:
         super().__init__(zip(terms, count(), strict=False))

@@ -50,8 +50,8 @@ class CircuitReasoner(Reasoner):
     def legal_successor(self, state: State, moves: Joint, mode: int = LEGAL_MOVES) -> State | None:
         """Return the next state if each role has a legal move that is spelled as the game spells it, or else None.
 
-        In another `mode`, it is the state of the terms that `Stepper.advance` then gives. A Python call costs a few percent
-        of a step, so this makes few.
+        In another `mode`, it is the state of the terms that `Stepper.advance` then gives. A Python call costs a few
+        percent of a step, so this makes few.
         """
         stepper, cache = self._stepper, self.cache
         request = (cache.get(id(state)) or self.remember(state))[1]

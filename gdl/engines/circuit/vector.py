@@ -40,8 +40,7 @@ class CircuitVector(StateVector):
 
     def __init__(self, propnet: Propnet, start: State, count: int) -> None:
         circuit, blocks, facts = propnet.circuit, -(-count // LANES), len(propnet.facts)
-        shown = facts + len(propnet.legal_wires) + len(propnet.percepts)
-        memory.require(blocks * LANES * (circuit.wires // 8 + 2 * shown), f"a vector of {count:,} games")
+        memory.require(blocks * LANES * (circuit.wires + facts) // 8, f"a vector of {count:,} games")
         self._propnet, self._count = propnet, count
         self._wires = new_wires(blocks * circuit.wires).reshape(blocks, circuit.wires, WORDS)
         self._reached = new_wires(blocks * facts).reshape(blocks, facts, WORDS)

@@ -12,12 +12,13 @@ its move uniformly at each step.
 """
 
 from copy import deepcopy
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 import gdl
-from gdl import PlayError, goal_value
+from gdl import PlayError
 from iggp.play.observations import Observer
 from iggp.play.roles import deciding
 from iggp.runtime.errors import require
@@ -104,11 +105,12 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         """
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        self.game_state, self._steps = self.game.starts[self._rng.integers(len(self.game.starts))], 0
+        starts = self.game.starts
+        self.game_state, self._steps = starts[self._rng.integers(len(starts)) if starts[1:] else 0], 0
         if self.game.is_terminal(self.game_state):
             raise PlayError(f"the game is over in its start state: {self.game_state}")
         self.agents = self.possible_agents.copy()
-        for observer in self._observers.values():
+        for observer in () if self._is_plain else self._observers.values():
             observer.memory[:] = False
         return self._observations(False), {role: {} for role in self.agents}
 
@@ -143,9 +145,9 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         ended = game.is_terminal(self.game_state)
         cut = not ended and self._steps == self.max_steps
         infos: dict[str, Any] = {}
-        rewards, terminations, truncations = {}, {}, {}
+        rewards, terminations, truncations, paid = {}, {}, {}, self._goals() if ended else {}
         for role in roles:
-            rewards[role] = self._goal(role) if ended else 0.0
+            rewards[role] = float(paid[role]) if ended else 0.0
             terminations[role], truncations[role], infos[role] = ended, cut, {}
         self.agents = [] if ended or cut else roles
         return self._observations(ended), rewards, terminations, truncations, infos
@@ -199,16 +201,18 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
                 moved, moved & (len(legal[role]) > 1), np.array([self._moves[role][moves[role]]]), percepts
             )
 
-    def _goal(self, role: str) -> float:
-        atoms = self.game.reasoner.evaluate(self.game_state).goal_atoms(self.game.term(role))
-        if len(atoms) != 1:
-            fault = "several goal values" if atoms else "no goal value"
-            raise PlayError(f"the game ends with {fault} for {role} in the state {self.game_state}")
-        return float(goal_value(atoms[0]))
+    def _goals(self) -> dict[Any, int]:
+        goals = self.game.goals(self.game_state)
+        if lacking := self._moves.keys() - goals:
+            raise PlayError(
+                f"the game ends with no goal value for {min(lacking)} in the state {self.game_state}"
+            )
+        return goals
 
     def _observations(self, ended: bool) -> dict[str, Any]:
         """Each agent's observation. For one game, bytes are filled in several times quicker than an array is."""
-        legal, columns, observations = self.game.legal(self.game_state), self._facts, {}
+        legal: dict[Any, tuple[gdl.Term, ...]] = self.game.legal(self.game_state)
+        columns, observations = self._facts, {}
         if not (ended or all(legal.values())):
             role = min(legal, key=lambda each: len(legal[each]))
             raise PlayError(
@@ -217,12 +221,11 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         facts = bytearray(len(columns))
         for fact in self.game_state.facts:
             facts[columns[fact]] = 1
-        for role, moves in self._moves.items():
-            mask, seen = bytearray(len(moves)), np.frombuffer(facts.copy(), _BYTE)
-            for move in () if ended else legal[role]:
-                mask[moves[move]] = 1
-            seen = seen if self._is_plain else self._observers[role].observe(seen[None])[0]
-            observations[role] = {"observation": seen, "action_mask": np.frombuffer(mask, _BYTE)}
+        bits = np.frombuffer(facts, _BYTE)
+        for role in self.possible_agents:
+            seen = bits.copy() if self._is_plain else self._observers[role].observe(bits[None])[0]
+            mask = _mask(self._moves[role], () if ended else legal[role])
+            observations[role] = {"observation": seen, "action_mask": mask.copy()}
         return observations
 
 
@@ -239,3 +242,12 @@ class _TurnEnv(conversions.parallel_to_aec_wrapper):  # type: ignore[misc]
         """Go back to a point that `get_state` gave."""
         self.env.set_state(saved[0])
         self.__dict__.update(deepcopy(saved[1]))
+
+
+@lru_cache(256)
+def _mask(columns: gdl.Columns, legal: tuple[gdl.Term, ...]) -> Any:
+    """A role's action mask, which must be copied. The same moves are often legal again, above all a lone pass."""
+    mask = bytearray(len(columns))
+    for move in legal:
+        mask[columns[move]] = 1
+    return np.frombuffer(mask, _BYTE)
