@@ -65,7 +65,9 @@ from .play.board import find_board as find_board
 from .play.sample import Sample as Sample
 from .play.sample import Step as Step
 from .play.sample import Unfinished as Unfinished
+from .play.sample import goes_on as goes_on
 from .play.sample import play_episodes as play_episodes
+from .play.sample import sample_of as sample_of
 from .play.tree_search import EXPLORATION as EXPLORATION
 from .play.tree_search import search_tree as search_tree
 from .play.vector import VectorGame as VectorGame

@@ -14,6 +14,12 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collect_file():
+    """Look for no doctests here, since that would turn a test file which cannot be imported into a skip."""
+    return [each for each in (yield) if type(each) is pytest.Module]
+
+
 @pytest.fixture(scope="session")
 def reference():
     """The folder of reference data: the published dataset, recorded playouts and so on."""

@@ -4,7 +4,7 @@ With a limit on its moves, all of an episode is kept. With none, it is played to
 kept, so that a long game gives no more examples than a short one.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -83,18 +83,43 @@ def play_episodes(
     Returns:
         The states and steps that were kept, and how many episodes did not end.
     """
+
+    def walks() -> Iterator[list[Turn]]:
+        has_ended = False
+        for episode in range(count):
+            moves = limit or (MAX_MOVES if has_ended or episode < _TRIES else KEPT_STEPS)
+            steps = reasoner.random_walk(reasoner.starts[episode % len(reasoner.starts)], random, moves)
+            yield (walk := list(steps if limit else _until_circling(steps)))
+            has_ended = has_ended or not _can_go_on(reasoner, walk[-1][0])
+
+    return sample_of(reasoner, walks(), limit, random)
+
+
+def sample_of(
+    reasoner: Reasoner, walks: Iterable[Sequence[Turn]], limit: int | None, random: np.random.Generator
+) -> tuple[Sample, Unfinished]:
+    """Return what `play_episodes` does, for episodes that have been played in any way."""
     builder, cut_short, stuck = SampleBuilder(), 0, 0
-    for episode in range(count):
-        is_hopeless = cut_short == episode >= _TRIES
-        moves = limit or (KEPT_STEPS if is_hopeless else MAX_MOVES)
-        steps = reasoner.random_walk(reasoner.starts[episode % len(reasoner.starts)], random, moves)
-        walk = list(steps if limit else _until_circling(steps))
-        legal, terminal, _ = reasoner.evaluate(walk[-1][0])
-        stuck += not (terminal or all(legal.values()))
-        cut_short += not terminal and all(legal.values())
+    for walk in walks:
+        is_cut_short = _can_go_on(reasoner, walk[-1][0])
+        cut_short += is_cut_short
+        stuck += not (is_cut_short or reasoner.evaluate(walk[-1][0]).terminal)
         for part in kept_steps(len(walk) - 1, limit, random):
             builder.add(walk[part.start : part.stop + 1])
     return builder.sample, Unfinished(cut_short, stuck)
+
+
+def goes_on(reasoner: Reasoner, states: Sequence[State], limit: int | None) -> bool:
+    """Return whether to make another move in an episode that has had some `states`, and has a `limit` on its moves."""
+    moves = len(states) - 1
+    if not _can_go_on(reasoner, states[-1]) or moves == (limit or MAX_MOVES):
+        return False
+    return bool(limit or moves % MAX_CIRCLING_MOVES) or len({state.facts for state in states}) == len(states)
+
+
+def _can_go_on(reasoner: Reasoner, state: State) -> bool:
+    legal, terminal, _ = reasoner.evaluate(state)
+    return not terminal and all(legal.values())
 
 
 def _until_circling(steps: Iterator[Turn]) -> Iterator[Turn]:

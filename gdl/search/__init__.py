@@ -1,7 +1,7 @@
 """Finding reachable states in which a condition holds, or proving that there are none.
 
 There are two entry points. `find_examples` finds states and steps that test a game's rules, and a `Comparer` looks
-for one on which other rules differ from them. `examples` also samples episodes that others play, and labels given
+for one on which other rules differ from them. `examples` also labels given
 examples with their percepts and with the mutants that they refute.
 
 A *probe* is a condition on a state, or on a state and a joint move. A *monitor* is some probes as one circuit. A

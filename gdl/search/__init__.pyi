@@ -3,8 +3,6 @@ from .comparison import Comparison as Comparison
 from .examples.candidates import Aim as Aim
 from .examples.candidates import Candidates as Candidates
 from .examples.candidates import with_step_kinds as with_step_kinds
-from .examples.episodes import goes_on as goes_on
-from .examples.episodes import sample_of as sample_of
 from .examples.finding import find_examples as find_examples
 from .examples.pairs import PairValues as PairValues
 from .examples.percepts import percepts_in as percepts_in

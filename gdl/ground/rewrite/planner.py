@@ -32,7 +32,7 @@ _MAX_UNFOLDED = 32  # rules of a relation
 _LARGE_SHARE = 0.1  # of `COSTLY`: the atoms of a static relation that make it a large table
 
 
-class Plan(NamedTuple):
+class Rewriting(NamedTuple):
     """Rewritten rules, and their cost with that of their helpers."""
 
     rules: list[Rule]
@@ -66,7 +66,7 @@ class Planner:
             if rule.head.symbol not in whole:
                 self._definitions[rule.head.symbol].append(rule)
 
-    def plan(self, rules: Sequence[Rule]) -> Plan:
+    def plan(self, rules: Sequence[Rule]) -> Rewriting:
         """Return rules that derive what these do."""
         plans = [self._split(rule) for rule in rules]
         spent: dict[Symbol, float] = defaultdict(float)
@@ -78,17 +78,17 @@ class Planner:
             self._join(rules, plans)
         return _together(plans)
 
-    def _split(self, rule: Rule) -> Plan:
+    def _split(self, rule: Rule) -> Rewriting:
         if not any("?" in literal.atom for literal in rule.body):
-            return Plan([rule], len(rule.body))
+            return Rewriting([rule], len(rule.body))
         return self._split_factors(rule.head, list(map(self._estimator.factor, rule.body)))
 
-    def _split_factors(self, head: Term, body: list[Factor]) -> Plan:
+    def _split_factors(self, head: Term, body: list[Factor]) -> Rewriting:
         body = invert_tests(head, body, self._helpers) if self._is_game else body
         rule, cost = self._splitter.split(head, body)
-        return Plan([rule], cost)
+        return Rewriting([rule], cost)
 
-    def _unfolded(self, rule: Rule, plan: Plan, spent: dict[Symbol, float]) -> Plan:
+    def _unfolded(self, rule: Rule, plan: Rewriting, spent: dict[Symbol, float]) -> Rewriting:
         """A rule's plan, or a far cheaper one with a call unfolded. `spent` has the cost of each relation that varies.
 
         Unfolding a large table may make the rule cheaper. Unfolding the only call of another saves that relation.
@@ -109,7 +109,7 @@ class Planner:
                     return other
         return plan
 
-    def _join(self, rules: Sequence[Rule], plans: list[Plan]) -> None:
+    def _join(self, rules: Sequence[Rule], plans: list[Rewriting]) -> None:
         """Give the first of each set of costly alternatives a plan for them all, and the others none, if that pays."""
         alike: dict[tuple[int, object], list[int]] = defaultdict(list)
         for index, rule in enumerate(rules):
@@ -128,7 +128,7 @@ class Planner:
                     if plan.cost < sum(plans[index].cost for index in members):
                         done.update(members)
                         for index in members:
-                            plans[index] = plan if index == members[0] else Plan([], 0)
+                            plans[index] = plan if index == members[0] else Rewriting([], 0)
 
     def _either(self, literals: list[Literal], body: list[Factor]) -> Factor | None:
         """The factor that holds if any of some literals does, or None if that is too costly to list.
@@ -152,6 +152,6 @@ class Planner:
         return Factor(Literal(atom), names, values, density, all(option.static for option in options))
 
 
-def _together(plans: Iterable[Plan]) -> Plan:
+def _together(plans: Iterable[Rewriting]) -> Rewriting:
     plans = list(plans)
-    return Plan([rule for plan in plans for rule in plan.rules], sum(plan.cost for plan in plans))
+    return Rewriting([rule for plan in plans for rule in plan.rules], sum(plan.cost for plan in plans))

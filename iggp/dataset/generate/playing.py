@@ -9,8 +9,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from gdl import Game
-from gdl.search import goes_on, sample_of
+from gdl import Game, goes_on, sample_of
 from iggp.dataset.generate.sampling import Played, Settings
 from iggp.play.matches import Episode
 from iggp.play.players import Player
@@ -52,7 +51,7 @@ def play_with(game: Game, spec: PlayerSpec, settings: Settings, random: np.rando
     own = player(spec, seed=seed_for(settings.seed, "player"))
     own.check(game)
     walks = (list(zip_longest(each.states, each.moves)) for each in _different(game, own, settings, random))
-    return sample_of(game, walks, settings.max_steps, random)
+    return sample_of(game.reasoner, walks, settings.max_steps, random)
 
 
 class _CountedEpisode(Episode):
@@ -69,7 +68,9 @@ def _different(game: Game, own: Player, settings: Settings, random: np.random.Ge
         again = []
         for first in range(0, len(starts), _AT_A_TIME):
             episodes = going = [_CountedEpisode(game, start) for start in starts[first : first + _AT_A_TIME]]
-            while going := [each for each in going if goes_on(game, each.states, settings.max_steps)]:
+            while going := [
+                each for each in going if goes_on(game.reasoner, each.states, settings.max_steps)
+            ]:
                 _advance(game, own, going, opening, random)
             for episode in episodes:
                 course = episode.states[0].facts, *(tuple(joint.values()) for joint in episode.moves)
