@@ -99,7 +99,9 @@ def _atom(term: Term, sentence: Sentence) -> Term:
     """The term as an atom, with a keyword in lower case."""
     name = term.name.lower()
     if term.is_variable:
-        raise RulesError(f"expected a relation, not the variable {term}", sentence.locate(name))
+        raise RulesError(
+            f"expected a relation, not the variable {sentence.spelling(name)}", sentence.locate(name)
+        )
     if name in _CONNECTIVES:
         raise RulesError(f"expected a relation, not '{name}': is a ')' misplaced?", sentence.locate(name))
     return Term(name, term.args) if name in KEYWORDS and name != term.name else term

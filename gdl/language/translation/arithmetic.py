@@ -46,6 +46,11 @@ def integer(name: str) -> int | None:
     return int(name) if _INTEGER.fullmatch(name) else None
 
 
+def by_value(term: Term) -> tuple[int, Term]:
+    """Return a key that sorts terms with numbers in their order."""
+    return integer(term.name) or 0, term
+
+
 def results(built_in: str, left: str, right: str) -> list[str] | None:
     """Return what follows two constants in a true atom of a built-in, or None if there is no such atom.
 

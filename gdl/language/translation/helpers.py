@@ -5,16 +5,21 @@
 ('any_cell_2', 'any_cell_3')
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import count
+from math import prod
 
+from gdl.errors import LimitError
 from gdl.language.rules import DISTINCT, KEYWORDS, Rule
 from gdl.language.terms import Symbol, Term
 
 CONNECTIVES = ("and", "or", "not")
 ALWAYS, NEVER = Term("and"), Term("or")
+
+MAX_GROWTH = 100_000
+"""How many times larger a rule's terms may become when some of them are made equal."""
 
 
 class Names:
@@ -88,6 +93,20 @@ def negation(formula: Term) -> Term:
 def equality(left: Term, right: Term) -> Term:
     """Return the formula that two terms are the same."""
     return negation(Term(DISTINCT[0], [left, right]))
+
+
+def check_growth(rule: Rule, *unified: Term) -> None:
+    """Raise a `LimitError` if solving a rule's equalities, and unifying some terms, could make huge terms.
+
+    Each variable can multiply their size by the number of times that it stands in them.
+    """
+    terms = [*unified, *(each.atom for each in rule.body if each.is_comparison and not each.positive)]
+    if (
+        prod(Counter(part for term in terms for part in term.walk() if part.is_variable).values())
+        > MAX_GROWTH
+    ):
+        message = f"making terms equal here could multiply their size past the limit of {MAX_GROWTH:,}"
+        raise LimitError(message, rule.position)
 
 
 def by_relation(rules: Iterable[Rule]) -> dict[Symbol, list[Rule]]:

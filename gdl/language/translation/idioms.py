@@ -10,7 +10,7 @@ from gdl.language.normalise import Parsed, normalise
 from gdl.language.parser import Sentence
 from gdl.language.rules import DISTINCT, GOAL, INIT, LEGAL, ROLE, SEES, TARGETS, Literal, Rule
 from gdl.language.terms import Term
-from gdl.language.translation.helpers import CONNECTIVES, Names, canonical, negation, subject
+from gdl.language.translation.helpers import CONNECTIVES, Names, canonical, check_growth, negation, subject
 
 _ABOUT_A_ROLE = (LEGAL, GOAL, SEES)
 _DECLARATIONS = {"base", "input"}
@@ -68,7 +68,13 @@ class Idioms:
 
     def with_equals(self, rules: list[Rule]) -> list[Rule]:
         """Return the rules, with equalities solved where a variable needs that."""
-        solved = (r.without_equalities() if self.binds_equals and r.unsafe_variables() else r for r in rules)
+        solved = []
+        for rule in rules:
+            if self.binds_equals and rule.unsafe_variables():
+                check_growth(rule)
+                solved.append(rule.without_equalities())
+            else:
+                solved.append(rule)
         return [rule for rule in solved if rule]
 
     def scoped(self, sentence: Sentence) -> list[Sentence]:

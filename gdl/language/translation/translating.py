@@ -13,13 +13,13 @@ from gdl.language.source import SourceText
 from gdl.language.terms import MAX_DEPTH
 from gdl.language.translation import turns
 from gdl.language.translation.arithmetic import is_built_in
-from gdl.language.translation.calls import Calls, in_gdl_order
-from gdl.language.translation.formulas import read_sentences
 from gdl.language.translation.gamemaster.game import gamemaster_rules, is_gamemaster
 from gdl.language.translation.helpers import Names, readable
 from gdl.language.translation.idioms import Idioms
-from gdl.language.translation.syntaxes import grammar_of
-from gdl.language.translation.tables import with_tables
+from gdl.language.translation.lowering.calls import Calls, in_gdl_order
+from gdl.language.translation.lowering.tables import with_tables
+from gdl.language.translation.reading.formulas import read_sentences
+from gdl.language.translation.reading.syntaxes import grammar_of
 
 _ROOTS = (ROLE, INIT, *TARGETS.values())
 _PROLOG_ONLY = {

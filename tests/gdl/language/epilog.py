@@ -150,4 +150,5 @@ def random_game(random):
     lines += [f"turn :: control({a}) ==> ~control({a}) & control({b})" for a, b in ("ab", "ba")]
     lines += [f"goal(R,{value}) :- mate(R,X) & {body(['X', 'Y'])}" for value in (10, 20, 10)]
     lines += ["goal(b,N) :- p(3) & worth(N)", f"worth(5) :- {body(['X'])}", "worth(N) :- edge(1,N)"]
+    lines += [f"goal(a,N) :- {random.choice(['~q(M,M) & ', ''])}worth(M) & ~p(M) & edge(M,K) & plus(K,30,N)"]
     return "\n".join([*lines, f"terminal :- {body(['X', 'Y'])}"])

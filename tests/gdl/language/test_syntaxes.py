@@ -134,6 +134,11 @@ def test_a_rule_means_what_it_does_in_its_language(rules, moves):
         ("legal(r,1..999999999999).", 1, "limit of 100,000"),
         ("legal(r,a) :- n(1)" + ", n(1)" * 3000 + ".", 1, "limit of 5,000"),
         ("legal(r,a) :- n(1)" + ", (n(1) ; n(2))" * 40 + ".", 1, "limit of 1,024"),
+        (
+            "legal(r,A0) :- n(A40)" + "".join(f", A{i} = f(A{i + 1},A{i + 1})" for i in range(40)) + ".",
+            1,
+            "size",
+        ),
         ("m(1..400). legal(r,X*Y) :- m(X), m(Y).", 12, "limit of 100,000"),
     ],
     ids=lambda value: str(value)[:30],

@@ -1,5 +1,6 @@
 """A whole Gamemaster game as GDL: who moves, what is legal, and each role's one goal."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,13 +11,13 @@ from gdl.language.parser import Sentence
 from gdl.language.rules import DOES, GOAL, INIT, LEGAL, NEXT, ROLE, TERMINAL, TRUE, Literal, Rule
 from gdl.language.terms import Symbol, Term, unify
 from gdl.language.translation.arithmetic import COUNT
-from gdl.language.translation.calls import Calls
-from gdl.language.translation.formulas import OPERATION
 from gdl.language.translation.gamemaster.answers import FirstAnswers
 from gdl.language.translation.gamemaster.operations import Operations, effects_of
 from gdl.language.translation.gamemaster.views import Views, head_of
 from gdl.language.translation.helpers import CONNECTIVES, Names, by_relation, fact_tables, variable
-from gdl.language.translation.tables import with_tables
+from gdl.language.translation.lowering.calls import Calls
+from gdl.language.translation.lowering.tables import with_tables
+from gdl.language.translation.reading.formulas import OPERATION
 from gdl.language.translation.turns import CONTROL, NOOP, in_control, waiting_rule
 
 _SECTIONS = (ROLE, INIT, LEGAL, NEXT, GOAL, TERMINAL)
@@ -156,9 +157,8 @@ class _Translator:
         )
 
     def without_the_impossible(self, rules: list[Rule], moves: set[Symbol]) -> list[Rule]:
-        """The rules less those that read what never holds. It is worth a warning if the text itself reads that."""
+        """The rules less those that read what never holds."""
         facts = {rule.head.args[0].symbol for rule in rules if rule.head.symbol == NEXT}
-        views = {name: original for original, name in self.views.renamed.items()}
         defined = {rule.head.symbol for rule in rules}
 
         def is_possible(literal: Literal) -> bool:
@@ -169,24 +169,39 @@ class _Translator:
                 )
             return literal.is_comparison or atom.symbol in defined
 
+        self.warn_of([(rule, each.atom) for rule in rules for each in rule.body if not is_possible(each)])
+        readers = defaultdict(list)
+        for rule in rules:
+            for literal in (each for each in rule.body if each.binds):
+                readers[literal.atom.symbol].append(rule)
+        alive = {relation: set(own) for relation, own in by_relation(rules).items()}
+        pending = [
+            rule for rule in rules if not all(is_possible(each) for each in rule.body if each.positive)
+        ]
+        while pending:
+            relation = (rule := pending.pop()).head.symbol
+            alive[relation].discard(rule)
+            if not alive[relation]:
+                defined.discard(relation)
+                pending += readers.pop(relation, ())
+        kept = (rule for rule in rules if rule in alive[rule.head.symbol])
+        return [replace(rule, body=tuple(filter(is_possible, rule.body))) for rule in kept]
+
+    def warn_of(self, impossible: list[tuple[Rule, Term]]) -> None:
+        """Warn once of each fact or view that some rules read in vain. Helpers need no warning."""
+        views = {name: original for original, name in self.views.renamed.items()}
         origins = {sentence.position: sentence for sentence in self.sentences}
         missing: dict[Symbol, Rule] = {}
-        for rule in rules:
-            for atom in (literal.atom for literal in rule.body if not is_possible(literal)):
-                if atom.symbol == TRUE:
-                    missing.setdefault(atom.args[0].symbol, rule)
-                elif atom.name in views and atom.symbol not in self.written:
-                    missing.setdefault((views[atom.name], len(atom.args)), rule)
+        for rule, atom in impossible:
+            if atom.symbol == TRUE:
+                missing.setdefault(atom.args[0].symbol, rule)
+            elif atom.name in views and atom.symbol not in self.written:
+                missing.setdefault((views[atom.name], len(atom.args)), rule)
         for (name, arity), rule in missing.items():
             position = origins[rule.position].locate(name) if rule.position else None
             self.warnings.append(
                 RulesError(f"nothing defines or adds {name}/{arity}, so it never holds", position)
             )
-        while not all(is_possible(literal) for rule in rules for literal in rule.body):
-            rules = [rule for rule in rules if all(is_possible(each) for each in rule.body if each.positive)]
-            rules = [replace(rule, body=tuple(filter(is_possible, rule.body))) for rule in rules]
-            defined = {rule.head.symbol for rule in rules}
-        return rules
 
 
 def _counted(rules: Sequence[Rule]) -> Iterator[Rule]:

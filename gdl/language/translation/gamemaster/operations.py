@@ -13,9 +13,9 @@ from gdl.language.normalise import MAX_ALTERNATIVES
 from gdl.language.parser import Sentence
 from gdl.language.rules import DISTINCT, INIT, NEXT, TRUE, Literal, Rule
 from gdl.language.terms import Symbol, Term, unify
-from gdl.language.translation.formulas import CONDITIONAL
 from gdl.language.translation.gamemaster.views import Views, head_of
 from gdl.language.translation.helpers import CONNECTIVES, apart, variable, variables
+from gdl.language.translation.reading.formulas import CONDITIONAL
 
 
 def effects_of(sentence: Sentence) -> Iterator[tuple[tuple[Term, ...], Literal]]:
@@ -50,9 +50,9 @@ class Operations:
     def __init__(
         self, sentences: Sequence[Sentence], views: Views, when_played: Callable[[Rule, Term], Rule]
     ) -> None:
-        self.heads: dict[Symbol, list[Term]] = {}
-        for head in dict.fromkeys(map(head_of, sentences)):
-            self.heads.setdefault(head.symbol, []).append(head.substitute(apart(head)))
+        self.heads = dict.fromkeys(head.substitute(apart(head)) for head in map(head_of, sentences))
+        self.general = [head for head in self.heads if head.variables()]
+        actions = {head.symbol for head in self.heads}
         effects = [(sentence, *each) for sentence in sentences for each in effects_of(sentence)]
         self.performs: dict[Symbol, str] = {}
         self.removes: dict[Symbol, str] = {}
@@ -60,7 +60,7 @@ class Operations:
         for sentence, _, (atom, positive) in effects:
             if not positive and atom.symbol not in self.removes:
                 self.removes[atom.symbol] = views.names.fresh(f"removes_{atom.name}")
-            if positive and atom.symbol in self.heads and atom.symbol not in self.performs:
+            if positive and atom.symbol in actions and atom.symbol not in self.performs:
                 name = self.performs[atom.symbol] = views.names.fresh(f"performs_{atom.name}")
                 args = variables("x", len(atom.args))
                 self.rules.append(
@@ -116,7 +116,10 @@ class Operations:
         while pending:
             rule = pending.pop()
             fact = rule.head.args[0]
-            heads = [head for head in self.heads.get(fact.symbol, ()) if unify(head, fact) is not None]
+            if fact in self.heads:
+                continue
+            others = self.heads if fact.variables() else self.general
+            heads = [head for head in others if head.symbol == fact.symbol and unify(head, fact) is not None]
             matches = [(head, *_match(head, fact)) for head in heads]
             if any(head.substitute(binding) == fact for head, binding, _ in matches):
                 continue

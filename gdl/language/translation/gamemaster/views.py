@@ -10,8 +10,8 @@ from gdl.language.parser import Sentence
 from gdl.language.rules import DISTINCT, TRUE, Rule
 from gdl.language.terms import Term
 from gdl.language.translation.arithmetic import COUNT, calculation
-from gdl.language.translation.formulas import CONDITIONAL, OPERATION
 from gdl.language.translation.helpers import CONNECTIVES, Names, equality, negation, subject, variable
+from gdl.language.translation.reading.formulas import CONDITIONAL, OPERATION
 
 _RENAMED = {"legal": "allowed", "goal": "earns"}
 _RENAMED |= {name: f"own_{name}" for name in ("true", "does", "next", "sees", "input", "distinct", "knows")}

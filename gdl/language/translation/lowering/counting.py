@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from gdl.language.rules import Literal, Rule
 from gdl.language.terms import Term
-from gdl.language.translation.calls import Count
 from gdl.language.translation.helpers import Names, variable, variables
+from gdl.language.translation.lowering.calls import Count
 
 MAX_COUNTED = 1_000
 """How many items one count may pass over. Its circuit grows with the square of their number."""

@@ -2,7 +2,7 @@
 
 Most relations mean the same either way. One is *sensitive* if its meaning depends on which arguments its caller binds,
 and it becomes a helper for each *pattern* in which it is called. Such a helper's rules start with a *demand*: an atom
-that holds of the arguments that callers may pass. Demands only tell `tables` what values a variable can have.
+that holds of the arguments that callers may pass. Demands only tell `values` what values a variable can have.
 """
 
 from collections import defaultdict
@@ -15,7 +15,7 @@ from gdl.errors import LimitError, Position, RulesError
 from gdl.language.rules import KEYWORDS, Literal, Rule
 from gdl.language.terms import Symbol, Term, unify
 from gdl.language.translation.arithmetic import COUNT, is_built_in
-from gdl.language.translation.helpers import Names, by_relation, canonical, subject, variable
+from gdl.language.translation.helpers import Names, by_relation, canonical, check_growth, subject, variable
 
 DEMAND = ";demand"
 """What the name of each demand starts with."""
@@ -105,6 +105,7 @@ class Calls:
         self._marks, self._depth, self._work = count(), 0, 0
         for rule in rules:
             if rule.head.symbol not in self._sensitive:
+                check_growth(rule)
                 self.rules += self._followed(rule, 0)
 
     @staticmethod
@@ -231,6 +232,7 @@ class Calls:
             raise LimitError(f"calls nest deeper than the limit of {MAX_CALL_DEPTH} here", caller.position)
         demand, head = Literal(Term(pattern.demand, given)), Term(";", general.variables())
         for written in self._views[general.symbol]:
+            check_growth(written, written.head, general)
             if (binding := unify(written.head, general)) is None:
                 continue
             start = Rule(head, (demand, *written.body), written.position).substitute(binding)

@@ -20,8 +20,8 @@ from gdl.language.source import SourceText
 from gdl.language.terms import Term
 from gdl.language.translation import arithmetic
 from gdl.language.translation.helpers import ALWAYS, NEVER, equality, negation, variable
-from gdl.language.translation.pools import expanded
-from gdl.language.translation.syntaxes import is_certain
+from gdl.language.translation.reading.pools import expanded
+from gdl.language.translation.reading.syntaxes import is_certain
 
 OPERATION, CONDITIONAL = ";operation", ";conditional"
 """The names that Gamemaster's `::` and `==>` have in sentences."""
