@@ -10,7 +10,7 @@ from typer import Option
 
 from iggp.cli.console import print_table, progress_bar
 from iggp.cli.options import Jobs, Seed
-from iggp.mdp.registry import DEFAULT_BUDGET, DEFAULT_OPPONENT, LEARNERS, OPPONENTS
+from iggp.mdp.registry import DEFAULT_BLIND_OPPONENT, DEFAULT_BUDGET, DEFAULT_OPPONENT, LEARNERS, OPPONENTS
 
 app = typer.Typer(
     help="Build tabular MDPs in BRIDGE's format, analyse them, and learn them.",
@@ -44,10 +44,22 @@ def build(
     role: Annotated[
         str | None, Option(help="The agent.", show_default="the first that is not named random")
     ] = None,
-    opponent: Annotated[str, Option(help=f"One of {', '.join(OPPONENTS)}.")] = DEFAULT_OPPONENT,
-    seed: Annotated[int, Option(min=0, help="Of the seeded opponent.")] = 0,
+    opponent: Annotated[
+        str | None,
+        Option(
+            help=f"One of {', '.join(OPPONENTS)}, or a player such as mcts:simulations=100.",
+            show_default=f"{DEFAULT_OPPONENT}, or with hidden information {DEFAULT_BLIND_OPPONENT}",
+        ),
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="Of the seeded opponent, or of a player.")] = 0,
     start: Annotated[int, Option(min=0, help="Which start state, if the game has several.")] = 0,
     shaped: Annotated[bool, Option("--shaped", help="Pay each change of goal value as it happens.")] = False,
+    whole_state: Annotated[
+        bool, Option("--whole-state", help="Show the agent what the rules hide from it.")
+    ] = False,
+    no_chance: Annotated[
+        bool, Option("--no-chance", help="Take the role named random for a player.")
+    ] = False,
     horizon: Horizon = None,
     consolidate: Annotated[
         str, Option(help="Merge states by observations, rewards or none.")
@@ -69,6 +81,8 @@ def build(
         seed=seed,
         start=start,
         shaped=shaped,
+        whole_state=whole_state,
+        chance=not no_chance,
         horizon=horizon,
         consolidate=consolidate,
         max_states=max_states,
@@ -79,7 +93,8 @@ def build(
     recipes.write(mdp, out, policy=policy, overwrite=overwrite)
     print(f"{out}: {mdp.num_states:,} states, {mdp.num_actions} actions, horizon {mdp.horizon}")
     if game:
-        print(f"role {mdp.source.role}, opponent {opponent}, seed {seed}")
+        observes = f", observes {mdp.source.observes}" if mdp.source.observes else ""
+        print(f"role {mdp.source.role}, opponent {mdp.source.opponent}, seed {seed}{observes}")
 
 
 @app.command()

@@ -25,7 +25,7 @@ _Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 _DETERMINISTIC = "transitions", "rewards"
 _STOCHASTIC = "outcome_transitions", "outcome_rewards", "outcome_probabilities"
 _SOURCE_KINDS = {
-    **dict.fromkeys(("origin", "base_mdp_name", "role", "opponent"), "U"),
+    **dict.fromkeys(("origin", "base_mdp_name", "role", "opponent", "observes"), "U"),
     **dict.fromkeys(("seed", "start"), "iu"),
     "reward_factor": "iuf",
 }

@@ -13,6 +13,7 @@ Row = TypeVar("Row")
 
 DEFAULT_BUDGET = 5_000_000  # steps in one run of a learner
 DEFAULT_OPPONENT = "minimax"
+DEFAULT_BLIND_OPPONENT = "random"  # in a game with hidden information
 OPPONENTS = {
     "seeded": "iggp.mdp.building.opponents:seeded",
     "first": "iggp.mdp.building.opponents:first",
@@ -20,6 +21,8 @@ OPPONENTS = {
     "random": "iggp.mdp.building.opponents:uniform",
 }
 """Each function takes an `opponents.Opposition`, and returns the probability of each reply in each state."""
+BLIND_OPPONENTS = "first", "random"
+"""Those that may play with hidden information. Each draws evenly from moves that it picks by its legal ones alone."""
 
 
 class Algorithm(NamedTuple):

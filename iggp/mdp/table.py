@@ -30,6 +30,9 @@ MAX_HORIZON = 1_000_000
 MAX_OUTCOMES = 400_000_000
 """The most outcomes that a table may have, also when it is unrolled over its horizon."""
 
+PERCEPTS, WHOLE_STATE = "percepts", "state"
+"""What the agent can be shown in a game with hidden information."""
+
 
 class Outcomes(NamedTuple):
     """What each pair can lead to, as three arrays of shape (S, A, K). Spare outcomes have probability 0."""
@@ -41,9 +44,13 @@ class Outcomes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """The GDL terms that the states and actions of a game's MDP stand for."""
+    """The GDL terms that the states and actions of a game's MDP stand for.
+
+    They have the numbers that they have in the game's environments, so some may never occur.
+    """
 
     facts: tuple[str, ...]
+    """With hidden information, these are the features of the role's observations, such as `(saw (own 3))`."""
     bits: Bytes
     """Row s says which facts hold in state s, packed by `np.packbits`. The shape is (S, ceil(facts / 8))."""
     moves: tuple[str, ...]
@@ -74,6 +81,8 @@ class Provenance(NamedTuple):
     seed: int | None = None
     start: int | None = None
     """These four are what a game's MDP was built with. They are None if it is no game's, or they are unknown."""
+    observes: str | None = None
+    """In a game with hidden information, `PERCEPTS` if the states are information states, and else `WHOLE_STATE`."""
 
 
 class MDP:

@@ -2,13 +2,13 @@
 
 The actions of a state are the role's legal moves in sorted order, padded with copies. The reward is the role's
 goal value, paid on the move that ends the game. Turns in which it can only pass are part of its previous step.
+In a game with hidden information, a state is one of the role's information states.
 
 >>> build("tictactoe").horizon
 5
 """
 
 from pathlib import Path
-from pkgutil import resolve_name
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,12 +17,16 @@ from scipy import sparse
 import gdl
 from gdl import NO_GOAL, SEVERAL_GOALS, LimitError, PlayError, memory
 from iggp.catalogue import lookup
-from iggp.mdp.building.dynamics import Dynamics
-from iggp.mdp.building.opponents import Opposition
-from iggp.mdp.registry import DEFAULT_OPPONENT, OPPONENTS, look_up
-from iggp.mdp.table import END, MAX_OUTCOMES, MDP, Labels, Provenance
+from iggp.mdp.building import opponents
+from iggp.mdp.building.beliefs import MAX_STATES, Budget, expected, find_beliefs
+from iggp.mdp.building.dynamics import Dynamics, StateDynamics
+from iggp.mdp.building.information import InformationDynamics
+from iggp.mdp.building.worlds import find_worlds
+from iggp.mdp.table import END, MAX_OUTCOMES, MDP, PERCEPTS, WHOLE_STATE, Provenance
 from iggp.play import roles
 from iggp.play.minimax.joint_moves import split_joint_moves
+from iggp.play.players import Player
+from iggp.play.registry import PlayerSpec
 from iggp.runtime import arrays, options
 from iggp.runtime.arrays import Floats, Ints
 from iggp.runtime.errors import InputError
@@ -38,11 +42,12 @@ _BYTES_A_REWARD = 15  # with its next state, and the checks of both
 def build(
     game: gdl.Game | str | Path,
     role: str | None = None,
-    opponent: str = DEFAULT_OPPONENT,
+    opponent: PlayerSpec | None = None,
     *,
     seed: int = 0,
     start: int = 0,
     shaped: bool = False,
+    whole_state: bool = False,
     max_states: int | None = None,
     progress: Progress | None = None,
 ) -> MDP:
@@ -51,25 +56,39 @@ def build(
     Args:
         game: A game, its name, or the path of its rules.
         role: The agent. By default it is the first role that is not chance, which is the role named `random`.
-        opponent: How the other players move: a name in `iggp.mdp.registry.OPPONENTS`.
-        seed: The seed of the "seeded" opponent.
+        opponent: How the other players move: a name in `iggp.mdp.registry.OPPONENTS`, or anything that `iggp.player`
+            takes. By default it is "minimax", or "random" in a game with hidden information.
+        seed: The seed of the "seeded" opponent, or of a player that is given by name.
         start: Which of `game.starts` play starts from.
         shaped: Whether to pay each change in the role's goal value as it happens, and not all at the end.
-        max_states: The most states that the game may have, as in `game.graph`.
+        whole_state: Whether the agent sees the whole state of a game with hidden information. No opponent does.
+        max_states: The most states that the game may have, as in `game.graph`, and the most information states.
+            By default those may be 1,000,000.
         progress: A function that is told how the search of the states is going.
 
     Returns:
         The MDP. Its horizon is its longest path, or None if it has a cycle.
 
     Raises:
-        InputError: If the game, the role or the opponent is unknown, or an option is out of range.
+        InputError: If the game, the role or the opponent is unknown, an option is out of range, or the opponent is
+            not repeatable or would read what its role cannot know.
         PlayError: If play can reach a state with no legal move, or end without exactly one goal value.
         LimitError: If the game has too many states, or needs more memory than is free.
     """
     game = game if isinstance(game, gdl.Game) else lookup.game(game)
     role = roles.agent(game, None if role is None else game.term(role))
-    look_up("opponent", opponent, OPPONENTS)  # before the slow search
-    view = View(game.graph(max_states, progress), role, opponent, seed=seed, start=start)
+    options.checked("seed", seed, int)
+    opponents.find_opponent(game, opponent, seed)  # before the slow search
+    view = View(
+        game.graph(max_states, progress),
+        role,
+        opponent,
+        seed=seed,
+        start=start,
+        whole_state=whole_state,
+        max_states=max_states,
+        progress=progress,
+    )
     del view.graph  # to make room for the tables
     return view.mdp(shaped=shaped)
 
@@ -85,48 +104,74 @@ class View:
         self,
         graph: gdl.Graph,
         role: str | None = None,
-        opponent: str = DEFAULT_OPPONENT,
+        opponent: PlayerSpec | None = None,
         *,
         seed: int = 0,
         start: int = 0,
+        whole_state: bool = False,
+        max_states: int | None = None,
+        progress: Progress | None = None,
     ) -> None:
         options.checked("seed", seed, int)
         options.checked("start", start, int)
+        options.checked("whole_state", whole_state, bool)
+        options.checked("max_states", max_states, options.NonNegative | None)
         if not 0 <= start <= (last := len(graph.starts) - 1):
             raise InputError(f"start is {start}, but the game's start states are 0 to {last}")
-        strategy = resolve_name(look_up("opponent", opponent, OPPONENTS))
+        called, strategy = opponents.find_opponent(graph.game, opponent, seed)
         name, first = roles.agent(graph, role), int(graph.starts[start])
-        self.graph, self.role, self._terminal = graph, graph.roles.index(name), graph.terminal
+        self.graph, self.role = graph, graph.roles.index(name)
         self._source = Provenance(
-            "gdl", reward_factor=_TOP_GOAL, role=str(name), opponent=opponent, seed=seed, start=start
+            "gdl",
+            reward_factor=_TOP_GOAL,
+            role=str(name),
+            opponent=called,
+            seed=None if isinstance(opponent, Player) else seed,
+            start=start,
+            observes=(WHOLE_STATE if whole_state else PERCEPTS) if graph.game.has_percepts else None,
         )
         memory.require(_BYTES_A_STATE * len(graph), f"the MDP of a game of {len(graph):,} states")
         self.goals = _checked_goals(graph, self.role)
         """The role's goal value in each state of the graph, or 0 where it has no single one."""
         if graph.terminal[first]:
             raise PlayError(f"the game is over in its start state: {graph.state(first)}")
-        joint = split_joint_moves(graph, self.role)
-        dynamics = Dynamics(graph, joint, strategy(Opposition(graph, joint, self.goals, seed)), first)
+        opposition = opponents.Opposition(graph, split_joint_moves(graph, self.role), self.goals, seed)
+        self._beliefs: tuple[sparse.csr_array, Ints] | None = None  # with the row of each information state
+        with opponents.rewinding(strategy):
+            if self._source.observes == PERCEPTS:
+                budget = Budget(MAX_STATES if max_states is None else max_states, progress)
+                beliefs = find_beliefs(
+                    opposition, find_worlds(opposition, strategy, first, budget.limit), budget
+                )
+                known = InformationDynamics(opposition, beliefs, budget)
+                self._beliefs = beliefs.states, known.held
+            dynamics = known if self._beliefs else _state_dynamics(opposition, strategy, first)
+        self._terminal, first = dynamics.terminal, int(dynamics.reached[0])
 
-        deciding = ~dynamics.passing & ~graph.terminal
+        deciding = ~dynamics.passing & ~dynamics.terminal
         if dynamics.passing[first]:  # an opening pass is a step unless it surely leads to one decision
             opening = dynamics.outcomes(dynamics.reached[:1])
-            deciding[first] = opening.nnz > 1 or graph.terminal[opening.indices[0]]
+            deciding[first] = opening.nnz > 1 or dynamics.terminal[opening.indices[0]]
         self.states: Ints = dynamics.reached[deciding[dynamics.reached]]
-        """Each state's index in the graph, with shape (S,)."""
-        self.legal_counts = joint.counts[self.states, self.role]
+        """Each state's index in the graph, or with hidden information its row in `beliefs`, with shape (S,)."""
+        self.legal_counts = dynamics.legal_counts[self.states]
         arrivals, self.probabilities = _tabulate(dynamics, self.states, self.legal_counts)
         self.arrivals: Ints = arrivals
-        """Each outcome's index in the graph, whether or not the game goes on there: (S, A) or (S, A, K)."""
-        moves = dynamics.move_ids(self.states, arrivals.shape[1])
-        self.labels = _labels(graph, self.role, self.states, moves)
+        """The same for each outcome, whether or not the game goes on there: (S, A) or (S, A, K)."""
+        self.labels = dynamics.labels(self.states, arrivals.shape[1])
+
+    @property
+    def beliefs(self) -> sparse.csr_array | None:
+        """The probability of each of the graph's states in each information state, or None if nothing is hidden."""
+        return self._beliefs and self._beliefs[0][self._beliefs[1]]
 
     @memory.refusing("the game's MDP")
     def mdp(self, goals: ArrayLike | None = None, *, shaped: bool = False) -> MDP:
         """Return the role's MDP. The opponent stays the one that was chosen for the rules' goal values.
 
         Args:
-            goals: A goal value for each of the graph's N states, with shape (N,), in place of the rules'.
+            goals: A goal value for each of the graph's N states, with shape (N,), in place of the rules'. With
+                hidden information, each is averaged over the states that the role cannot tell apart.
             shaped: Whether to pay each change in the goal value as it happens, and not all at the end.
 
         Raises:
@@ -135,6 +180,8 @@ class View:
         """
         goals = self.goals if goals is None else arrays.reals("goals", goals, self.goals.shape)
         memory.require(_BYTES_A_REWARD * self.arrivals.size, _describe(*self.arrivals.shape[:2]))
+        if self._beliefs:
+            goals = expected(self._beliefs[0], goals)[self._beliefs[1]]
         numbers = np.full(len(goals), END, np.int32)
         numbers[self.states] = np.arange(len(self.states))
         rewards = (goals if shaped else np.where(self._terminal, goals, 0))[self.arrivals]
@@ -144,6 +191,20 @@ class View:
         mdp = MDP(*tables, legal_counts=self.legal_counts, labels=self.labels, source=self._source)
         mdp.horizon = mdp.longest_path
         return mdp
+
+
+def _state_dynamics(
+    opposition: opponents.Opposition, opponent: opponents.Strategy | Player, start: int
+) -> Dynamics:
+    if isinstance(opponent, Player) and opposition.graph.game.has_percepts:
+        raise InputError(
+            f"{opponent.name} goes by its role's history, which the state need not hold, so the whole states would "
+            "not make an MDP: use the opponent 'random' or 'first' with them"
+        )
+    weights = (
+        opponents.ask(opposition, opponent, start) if isinstance(opponent, Player) else opponent(opposition)
+    )
+    return StateDynamics(opposition.graph, opposition.joint, weights, start)
 
 
 def _describe(states: int, actions: int) -> str:
@@ -192,17 +253,3 @@ def _pad(distributions: sparse.csr_array, width: int) -> tuple[Ints, Floats]:
     real = np.arange(width) < np.diff(distributions.indptr)[:, None]
     places = distributions.indptr[:-1, None] + real * np.arange(width)
     return distributions.indices[places], distributions.data[places] * real
-
-
-def _labels(graph: gdl.Graph, role: int, states: Ints, moves: Ints) -> Labels:
-    """Labels that keep only the facts and the moves that occur. `moves` is renumbered in place."""
-    batches = [states[block] for block in arrays.blocks((len(states), len(graph.facts)))]
-    facts = np.flatnonzero(np.any([graph.features(batch).any(axis=0) for batch in batches], axis=0))
-    bits = np.concatenate([np.packbits(graph.features(batch)[:, facts], axis=1) for batch in batches])
-    played = np.zeros(len(graph.actions[role]), np.bool_)
-    played[moves] = True
-    numbers = np.cumsum(played, dtype=np.int32) - 1
-    for block in arrays.blocks(moves.shape):
-        moves[block] = numbers[moves[block]]
-    names = tuple(graph.actions[role][move] for move in np.flatnonzero(played))
-    return Labels(tuple(graph.facts[fact] for fact in facts), bits, names, moves)

@@ -1,20 +1,30 @@
 """What the roles other than the agent and chance do in each state of a game's graph.
 
 An opponent is a function from an `Opposition` to the probability of each reply in each state, in one array that
-`JointMoves.reply_offsets` indexes. `iggp.mdp.registry.OPPONENTS` names them all.
+`JointMoves.reply_offsets` indexes. `iggp.mdp.registry.OPPONENTS` names them all. A player can be one too.
 """
 
 import hashlib
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pkgutil import resolve_name
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gdl import Graph
+from gdl import Game, Graph
+from iggp.mdp.building.dynamics import list_outcomes
+from iggp.mdp.registry import BLIND_OPPONENTS, DEFAULT_BLIND_OPPONENT, DEFAULT_OPPONENT, OPPONENTS
 from iggp.play.minimax.joint_moves import JointMoves
 from iggp.play.minimax.values import solve
+from iggp.play.players import Player, RandomPlayer
+from iggp.play.registry import PLAYERS, PlayerSpec, player
+from iggp.play.roles import deciding
 from iggp.runtime.arrays import Floats, Ints
+from iggp.runtime.errors import InputError, unknown
 
 _BATCH_BITS = 2**24  # how many facts are unpacked at once
+_STATES_AT_ONCE = 4096  # that a player is asked about
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, as in Fibonacci hashing
 
 
@@ -26,6 +36,80 @@ class Opposition(NamedTuple):
     goals: Floats
     """The agent's goal value in each of the graph's states, with shape (N,)."""
     seed: int
+
+
+Strategy: TypeAlias = Callable[[Opposition], Floats]
+
+
+def find_opponent(game: Game, spec: PlayerSpec | None, seed: int) -> tuple[str, Strategy | Player]:
+    """Return the name of the opponent that `spec` stands for, as in `build`, and its strategy or its player.
+
+    Raises `InputError` if there is none, or it is not repeatable, or it would read what is hidden in `game`.
+    """
+    if spec is None:
+        spec = DEFAULT_BLIND_OPPONENT if game.has_percepts else DEFAULT_OPPONENT
+    is_alone = len(deciding(game)) == 1
+    name = spec.strip().lower() if isinstance(spec, str) else ""
+    if name in OPPONENTS:
+        if game.has_percepts and not is_alone and name not in BLIND_OPPONENTS:
+            raise InputError(
+                f"the opponent {name} reads the whole state, which no role of {game.rulebook.name} may know, since "
+                f"the game has hidden information: use {', '.join(BLIND_OPPONENTS)} or a function of your own"
+            )
+        return name, resolve_name(OPPONENTS[name])
+    if not (
+        isinstance(spec, Player) or callable(spec) or name.partition(":")[0].strip() in (*PLAYERS, "python")
+    ):
+        raise unknown("opponent", spec, [*OPPONENTS | PLAYERS, "python:FILE.py:NAME"])
+    chosen = player(spec, seed=seed)
+    if not chosen.is_repeatable:
+        raise InputError(
+            f"{chosen.name} is not repeatable, so the same seed would not give the same MDP: "
+            "limit a search by simulations=N, and not by time"
+        )
+    if is_alone or type(chosen) is RandomPlayer:
+        return chosen.name, uniform
+    chosen.check(game)
+    return chosen.name, chosen
+
+
+@contextmanager
+def rewinding(opponent: Strategy | Player) -> Iterator[None]:
+    """Put a player's random generator back afterwards, so that the same player gives the same table again."""
+    saved = opponent.random.bit_generator.state if isinstance(opponent, Player) else {}
+    try:
+        yield
+    finally:
+        if isinstance(opponent, Player):
+            opponent.random.bit_generator.state = saved
+
+
+def opposing(graph: Graph, agent: int) -> list[int]:
+    """Return the places of the opponents among the roles, given the agent's."""
+    return [place for place, role in enumerate(graph.roles) if place != agent and role != graph.chance]
+
+
+def ask(opposition: Opposition, opponent: Player, start: int) -> Floats:
+    """Reply as a player does. It is asked once about each state that play can reach from `start`, breadth first."""
+    graph, joint, game = opposition.graph, opposition.joint, opposition.graph.game
+    weights, is_found = np.zeros(joint.reply_offsets[-1]), graph.terminal.copy()
+    layer = np.array([start], np.int32)
+    while len(layer):
+        is_found[layer] = True
+        for batch in np.array_split(layer, 1 + len(layer) // _STATES_AT_ONCE):
+            replies = np.zeros(len(batch), np.int64)
+            for place in opposing(graph, joint.agent):
+                role, counts = graph.roles[place], joint.counts[batch, place]
+                states = list(map(graph.state, batch[counts > 1]))
+                moves = zip(states, opponent.moves(game, states, role), strict=True)
+                replies *= counts
+                replies[counts > 1] += np.array(
+                    [game.legal(s)[role].index(move) for s, move in moves], np.int64
+                )
+            weights[joint.reply_offsets[batch] + replies] = 1
+        reached = list_outcomes(joint, weights, layer)[1]
+        layer = np.unique(reached[~is_found[reached]])
+    return weights
 
 
 def seeded(opposition: Opposition) -> Floats:

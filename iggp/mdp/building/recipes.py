@@ -12,32 +12,33 @@ from iggp.mdp import npz
 from iggp.mdp.building import games
 from iggp.mdp.building.consolidation import consolidate
 from iggp.mdp.building.emulators.search import from_emulator
-from iggp.mdp.registry import DEFAULT_OPPONENT, OPPONENTS, look_up
-from iggp.mdp.table import MDP
+from iggp.mdp.table import MDP, PERCEPTS
 from iggp.runtime import options
 from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.jobs import Progress
 
 _CONSOLIDATIONS = "observations", "rewards", "none"
-_FOR_GAMES = "role", "opponent", "seed", "start", "shaped"
+_FOR_GAMES = "role", "opponent", "seed", "start", "shaped", "whole_state"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(options.CheckedRecord):
     """The options of `iggp mdp build`, given by keyword. Exactly one of `game` and `env` is needed.
 
-    `game`, `role`, `opponent`, `seed`, `start` and `shaped` are as in `build`, and `env` is the name that
-    `from_emulator` takes. `horizon` takes the place of the MDP's own. Raises `InputError` if an option is
-    wrong, or the options do not go together.
+    `game`, `role`, `opponent`, `seed`, `start`, `shaped` and `whole_state` are as in `build`, and `chance` is as in
+    `iggp.game`. `env` is the name that `from_emulator` takes. `horizon` takes the place of the MDP's own. Raises
+    `InputError` if an option is wrong, or the options do not go together.
     """
 
     game: str | None = None
     env: str | None = None
     role: str | None = None
-    opponent: str = DEFAULT_OPPONENT
+    opponent: str | None = None
     seed: int = 0
     start: int = 0
     shaped: bool = False
+    whole_state: bool = False
+    chance: bool = True
     horizon: options.Count | None = None
     consolidate: str = "observations"
     """What merged states must have in common: "observations", or only "rewards". With "none", none merge."""
@@ -45,13 +46,15 @@ class Recipe(options.CheckedRecord):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        look_up("opponent", self.opponent, OPPONENTS)
         if self.consolidate not in _CONSOLIDATIONS:
             raise unknown("way to consolidate", self.consolidate, _CONSOLIDATIONS)
         if bool(self.game) == bool(self.env):
             raise InputError("give either a GAME or --env")
-        if self.env and any(getattr(self, name) != getattr(Recipe, name) for name in _FOR_GAMES):
-            raise InputError("--role, --opponent, --seed, --start and --shaped are for games, not for --env")
+        if self.env and any(getattr(self, name) != getattr(Recipe, name) for name in (*_FOR_GAMES, "chance")):
+            raise InputError(
+                "--role, --opponent, --seed, --start, --shaped, --whole-state and --no-chance "
+                "are for games, not for --env"
+            )
 
     @memory.refusing("building the MDP")
     def build(self, *, progress: Progress | None = None) -> MDP:
@@ -65,14 +68,17 @@ class Recipe(options.CheckedRecord):
             mdp = self._from_game(self.game, progress)
         else:
             mdp = from_emulator(str(self.env), self.horizon, max_states=self.max_states, progress=progress)
-        if self.consolidate == "none" or (by_observations and self.game):  # no two states have the same facts
+        all_look_different = self.game and mdp.source.observes != PERCEPTS
+        if self.consolidate == "none" or (by_observations and all_look_different):
             return mdp
         return consolidate(mdp, observations=by_observations)
 
     def _from_game(self, name: str, progress: Progress | None) -> MDP:
         source = lookup.source(name)
         chosen = {option: getattr(self, option) for option in _FOR_GAMES}
-        mdp = games.build(source.load(), **chosen, max_states=self.max_states, progress=progress)
+        mdp = games.build(
+            source.load(chance=self.chance), **chosen, max_states=self.max_states, progress=progress
+        )
         if not (self.horizon or mdp.horizon):
             raise InputError(f"play in {source.name} can go round a cycle: give --horizon")
         about = mdp.source._replace(base_mdp_name=source.name if self.shaped else "")

@@ -190,7 +190,7 @@ def _names(paths: str | Path | Sequence[str | Path]) -> dict[str, Path]:
 def _fingerprint(mdp: MDP, policy: Any) -> str:
     digest = hashlib.sha256(f"{mdp.transitions.shape} {mdp.horizon}".encode())
     if mdp.source.role is not None:  # two roles can have the same tables, but not the same row
-        digest.update(json.dumps(mdp.source).encode())
+        digest.update(json.dumps(mdp.source if mdp.source.observes else mdp.source[:-1]).encode())
     for table in mdp.transitions, mdp.rewards, mdp.probabilities, mdp.legal_counts, policy:
         if table is not None:
             digest.update(np.ascontiguousarray(table).data)

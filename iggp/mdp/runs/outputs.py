@@ -52,7 +52,10 @@ def describe(name: str, mdp: MDP) -> dict[str, Any]:
     kind = "reward_shaping" if mdp.source.base_mdp_name else "base"
     states = mdp.num_states + 1  # BRIDGE counts the end as a state
     sizes = {"horizon": mdp.steps, "num_actions": mdp.num_actions, "num_states_consolidated": states}
-    return {"mdp_name": name, "type": kind} | mdp.source._asdict() | sizes
+    source = mdp.source._asdict()
+    if not mdp.source.observes:  # only a game with hidden information has this column
+        del source["observes"]
+    return {"mdp_name": name, "type": kind} | source | sizes
 
 
 def of_analysis(analysis: Analysis, *, with_files: bool = True) -> WorkOutput:

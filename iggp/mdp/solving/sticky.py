@@ -69,7 +69,8 @@ def count_sticky_states(mdp: MDP, unrolled: Unrolled) -> int:
     early, before_last = (unrolled.states[: layers[np.clip(horizon - n, 0, len(layers) - 1)]] for n in (2, 1))
     arrivals = np.unique(np.append(_arrivals(mdp, before_last), 0))
     if (_arrivals(mdp, early) < 0).any():
-        return int(np.count_nonzero(arrivals >= 0)) + mdp.num_moves
+        moves = np.count_nonzero(np.bincount(mdp.move_ids.ravel())) if mdp.labels else mdp.num_actions
+        return int(np.count_nonzero(arrivals >= 0) + moves)
     return len(arrivals)
 
 

@@ -12,13 +12,14 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.random import Generator
 
-from gdl import Term
+from gdl import SEES, Term
 from iggp.dataset.atoms import unflatten
 from iggp.dataset.folder import Dataset
 from iggp.dataset.layout import SPLITS
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
 from iggp.mdp import END, MDP
+from iggp.mdp.table import PERCEPTS
 from iggp.runtime.arrays import Bools
 from iggp.runtime.errors import InputError, unknown
 from iggp.studies.batch.transitions import Batch, TransitionRow
@@ -91,10 +92,14 @@ class DatasetBatch(NamedTuple):
             A batch over the MDP's states and actions.
 
         Raises:
-            InputError: If the MDP is not a game's, or no transition is a step of it.
+            InputError: If the MDP is not over a game's whole states, or no transition is a step of it.
         """
         if mdp.labels is None:
             raise InputError("this MDP was not built from a game, so its states have no facts")
+        if mdp.source.observes == PERCEPTS:
+            raise InputError(
+                "this MDP is over information states, but a dataset's examples hold whole states"
+            )
         numbers = state_numbers(mdp.labels, *self.features()).tolist()
         places = {END: END} | {index: number for index, number in enumerate(numbers) if number >= 0}
         onward, steps, passing = defaultdict(list), [], self.legal.sum(axis=1) == 1
@@ -167,10 +172,15 @@ def from_dataset(
         The batch, with the states and moves that it indexes and the counts of dropped examples.
 
     Raises:
-        InputError: If the game, the role or a split is unknown, or no example makes a transition.
+        InputError: If the game, the role or a split is unknown, the game has hidden information, or no example
+            makes a transition.
     """
     dataset, splits = Dataset(folder), [splits] if isinstance(splits, str) else list(dict.fromkeys(splits))
     tasks = [dataset.read(game, "next", split) for split in splits]
+    if any(dataset.path(game, SEES[0], split).exists() for split in SPLITS):
+        raise InputError(
+            f"{game} has hidden information, but a dataset's examples hold whole states, which no role may know"
+        )
     role = _role(tasks, role)
     inside, anywhere = _labels(dataset, game, role, splits)
     steps: list[TransitionRow] = []

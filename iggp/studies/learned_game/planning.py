@@ -42,12 +42,17 @@ class TrueGame:
         seed: The seed of a seeded opponent.
 
     Raises:
-        InputError: If random play is already optimal.
+        InputError: If the game has hidden information, or random play is already optimal.
     """
 
     def __init__(self, setup: GameSetup, seed: int) -> None:
         self._setup, self._seed = setup, seed
         self.game = setup.source.load()
+        if self.game.has_percepts:
+            raise InputError(
+                f"{setup.source.name} has hidden information, but this study plans on whole states, "
+                "which no role may know"
+            )
         graph = self.game.graph(MAX_STATES)
         self._role = agent(self.game, setup.role or None)
         self._max_states = _SPARE_STATES + _GROWTH * len(graph)

@@ -23,6 +23,7 @@ import pandas as pd
 import gdl
 from gdl import Error, LimitError, Position
 from iggp.mdp import END
+from iggp.mdp.table import PERCEPTS
 from iggp.runtime.arrays import Floats, Ints
 from iggp.runtime.errors import InputError
 from iggp.studies.preferences.segments import Pairs, Segments
@@ -81,6 +82,7 @@ class PairFile:
 
     def pairs_in(self, world: World) -> Pairs:
         """Return the pairs as arrays of a world's states and actions. Raises `InputError` if it lacks a step."""
+        _check_names(world)
         numbers = {_folded(world.state_terms(state)): state for state in world.live}
         parse = cache(lambda text: _folded(sentence.term for sentence in gdl.parse(text)))
         places = []
@@ -158,10 +160,25 @@ def write_pairs(path: str | Path, world: World, segments: Segments, labels: Floa
 
 def name_steps(world: World, states: Ints, actions: Ints) -> tuple[list[str], list[str]]:
     """Return the names that a world gives to N states, and to the action taken in each. Both have shape (N,)."""
+    _check_names(world)
     state_names = {state: " ".join(world.state_terms(state)) for state in np.unique(states)}
     action_names = {state: world.action_names(state) for state in state_names}
     steps = zip(states, actions, strict=True)
     return [state_names[state] for state in states], [action_names[state][action] for state, action in steps]
+
+
+def _check_names(world: World) -> None:
+    """Raise `InputError` if two information states would have one name, since a name leaves out part of a history."""
+    labels = world.mdp.labels
+    if (
+        labels
+        and world.mdp.source.observes == PERCEPTS
+        and len(np.unique(labels.bits, axis=0)) < len(labels.bits)
+    ):
+        raise InputError(
+            "the game has hidden information, and different information states have the same observation, "
+            "so a file of pairs cannot name them"
+        )
 
 
 def _steps(path: str) -> Iterator[tuple[int, list[str]]]:

@@ -84,13 +84,14 @@ def test_the_first_opponent_plays_its_first_move():
     assert mdp.state(mdp.transitions[0, 4]) == tuple(state)
 
 
-def test_a_seeded_opponent_depends_on_the_seed_and_not_on_the_engine(tmp_path):
-    files = []
+def test_a_seeded_opponent_depends_on_the_seed_and_not_on_the_engine():
+    tables = []
     for engine, seed in ("circuit", 1), ("interpreter", 1), ("circuit", 2):
         mdp = build(iggp.game("twenty_one", engine), opponent="seeded", seed=seed)
-        save(mdp.replace(source=None), tmp_path / "game.npz")
-        files.append((tmp_path / "game.npz").read_bytes())
-    assert files[0] == files[1] != files[2]
+        tables.append(
+            [mdp.transitions.tolist(), mdp.rewards.tolist(), list(map(mdp.state, range(mdp.num_states)))]
+        )
+    assert tables[0] == tables[1] != tables[2]
 
 
 def test_shaping_and_other_goals():
@@ -148,6 +149,58 @@ def test_merging_by_rewards_keeps_the_analyses():
 def test_a_faulty_game_is_refused_with_the_state(old, new, message):
     with pytest.raises(gdl.PlayError, match=message):
         build(gdl.loads(COUNTER.replace(old, new)))
+
+
+@pytest.mark.parametrize(
+    ("name", "engine"), [("tictactoe", "circuit"), ("nim", "circuit"), ("rock_paper_scissors", "interpreter")]
+)
+def test_a_table_has_the_numbers_of_the_environments(name, engine):
+    pytest.importorskip("pettingzoo")
+    game, rng = iggp.game(name, engine), np.random.default_rng(0)
+    role = game.roles[0]
+    mdp = build(game, role, "first")
+    table, zoo = iggp.mdp.TableEnv(mdp, actions="moves"), iggp.mdp.GameEnv(game)
+    vector = iggp.mdp.GameVectorEnv(game, 1, opponent=lambda game, state, role: game.legal(state)[role][0])
+    assert (mdp.labels.facts, mdp.labels.moves) == (game.vector(1).facts, game.vector(1).moves[role])
+    assert (mdp.labels.facts, mdp.labels.moves) == (zoo.facts, zoo.moves[role])
+    (seen, _), (same, _), ended = table.reset(seed=0), vector.reset(seed=0), False
+    while not ended:
+        for other in (
+            {key: rows[0] for key, rows in same.items()},
+            zoo.set_state(game.state(mdp.state(table.get_state()[0])))[role],
+        ):
+            assert all(np.array_equal(seen[key], other[key]) for key in seen)
+        action = rng.choice(np.flatnonzero(seen["action_mask"]))
+        (seen, reward, ended, *_), (same, rewards, *_) = table.step(action), vector.step([action])
+        if ended or seen["action_mask"].sum() > 1:
+            assert reward == rewards[0]
+        else:  # the environment makes a forced move by itself
+            break
+
+
+def test_terms_that_cannot_be_listed_are_numbered_as_they_occur():
+    game = gdl.loads(
+        "(role a) (init (n 0)) (legal a go) (<= (next (n (s ?x))) (true (n ?x)))"
+        "(<= terminal (true (n (s (s 0))))) (goal a 1)",
+        engine="interpreter",
+    )
+    assert build(game).state(1) == ("(n (s 0))",)
+
+
+def test_the_role_named_random_can_be_a_player(cli, tmp_path):
+    (tmp_path / "game.gdl").write_text("""
+        (role a) (role random) (init on) (legal a wait) (legal random give) (legal random keep) (goal random 0)
+        (<= (next rich) (does random give)) (<= terminal (not (true on)))
+        (<= (goal a 100) (true rich)) (<= (goal a 0) (not (true rich)))
+    """)
+    for options, value in ([], 50), (["--no-chance"], 0):
+        assert (
+            cli("mdp", "build", tmp_path / "game.gdl", "--out", tmp_path / "a.npz", "--overwrite", *options)[
+                0
+            ]
+            == 0
+        )
+        assert solve(load(tmp_path / "a.npz")).v[0] == value
 
 
 def test_a_bad_option_lists_the_good_ones():

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from iggp.mdp import MDP
-from iggp.runtime.arrays import Floats
+from iggp.runtime.arrays import Floats, Ints
 from iggp.studies.batch.discrete import DiscreteBCQ, lookup
 from iggp.studies.batch.experiments.games import TOP_GOAL, GameExperiment, GameTrial
 from iggp.studies.batch.experiments.trials import RegimeTrial
@@ -36,23 +36,24 @@ def neural(job: GameTrial) -> JobRows:
     mdp, batch = experiment.mdp, experiment.batch
     assert mdp.labels is not None
     features = mdp.labels.features(np.arange(mdp.num_states))
-    legal = np.zeros((mdp.num_states, mdp.num_moves), np.bool_)
-    np.put_along_axis(legal, mdp.move_ids, True, axis=1)
-    moves = mdp.move_ids[batch.states, batch.actions]
-    batch = batch._replace(actions=moves, rewards=batch.rewards / TOP_GOAL)
-    new_learner = partial(DiscreteBCQ, features.shape[1], mdp.num_moves, describe=lookup(features, legal))
+    features = features[:, features.any(axis=0)]  # the networks have units only for what occurs
+    played, move_ids = np.unique(mdp.move_ids, return_inverse=True)
+    move_ids, legal = move_ids.reshape(mdp.legal.shape), np.zeros((mdp.num_states, len(played)), np.bool_)
+    np.put_along_axis(legal, move_ids, True, axis=1)
+    batch = batch._replace(actions=move_ids[batch.states, batch.actions], rewards=batch.rewards / TOP_GOAL)
+    new_learner = partial(DiscreteBCQ, features.shape[1], len(played), describe=lookup(features, legal))
     for name, threshold in _THRESHOLDS.items():
         with seeded(trial.seed_for(name)):
             learner = new_learner(hidden=trial.layers(256, 256), threshold=threshold)
             learner.discount = experiment.discount
             for done in train_offline(learner, batch, trial):
                 states, actions = experiment.probes(done)
-                estimate = TOP_GOAL * float(learner.value(states, mdp.move_ids[states, actions]).mean())
-                rows.append(experiment.row(name, done, _policy(learner, mdp), estimate))
+                estimate = TOP_GOAL * float(learner.value(states, move_ids[states, actions]).mean())
+                rows.append(experiment.row(name, done, _policy(learner, mdp, move_ids), estimate))
     return {"curves": rows}
 
 
-def _policy(learner: DiscreteBCQ, mdp: MDP) -> Floats:
+def _policy(learner: DiscreteBCQ, mdp: MDP, move_ids: Ints) -> Floats:
     parts = np.array_split(np.arange(mdp.num_states), 1 + mdp.num_states // _STATES_AT_ONCE)
     moves = np.concatenate([learner.act(states) for states in parts])
-    return np.where(mdp.legal & (mdp.move_ids == moves[:, None]), 1.0, 0.0)
+    return np.where(mdp.legal & (move_ids == moves[:, None]), 1.0, 0.0)
