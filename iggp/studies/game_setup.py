@@ -45,7 +45,10 @@ class GameSetup(NamedTuple):
         return {"game": self.source.name, "rules": rules, "role": self.role, "opponent": self.opponent}
 
     def mdp(self, seed: int) -> MDP:
-        """Build the role's MDP. `seed` is that of a seeded opponent. Raises `gdl.Error` if it cannot be built."""
+        """Build the role's MDP, which is over its information states if the game hides anything.
+
+        `seed` is that of the opponent. Raises `gdl.Error` if the MDP cannot be built.
+        """
         game = self.source.load()
         return build(game, role=self.role, opponent=self.opponent, seed=seed, max_states=MAX_STATES)
 

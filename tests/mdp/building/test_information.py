@@ -158,6 +158,7 @@ def test_the_interpreter_agrees_too():
     agree(iggp.game("kuhn_poker", "interpreter"), "second", superstitious)
 
 
+@pytest.mark.filterwarnings("ignore::gdl.GameWarning")
 @pytest.mark.parametrize("folder", ["ggp_python-ii_montyhall", "rg-montyHall", "unsw-gdl2-montyhall"])
 def test_monty_hall(folder, reference, cli, tmp_path):
     (rules,) = (reference / "dialects" / folder).glob("rules.*")
