@@ -78,17 +78,20 @@ PROLOG = [
     "  count([_|T], A, N) :- B is A + 1, count(T, B, N).",
     "say(N) :- bagof(Y, true_cell(X, Y, b), L), X > 1, last(L, N).",
     "say(N) :- findall(M-L, setof(X-Y, true_cell(X, Y, M), L), G), length(G, N).",
-    "say(N) :- aggregate_all(bag(Y), true_cell(_, Y, b), [N|_]).  say(6) :- aggregate_all(set(M), true_cell(2, _, M), [_]).",
+    "say(N) :- aggregate_all(bag(Y), true_cell(_, Y, b), [N|_])."
+    "  say(6) :- aggregate_all(set(M), true_cell(2, _, M), [_]).",
     "say(N) :- aggregate_all(count, (true_cell(X, _, b), row(_) ; X = 1), C), N is C // 2.",
     "say(N) :- findall(X, (on(X), on(_), !, on(_)), L), length(L, N).  on(X) :- true_cell(X, 1, b).  on(1).",
     "say(6) :- true_control(red), !.  say(N) :- N > 3, !, fail.  say(N) :- true_cell(2, N, b).  say(5).",
     "say(N) :- pick(M), N = M.  pick(Y) :- true_cell(2, Y, b), !, true_cell(1, Y, b).  pick(6).",
     "say(N) :- ignore(true_cell(2, Y, red)), (var(Y) -> N = 0 ; call(succ(Y), N)).",
     "say(N) :- (true_cell(2, N, red) ; true_cell(2, N, blue) -> true ; N = 6 ; N = 5).",
-    "say(N) :- lowest(1, M), N = M.  lowest(Y, Y) :- \\+ true_cell(2, Y, b), !.  lowest(Y, Z) :- W is Y + 1, lowest(W, Z).",
+    "say(N) :- lowest(1, M), N = M."
+    "  lowest(Y, Y) :- \\+ true_cell(2, Y, b), !.  lowest(Y, Z) :- W is Y + 1, lowest(W, Z).",
     "say(N) :- member(N, [1, 2]).  member(X, [_, X]).",
     "say(N) :- forall(N, 2).  forall(X, Y) :- X > Y.",
-    f"say(N) :- go(1-1, 2-N, [1-1]).  go(A, A, _).  go(A, C, S) :- step(A, B), \\+ member(B, S), go(B, C, [B|S]).  {STEP}",
+    "say(N) :- go(1-1, 2-N, [1-1])."
+    f"  go(A, A, _).  go(A, C, S) :- step(A, B), \\+ member(B, S), go(B, C, [B|S]).  {STEP}",
     f"say(N) :- findall(C, go(2-1, C, []), L), length(L, N).  go(A, A, _)."
     f"  go(A, C, S) :- step(A, B), \\+ member(B, S), go(B, C, [A|S]).  {STEP}",
     f"say(N) :- go(1-1, 2-N, [1-1]).  go(A, A, S) :- \\+ member(A, S)."
@@ -104,6 +107,9 @@ PROLOG = [
     "say(N) :- go(2-2, 2-N, [2-2]).  go(A, A, S) :- \\+ member(A, S)."
     f"  go(A, C, S) :- step(A, B), \\+ member(B, S), go(B, C, [A|S]).  {STEP}",
     "say(N) :- dif(X, Y), dif(Y, 2), true_cell(2, X, b), member(Y, [1, 2, 3]), true_cell(1, Y, b), N is X + Y.",
+    "say(N) :- setof(X, (row(X), aggregate_all(sum(Y), member(X-Y, [1-1, 1-2, 2-3]), 3)), L), length(L, N).",
+    "say(N) :- member(N-T, [0-[], 1-a, 2-1.5, 3-f(a)]), (atom(T) ; \\+ atomic(T), compound(T)), \\+ number(T).",
+    "say(N) :- true_step(S), N is S-1.  say(N) :- true_step(S), N is 3 - -S.  say(6) :- -(1) \\== -1.",
     f"say(N) :- {PAIRS}, keysort(L, [_, _-N|_]), ground(L).",
 ]
 ASP = [

@@ -116,7 +116,7 @@ def _goal(formula: Formula, needed: tuple[Term, ...], position: Position | None)
         raise RulesError("cannot evaluate a cut inside ';' or a branch of if-then-else", position)
     if name in (BAGOF, SETOF):
         free = set(variables_of(parts[0])).difference(atom.args[0].variables(), atom.args[2].variables())
-        atom = Term(name, [*atom.args, Term(TUPLE, [formulas.EMPTY, *sorted(free)])])
+        atom = Term(name, [*atom.args, Term(TUPLE, sorted(filter(formulas.is_written, free)))])
     if name == IF:
         afterwards = [[*needed, *variables_of(parts[1])], list(needed), list(needed)]
     elif name in (OR, _SCOPE):

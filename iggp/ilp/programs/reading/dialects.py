@@ -20,7 +20,7 @@ LANGUAGES = {
 SYMBOLS = r"-+*/\\^<>=~:.?@#&$"
 """The characters that Prolog joins into one token, as the inside of a regular expression's class."""
 
-GRAMMARS = {"prolog": PROLOG.with_operators((400, "yfx", "xor"), (600, "xfy", ":")), "asp": ASP}
+GRAMMARS = {"prolog": PROLOG, "asp": ASP}
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'?|"(?:[^"\\\n]|\\.)*+"?"""
 _ONLY_PROLOG = re.compile(

@@ -87,6 +87,11 @@ def is_anonymous(variable: Term) -> bool:
     return "#" in variable
 
 
+def is_written(variable: Term) -> bool:
+    """Return whether `variable` stands in the text, and was not added in reading it."""
+    return "~" not in variable
+
+
 def walk(formulas: Iterable[Formula]) -> Iterator[Formula]:
     """Yield some formulas, each before all those inside it."""
     for formula in formulas:

@@ -29,7 +29,7 @@ class Step(NamedTuple):
 
 def is_named(variable: Term) -> bool:
     """Return whether `variable` is one that the text has, other than `_`."""
-    return not is_anonymous(variable) and "~" not in variable
+    return not is_anonymous(variable) and formulas.is_written(variable)
 
 
 def variables(steps: Iterable[Step]) -> set[Term]:
