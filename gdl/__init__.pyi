@@ -54,7 +54,6 @@ from .language.rules import Literal as Literal
 from .language.rules import Rule as Rule
 from .language.rules import sentences as sentences
 from .language.source import MAX_CHARACTERS as MAX_CHARACTERS
-from .language.source import Source as Source
 from .language.source import SourceText as SourceText
 from .language.terms import MAX_DEPTH as MAX_DEPTH
 from .language.terms import Symbol as Symbol

@@ -51,6 +51,3 @@ class SourceText:
     @cached_property
     def _starts(self) -> list[int]:
         return list(accumulate((len(line) + 1 for line in self._lines), initial=0))
-
-
-Source = SourceText

@@ -20,6 +20,7 @@ KEYWORDS = (TRUE, DOES, *TARGETS.values())
 """The relations of backgrounds and positives."""
 
 MAX_NESTING = 200
+_MAX_DIGITS = 20  # of a number that sorts by its value
 
 _NAME = r"[^\s(),]+"
 _UNNESTED = re.compile(rf"{_NAME}\((?:{_NAME}(?:, {_NAME})*)?\)")
@@ -202,3 +203,13 @@ def _parse(text: str, position: Position) -> Term:
     if tokens[-1][0]:
         raise error("expected the end of the line after an atom")
     return atom
+
+
+def natural_key(text: str) -> str:
+    """Return a key by which `c2` sorts before `c10`."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(_MAX_DIGITS), text)
+
+
+def in_natural_order(texts: Iterable[str]) -> tuple[str, ...]:
+    """Return each of some texts once, sorted by `natural_key`."""
+    return tuple(sorted(sorted(set(texts)), key=natural_key))

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl import LimitError
-from iggp.dataset.atoms import by_symbol
+from iggp.dataset.atoms import by_symbol, in_natural_order
 from iggp.dataset.task import Task
-from iggp.ilp.tensors import MAX_CELLS, Floats, Ints, arguments_of, checked_task, in_natural_order, indicator
+from iggp.ilp.tensors import MAX_CELLS, Floats, Ints, arguments_of, checked_task, indicator
 from iggp.runtime.options import checks_options
 
 

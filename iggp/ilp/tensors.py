@@ -10,7 +10,6 @@ the splits of a task, and for any slice of one.
 """
 
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -18,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gdl import LimitError, Symbol
-from iggp.dataset.atoms import Atom, by_symbol, spell
+from iggp.dataset.atoms import Atom, by_symbol, in_natural_order, spell
 from iggp.dataset.folder import types_beside
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
@@ -37,18 +36,6 @@ MAX_CELLS = 1 << 28
 def indicator(symbol: Symbol) -> str:
     """Return the name of a predicate with its arity, as in `true_cell/3`."""
     return f"{symbol[0]}/{symbol[1]}"
-
-
-def in_natural_order(terms: Iterable[str]) -> tuple[str, ...]:
-    """Return each term once, sorted so that `c2` comes before `c10`."""
-
-    def key(term: str) -> tuple[list[tuple[int, str]], str]:
-        parts = enumerate(re.split(r"([0-9]+)", term))
-        return [
-            (len(part.lstrip("0")), part.lstrip("0")) if at % 2 else (0, part) for at, part in parts
-        ], term
-
-    return tuple(sorted(set(terms), key=key))
 
 
 def arguments_of(atoms: Iterable[str]) -> list[list[str]]:

@@ -1,13 +1,12 @@
 """The players, by name. To add one, write a subclass of `Player` and give it a row here."""
 
 import inspect
-import runpy
 from collections.abc import Callable
-from pkgutil import resolve_name
 from typing import Any, TypeAlias
 
 from iggp.play.players import FunctionPlayer, Player, RandomPlayer
 from iggp.play.searching import MinimaxPlayer, TreeSearchPlayer
+from iggp.runtime import plugins
 from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.options import NonNegative, checked, checks_options
 
@@ -65,10 +64,9 @@ def _setting(text: str) -> tuple[str, float]:
 
 def _function(name: str) -> Any:
     """The function that `FILE.py:NAME` or `MODULE:NAME` names."""
-    place, _, attribute = name.rpartition(":")
     try:
-        found = runpy.run_path(place)[attribute] if place.endswith(".py") else resolve_name(name)
-    except (ImportError, AttributeError, KeyError, OSError, ValueError) as error:
+        found = plugins.load(name)
+    except (ImportError, AttributeError, OSError, ValueError) as error:
         raise InputError(f"cannot find the player python:{name}: {error}") from None
     if not callable(found):
         raise InputError(f"the player python:{name} is not a function")

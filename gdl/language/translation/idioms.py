@@ -57,11 +57,13 @@ class Idioms:
         return [rule for rule in rules if not rule.unsafe_variables()]
 
     def bound(self, sentence: Sentence) -> list[Rule]:
-        """Return a sentence's rules, in which a role that nothing binds is every role."""
+        """Return a sentence's rules, in which a role that nothing binds is every role. A move has to be bound."""
         rules = self.with_equals(normalise(sentence))
         for index, rule in enumerate(rules):
             is_about_a_role = self.has_roles and rule.head.symbol in _ABOUT_A_ROLE
             if is_about_a_role and (role := rule.head.args[0]) in rule.unsafe_variables():
+                if rule.head.symbol == LEGAL and role in rule.head.args[1].variables():
+                    continue
                 self.warn(sentence, role, "is bound by no literal, so it is read as every role")
                 rules[index] = replace(rule, body=(Literal(Term(ROLE[0], [role])), *rule.body))
         return rules

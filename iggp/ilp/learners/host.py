@@ -8,9 +8,7 @@ class Mine:
         return [["terminal()"] if "true_step(9)" in background else [] for background, _, _ in test]
 """
 
-import importlib.util
 import json
-import pkgutil
 import sys
 import time
 import traceback
@@ -24,7 +22,7 @@ from iggp.dataset.formats import dat
 from iggp.dataset.task import Task
 from iggp.dataset.typing.typ import read_types
 from iggp.ilp.problem import Problem
-from iggp.runtime import files
+from iggp.runtime import files, plugins
 
 _NOT_FOUND = 127  # the shell's exit status for a missing command, which counts as not installed
 
@@ -34,7 +32,7 @@ def main(path: Path) -> None:
     order = json.loads(path.read_bytes())
     sys.path[:0] = order["search"]
     try:
-        made = _load(order["class"])
+        made = plugins.load(order["class"])
     except (ImportError, AttributeError):
         traceback.print_exc()
         sys.exit(_NOT_FOUND)
@@ -71,19 +69,6 @@ def _write_predictions(predict: Callable[[Task], Any], test: Task, out: Path) ->
         ):
             rows[row][table.spellings[column]] = value
         files.write(out, "".join(json.dumps({"probabilities": row}) + "\n" for row in rows))
-
-
-def _load(path: str) -> Any:
-    module, _, name = path.rpartition(":")
-    if not module.endswith(".py"):
-        return pkgutil.resolve_name(path)
-    file = Path(module).absolute()
-    spec = importlib.util.spec_from_file_location(file.stem, file)
-    assert spec and spec.loader
-    sys.path.insert(0, str(file.parent))
-    sys.modules.setdefault(file.stem, loaded := importlib.util.module_from_spec(spec))
-    spec.loader.exec_module(loaded)
-    return getattr(loaded, name)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from gdl import KEYWORDS, Term
-from iggp.dataset.atoms import Atom, by_symbol, spell, unflatten
+from iggp.dataset.atoms import Atom, by_symbol, in_natural_order, natural_key, spell, unflatten
 from iggp.ilp.programs import names
 from iggp.ilp.scoring.sandbox import as_tuple
 
@@ -70,16 +70,11 @@ def _row(atom: str, language: str) -> tuple[str, int, str, str]:
     """An atom's predicate and arity, a key that sorts it, and its arguments."""
     name, args = Atom(atom).name, Atom(atom).args
     text = ",".join(_text(arg, language) for arg in args)
-    return _name(name, language), len(args), _natural(text), text
-
-
-def _natural(text: str) -> str:
-    """A key that puts 9 before 10."""
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(9), text)
+    return _name(name, language), len(args), natural_key(text), text
 
 
 def _values(texts: set[str]) -> str:
-    ordered = sorted(sorted(texts), key=_natural)
+    ordered = in_natural_order(texts)
     first = int(ordered[0]) if re.fullmatch(r"[0-9]{1,9}", ordered[0]) else 0
     is_range = len(ordered) >= _MIN_RANGE and ordered == [str(first + step) for step in range(len(ordered))]
     return f"{{{ordered[0]}..{ordered[-1]}}}" if is_range else f"{{{' '.join(ordered)}}}"

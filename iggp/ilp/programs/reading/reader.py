@@ -7,7 +7,7 @@ from itertools import chain, count, product
 from math import prod
 from typing import ClassVar, NamedTuple
 
-from gdl import MAX_ALTERNATIVES, Clause, Literal, Node, Position, Rule, RulesError, Source, Symbol, Term
+from gdl import MAX_ALTERNATIVES, Clause, Literal, Node, Position, Rule, RulesError, SourceText, Symbol, Term
 from iggp.ilp.programs.reading import formulas
 from iggp.ilp.programs.reading.formulas import CUT, FAIL, NOT, TABLED, Construct, Formula
 from iggp.ilp.programs.reading.spellings import Spellings
@@ -35,7 +35,7 @@ class ProgramReader(ABC):
     multiplies: ClassVar[tuple[str, ...]]
     """The constructs that can be multiplied out, in a program that has no others."""
 
-    def __init__(self, source: Source, code: str, clauses: Sequence[Clause]) -> None:
+    def __init__(self, source: SourceText, code: str, clauses: Sequence[Clause]) -> None:
         self.source, self.code, self.clauses = source, code, clauses
         self.parsed = Parsed([], set(), {})
         self.position = Position(source.path, 1)

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import count
 
-from gdl import DISTINCT, Literal, Rule, RulesError, Source, Term, read_clauses
+from gdl import DISTINCT, Literal, Rule, RulesError, SourceText, Term, read_clauses
 from iggp.ilp.programs import names
 from iggp.ilp.programs.reading.asp import AspReader
 from iggp.ilp.programs.reading.dialects import GRAMMARS
@@ -47,7 +47,7 @@ def parse(text: str, path: str, language: str) -> Parsed:
     Raises:
         RulesError: For anything that the language would read otherwise than we do.
     """
-    source, grammar = Source(text, path, limit=MAX_CHARACTERS), GRAMMARS[language]
+    source, grammar = SourceText(text, path, limit=MAX_CHARACTERS), GRAMMARS[language]
     code = grammar.without_comments(source.text)
     if code.strip() == "UNSATISFIABLE":
         raise source.error("ILASP found no program: it says UNSATISFIABLE", code.index("U"))
