@@ -14,6 +14,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ from gdl.search.guided.proofs import refute
 _LITERALS_PER_MOVE = 5_000  # that a heuristic reads in the time of one move
 _LEAST_BATCH = 4096  # moves
 _DEPTH_COST = 1_000  # moves that take as long as the fixed work for each depth of a beam
+_MOST_SPENT = 50_000_000  # on all beams, whose least width takes a game like chess far past each budget
 
 
 class Witness(NamedTuple):
@@ -102,11 +104,12 @@ class WitnessSearch:
             by_level: Whether the probe's own heuristic goes by the levels of facts.
             heuristic: Another heuristic, to use in its place.
         """
-        if self.wanted[probe]:
+        if self.wanted[probe] and self._spent < _MOST_SPENT:
             heuristic, literals = (heuristic, 0) if heuristic else self._heuristics.towards(probe, by_level)
             cost = self._cost + literals / _LITERALS_PER_MOVE
             tree, depth = Tree(self.game), self.explored.lengths.longest
-            self._search(beam(tree, moves / cost, depth, heuristic, self._random), probe, cost)
+            batches = beam(tree, moves / cost, depth, heuristic, self._random)
+            self._search(takewhile(lambda _: self._spent < _MOST_SPENT, batches), probe, cost)
 
     def beam_to_each(self, probes: Iterable[int], moves: int, beams: float, by_level: bool = False) -> None:
         """Call `beam_to` on some probes in turn, until as many moves are spent as so many whole `beams` may make.
