@@ -166,10 +166,10 @@ class Tensors:
         """For each predicate, the columns of its atoms and the cell of each in the flattened axes."""
         found = {}
         for symbol, columns in group.items():
-            cells = np.zeros(len(columns), np.int64)
+            cells: Ints = np.zeros(len(columns), np.int64)
             for place, axis in enumerate(self.axes[indicator(symbol)]):
                 index = {term: at for at, term in enumerate(axis)}
-                cells = cells * len(axis) + [index[rows[column][place]] for column in columns]
+                cells = cells * len(axis) + np.array([index[rows[each][place]] for each in columns], np.int64)
             found[indicator(symbol)] = np.array(columns, np.int64), cells
         return found
 

@@ -54,7 +54,7 @@ def _tests(ours: pd.DataFrame, theirs: pd.DataFrame) -> Iterator[dict[str, objec
             yield sizes | {"wins": (games > 0).sum(), "losses": (games < 0).sum(), "p": _p_value(games)}
 
 
-def _p_value(differences: NDArray[np.float64]) -> float:
+def _p_value(differences: NDArray[np.floating]) -> float:
     """Return the p-value of the signed-rank test on `differences`, of shape (games,). Zeros do not count."""
     differences = differences[differences != 0]
     if len(differences) < 2:

@@ -76,5 +76,5 @@ def _row(atom: str, language: str) -> tuple[str, int, str, str]:
 def _values(texts: set[str]) -> str:
     ordered = in_natural_order(texts)
     first = int(ordered[0]) if re.fullmatch(r"[0-9]{1,9}", ordered[0]) else 0
-    is_range = len(ordered) >= _MIN_RANGE and ordered == [str(first + step) for step in range(len(ordered))]
+    is_range = len(ordered) >= _MIN_RANGE and ordered == tuple(map(str, range(first, first + len(ordered))))
     return f"{{{ordered[0]}..{ordered[-1]}}}" if is_range else f"{{{' '.join(ordered)}}}"

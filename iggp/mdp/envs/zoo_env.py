@@ -223,7 +223,7 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
             facts[columns[fact]] = 1
         bits = np.frombuffer(facts, _BYTE)
         for role in self.possible_agents:
-            seen = bits.copy() if self._is_plain else self._observers[role].observe(bits[None])[0]
+            seen = bits.copy() if self._is_plain else self._observers[role].observe(bits[None] > 0)[0]
             mask = _mask(self._moves[role], () if ended else legal[role])
             observations[role] = {"observation": seen, "action_mask": mask.copy()}
         return observations
