@@ -54,4 +54,5 @@ def test_a_damaged_game_names_its_line_and_the_remedy(reference, path):
         iggp.game(reference / "published" / path)
     with pytest.raises(gdl.RulesError) as parsers:
         gdl.load(reference / "published" / path)
-    assert ours.value.line == parsers.value.line
+    is_read_as_prolog = "read as Prolog" in parsers.value.message  # and so fails later, at its first KIF
+    assert ours.value.line == (1 if is_read_as_prolog else parsers.value.line)

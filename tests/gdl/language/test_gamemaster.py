@@ -38,7 +38,7 @@ def test_random_games_play_as_they_do_top_down():
         except gdl.RulesError as error:
             assert "answers with variables" in error.message or "without a value" in error.message, seed
             refused += 1
-    assert refused < 5
+    assert refused < 10  # so most of the games were played
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def one_job(dataset, folder, learner, **options):
         ("echo 'terminal.'; echo oops >&2; exit 3", "crashed", True, "exit status 3: oops"),
         ("exit 3", "crashed", False, "exit status 3"),
         ("./no-such-learner {train}", "not_installed", False, "no-such-learner"),
-        ("echo 'Usage: learn [options]'", "invalid_output", False, "cannot evaluate ':'"),
+        ("echo 'Usage: learn [options]'", "invalid_output", False, "read as Prolog"),
         ("head -c 3000 /dev/zero", "invalid_output", False, "UTF-8"),
         ("echo 'terminal :- won.'", "invalid_output", False, "won/0"),
         ("true {out}", "invalid_output", False, "wrote no answer"),

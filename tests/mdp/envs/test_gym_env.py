@@ -41,7 +41,7 @@ def test_moves_mean_the_same_everywhere_and_must_be_legal(tictactoe):
     assert tuple(np.compress(observation["observation"], tictactoe.labels.facts)) == tictactoe.state(
         info["state"]
     )
-    for action in 4, 9, -1, 0.5:
+    for action in 4, 0, 10, -1, 0.5:
         with pytest.raises(gdl.PlayError, match="action"):
             env.step(action)
 
