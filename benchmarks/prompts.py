@@ -2,6 +2,7 @@
 
     python benchmarks/prompts.py DATASET [TOKENIZER...]
 
+DATASET holds fresh games, of which those of levels 1 to 3 are taken.
 Each mutant is graded as an answer in GDL, so nothing rests on the table that chose the examples, and the altered
 rules are drawn with another seed. A tokenizer is named as on the Hugging Face Hub, and needs `tokenizers`.
 """
@@ -120,7 +121,7 @@ def listing(entry):
 
 def main(folder, *tokenizers):
     dataset = iggp.Dataset(folder)
-    entries, seconds = timed(lambda: iggp.prompts(dataset))
+    entries, seconds = timed(lambda: iggp.prompts(dataset, selection=iggp.Selection(games="fresh_[123]_*")))
     print(f"{len(entries)} prompts in {seconds:.1f} CPU s, with a median of", end=" ")
     print(f"{median(entry['metadata']['examples'] for entry in entries)} examples")
     for name in tokenizers:
@@ -166,9 +167,7 @@ def main(folder, *tokenizers):
         for kind, mutants in kinds.items():
             own = [mutant for mutant in mutants if mutant.removed[0] in rules]
             for place in random.permutation(len(own))[:MUTANTS]:
-                old = own[place].removed[
-                    0
-                ]  # it stays as a rule that never fires, so its head is still defined
+                old = own[place].removed[0]  # it stays, never firing, so its head is still defined
                 mutated = learned([*own[place].apply(book.rules), gdl.Rule(old.head, (*old.body, NEVER))])
                 grade = graded("mutant, GDL", as_gdl(mutated), entry)
                 is_shown, is_refused = (

@@ -87,6 +87,14 @@ def derived(rules: Sequence[Rule], vocabulary: Vocabulary) -> Predictions:
     return Predictions(columns[listed], lambda rows: query(backgrounds.take(rows).dense()).take(listed, 1))
 
 
+def interpreted(rules: list[Rule], vocabulary: Vocabulary) -> Predictions:
+    """Return what `derived` does, for rules that are too large to ground. It solves them for one example at a time."""
+    query = gdl.InterpretedQuery(rules, list(vocabulary.inputs), [vocabulary.target], name="the program")
+    atoms, holds = query.derive(vocabulary.task.backgrounds.dense())
+    columns = np.array([column_of(atom, vocabulary.task) for atom in atoms], np.int64)
+    return Predictions(columns[columns >= 0], holds[:, columns >= 0].__getitem__)
+
+
 def column_of(atom: Term, task: Task) -> int:
     """Return the place of the GDL `atom` among the atoms of `task`, or -1 if it is not there."""
     columns = task.positives.column_of

@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gdl import Game, Literal, Query, Rule, RulesError, Term
+from gdl import INIT, Game, LimitError, Literal, Query, Rule, RulesError, Term
 from iggp.catalogue import lookup
 from iggp.dataset.atoms import spell, unflatten
 from iggp.dataset.folder import types_beside
@@ -34,7 +34,7 @@ from iggp.ilp.scoring.counting import Score as Score
 from iggp.ilp.scoring.counting import count as count
 from iggp.ilp.scoring.marks import MARK, first_rules, marks
 from iggp.ilp.scoring.popper import PREFIX, PopperTask
-from iggp.ilp.scoring.predictions import Predictions, derived, stated
+from iggp.ilp.scoring.predictions import Predictions, derived, interpreted, stated
 from iggp.ilp.scoring.rows import read_rows
 from iggp.ilp.scoring.size import literals, needed_literals, true_literals
 from iggp.runtime.errors import InputError
@@ -158,7 +158,12 @@ def score_answers(answers: Sequence[Program | AtomTable], vocabulary: Vocabulary
         with sandbox.predictor(script, vocabulary) as predict:
             tables.append(predict(vocabulary.task))
     rules, particular = translate(programs, vocabulary, vocabulary.inputs)
-    predictions = derived(rules, vocabulary)
+    try:
+        predictions = derived(rules, vocabulary)
+    except LimitError:
+        if not any(INIT in program.defined for program in programs):
+            raise
+        predictions, rules = interpreted(rules, vocabulary), []  # so that no clause is looked for to blame
     if particular:
         predictions = predictions.union(stated(particular, vocabulary))
     for table in tables:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import gdl
 import iggp
+from gdl.ground import grounding
 from iggp.ilp.scoring import counting
 from iggp.ilp.scoring.predictions import table_of
 from tests.ilp import paper
@@ -137,3 +138,14 @@ def test_a_constant_that_is_spelled_like_a_keyword(board):
 def test_a_wrong_number_of_mistakes_is_refused(board, mistakes):
     with pytest.raises(iggp.InputError, match=r"mistakes (cannot|must) be"):
         iggp.score(iggp.parse_program("next_on(1)."), board[0], mistakes=mistakes)
+
+
+def test_a_whole_game_that_is_too_large_to_ground_is_interpreted(dataset, monkeypatch):
+    rules, test = dataset.source("tictactoe").text, dataset.path("tictactoe", "legal", "test")
+    wrong = iggp.parse_program(f"{rules} (legal cross noop)", language="gdl")
+    expected = counts(iggp.score(wrong, test))
+    assert expected[3] > 0 == expected[1]
+    monkeypatch.setattr(grounding, "LIMITS", grounding.LIMITS._replace(size=100))
+    assert counts(iggp.score(wrong, test)) == expected
+    with pytest.raises(gdl.LimitError):
+        iggp.score(iggp.parse_program("legal_mark(P, X, Y) :- true_cell(X, Y, _), true_control(P)."), test)
