@@ -43,8 +43,8 @@ LEARNERS = {
     "gorp": Algorithm("iggp.mdp.agents.gorp:measure", takes_policy=True),
     "sqirl": Algorithm("iggp.mdp.agents.sqirl:measure", takes_policy=True),
     "ucb": Algorithm("iggp.mdp.agents.ucb:measure", needs_determinism=True),
-    "ppo": Algorithm("iggp.mdp.agents.deep:measure_ppo", runs=5, stored_settings={"activation": "relu"}),
-    "dqn": Algorithm("iggp.mdp.agents.deep:measure_dqn", runs=5),
+    "ppo": Algorithm("iggp.mdp.agents.deep.ppo:measure", runs=5, stored_settings={"activation": "relu"}),
+    "dqn": Algorithm("iggp.mdp.agents.deep.dqn:measure", runs=5),
 }
 
 

@@ -10,7 +10,6 @@ from tests.mdp.examples import random_mdp
 
 
 def test_each_name_has_a_function_of_its_own():
-    pytest.importorskip("stable_baselines3")
     names = [*registry.OPPONENTS.values(), *(learner.measure for learner in registry.LEARNERS.values())]
     assert len(set(map(resolve_name, names))) == len(names)
 

@@ -1,4 +1,4 @@
-"""What the tabular learners' kernels share: taking a step, exploring, and scoring a policy over the horizon."""
+"""What the learners' kernels share: taking a step, exploring, and scoring a policy over the horizon."""
 
 import numpy as np
 
@@ -14,9 +14,15 @@ EXPLORE = -1
 @inner
 def take_step(mdp: Unrolled, node: int, action: int, rng: np.random.Generator) -> tuple[int, float]:
     """Take `action` at `node`, and return the next node and the reward, drawn with `rng`."""
+    return outcome(mdp, node, action, rng.random() if mdp.successors.shape[2] > 1 else 0.0)
+
+
+@inner
+def outcome(mdp: Unrolled, node: int, action: int, uniform: float) -> tuple[int, float]:
+    """Return the next node and the reward that a `uniform` number from 0 up to 1 picks for `action` at `node`."""
     state, branch = mdp.states[node], 0
     if mdp.successors.shape[2] > 1:
-        branch = draw(mdp.probabilities[state, action], rng.random())
+        branch = draw(mdp.probabilities[state, action], uniform)
     return mdp.successors[node, action, branch], mdp.payoffs[state, action, branch]
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from gdl.jit import kernel
+from iggp.runtime.adam import Adam
 from iggp.runtime.arrays import Floats, Ints
-from iggp.studies.adam import Adam
 from iggp.studies.reward_access.families.family import Numbers
 
 HIDDEN = 50

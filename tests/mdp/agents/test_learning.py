@@ -5,12 +5,10 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy.stats import fisher_exact
 
-import iggp
 from iggp import InputError
-from iggp.mdp import END, MDP, Effort, analyze, build, learn, value_iteration, with_sticky_actions
+from iggp.mdp import END, MDP, Effort, analyze, learn, value_iteration, with_sticky_actions
 from iggp.mdp.agents import gorp, ucb
 from iggp.mdp.agents.episodes import EXPLORE, horizon_return
-from iggp.mdp.agents.learning import LearningTask
 from iggp.mdp.solving.unrolled import unroll
 from tests.mdp.examples import random_mdp, read_json, reference_case, reference_folders
 
@@ -97,40 +95,8 @@ def test_the_seed_decides_the_runs():
     assert costs[0] == costs[1] != costs[2]
 
 
-@pytest.mark.parametrize("learner", ["ppo", "dqn"])
-def test_a_network_learns_with_legal_moves_only(learner, monkeypatch):
-    pytest.importorskip("stable_baselines3")
-    from iggp.mdp.agents import deep
-
-    monkeypatch.setattr(deep, "EVALUATE_EVERY", 500)
-    mdp = build(iggp.game("tictactoe"), opponent="first")
-    setting = {"learning_rate": 3e-3} | ({"n_steps": 64} if learner == "ppo" else {})
-    make = getattr(deep, f"make_{learner}")
-    hopeless, task = (LearningTask(mdp, Effort(budget=budget), 1, None) for budget in (500, 8000))
-    hopeless.optimum += 1
-    assert deep.train(make(mdp, setting | {"seed": 0}), hopeless)[0] == np.inf
-    cost, value = deep.train(make(mdp, setting | {"seed": 0}), task)
-    assert (value, cost <= 8000) == (100, True)
-
-
 def test_what_cannot_be_learned_is_refused():
     with pytest.raises(InputError, match="one run may need 8"):
         learn(TRAP, "gorp", Effort(budget=7))
     with pytest.raises(InputError, match="deterministic"):
         learn(with_sticky_actions(TRAP), "ucb")
-
-
-def test_ppo_has_bridges_activation():
-    pytest.importorskip("stable_baselines3")
-    from iggp.mdp.agents import deep
-
-    layers = deep.make_ppo(build("nim"), {"n_steps": 128}).policy.mlp_extractor.modules()
-    assert {"ReLU", "Tanh"} & {type(layer).__name__ for layer in layers} == {"ReLU"}
-
-
-@pytest.mark.parametrize("learner", ["ppo", "dqn"])
-def test_a_network_is_measured_with_both_of_its_settings(learner):
-    pytest.importorskip("stable_baselines3")
-    settings = learn(TRAP, learner, Effort(budget=16, runs=1)).settings
-    key = "n_steps" if learner == "ppo" else "exploration_fraction"
-    assert [(list(runs.setting), runs.reward in (0, 6, 10)) for runs in settings] == [([key], True)] * 2

@@ -9,7 +9,7 @@ import pytest
 import iggp
 from iggp import mdp
 from iggp.mdp import View
-from iggp.studies.adam import Adam
+from iggp.runtime.adam import Adam
 from iggp.studies.reward_access import Episodes, Transition, dqn
 from iggp.studies.reward_access.families.cheetah import Cheetah
 from iggp.studies.reward_access.families.goals import Goals

@@ -16,9 +16,9 @@ from numpy.random import Generator
 from gdl.jit import kernel
 from iggp.mdp import END
 from iggp.runtime import arrays
+from iggp.runtime.adam import Adam
 from iggp.runtime.arrays import Floats, Ints
 from iggp.runtime.errors import InputError
-from iggp.studies.adam import Adam
 from iggp.studies.preferences.segments import Pairs
 
 _SERIES = tuple(1 / math.factorial(power) for power in reversed(range(11)))

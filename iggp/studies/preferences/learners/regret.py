@@ -11,9 +11,9 @@ import math
 import numpy as np
 from scipy import sparse
 
+from iggp.runtime.adam import Adam
 from iggp.runtime.arrays import Floats, Ints, integers
 from iggp.runtime.errors import unknown
-from iggp.studies.adam import Adam
 from iggp.studies.preferences.learners.fitting import Loss
 from iggp.studies.preferences.segments import Pairs
 from iggp.studies.preferences.world import NOISE, World
