@@ -34,7 +34,10 @@ def test_build_analyze_learn_and_plot(run, tmp_path):
     assert "9 actions, horizon 5" in run("build tictactoe --opponent minimax --out a.npz")
     run("build tictactoe --opponent random --role nought --out b.npz")
     first, second = json.loads(run("analyze a.npz b.npz --sticky 0.25 --out r --json"))
-    assert (first["reward_optimal"], first["reward_factor"], second["effective_horizon"]) == (50, 100, None)
+    assert (first["reward_optimal"], first["reward_factor"]) == (50, 100)
+    assert second["effective_horizon"] == analyze("b.npz").stochastic_effective_horizon
+    assert second["effective_horizon_simple"] is None
+    assert first["sticky"]["k_min"] < first["sticky"]["effective_horizon"] < np.inf
     run("learn a.npz b.npz --with gorp --with sqirl --budget 5000 --out r")
     run("learn a.npz --with sqirl --sticky 0.25 --budget 5000 --out r")
 

@@ -66,6 +66,22 @@ class Plain:
             if row[a] >= max(row) - 1e-9 * abs(max(row))
         )
 
+    def stochastic_horizon(self):
+        nodes, layer = [], {0}
+        for t in range(self.mdp.horizon):
+            nodes += [(t, s) for s in layer]
+            layer = {n for s in layer for a in self.actions(s) for n, _, _ in outcomes(self.mdp, s, a)} - {
+                END
+            }
+
+        def horizon(k):
+            rows = [[self.lookahead(True, k, t, s, a) for a in self.actions(s)] for t, s in nodes]
+            gaps = [max(row) - q for row in rows for q in row if q < max(row) - 1e-9 * abs(max(row))]
+            spread = self.value(max, 0, 0) - self.value(min, 0, 0)
+            return k + np.log(max(1, spread / min(gaps, default=np.inf)) ** 2) / np.log(self.mdp.num_actions)
+
+        return min(horizon(k) for k in range(1, self.mdp.horizon + 1) if self.passes(True, k))
+
     def least_k(self, exploring):
         return next(k for k in itertools.count(1) if self.passes(exploring, k))
 

@@ -37,8 +37,8 @@ class Analysis:
     """The figures of one MDP under one exploration policy, named as the columns of `summary.csv`.
 
     `reward_min`, `reward_exploration` and `reward_optimal` are the returns of the worst, the exploring and the
-    best policy. The arguments and errors are those of `analyze`. The bounds on the effective horizon raise
-    `InputError` if the MDP is stochastic.
+    best policy. The arguments and errors are those of `analyze`. `effective_horizon_simple` and the figures
+    of rollouts are about GORP, so they raise `InputError` if the MDP is stochastic.
     """
 
     def __init__(self, mdp: MDP, policy: ArrayLike | None = None, *, max_k: int | None = None) -> None:
@@ -93,7 +93,7 @@ class Analysis:
     @cached_property
     def stochastic_effective_horizon(self) -> float:
         """The stochastic effective horizon of Laidlaw, Zhu, Russell and Dragan (2024)."""
-        return gap_bounds.stochastic_horizon(self._unrolled, self._values)
+        return gap_bounds.stochastic_horizon(self._unrolled, self._q1, self._values, self.k_min)
 
     @cached_property
     def occupancy(self) -> Occupancy:
@@ -157,7 +157,9 @@ class Analysis:
 
     @cached_property
     def effective_horizon(self) -> float:
-        """The least of the upper bounds on the effective horizon."""
+        """The least of the upper bounds on the effective horizon, or in a stochastic MDP the stochastic one."""
+        if not self.mdp.deterministic:
+            return self.stochastic_effective_horizon
         best = round(self.effective_horizon_simple, 2)
         for k in self.lookaheads:
             if k in self._rollouts or (k < best and rollouts.may_lower(self._scaled, k, best)):
@@ -166,12 +168,14 @@ class Analysis:
 
     @property
     def log10_bounds(self) -> dict[str, float]:
-        """Upper bounds on the steps needed to learn an optimal policy, as logarithms: they can be huge."""
+        """Upper bounds on the steps needed to learn an optimal policy, as logarithms: they can be huge.
+
+        In a stochastic MDP the formulas are the same, but they are only measures of difficulty, and not proved.
+        """
         mdp = self.mdp
         steps, actions = math.log10(mdp.steps), math.log10(mdp.num_actions)
-        horizon = self.effective_horizon if mdp.deterministic else math.nan
         return {
-            "effective_horizon": 2 * steps + horizon * actions,
+            "effective_horizon": 2 * steps + self.effective_horizon * actions,
             "worst_case": steps + math.log10((mdp.num_actions**mdp.steps + 1) // 2),
             "covering_length": steps + math.log10(self.covering_length[1]),
             "epw": 2 * steps + self.epw * actions,
@@ -180,7 +184,7 @@ class Analysis:
 
     def _check_deterministic(self) -> None:
         if not self.mdp.deterministic:
-            raise InputError("the bounds on the effective horizon need a deterministic MDP")
+            raise InputError("the bounds on GORP's rollouts need a deterministic MDP")
 
 
 class StickyAnalysis(Analysis):

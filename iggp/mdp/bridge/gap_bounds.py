@@ -1,6 +1,7 @@
 """Effective horizons from the gap between the best Q-value and the next: the simple bound, and the stochastic one."""
 
 import math
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -22,18 +23,19 @@ class Rollouts(NamedTuple):
     variance: float
 
 
-def stochastic_horizon(mdp: Unrolled, values: Values) -> float:
+def stochastic_horizon(mdp: Unrolled, first: QTable, values: Values, k_min: int) -> float:
     """Return the least k + log_A(1 / gap^2) over the tables Q^k on which greedy play in `mdp` is optimal.
 
-    Q^1 is the exploration policy's, from `values`, and returns are scaled to the range from 0 to 1.
+    Q^1 is `first`, and no k below `k_min` is tried. The nodes' `values` scale the returns to the range from 0 to 1.
     """
-    best, spread = math.inf, values.optimal[0] - values.worst[0]
-    for k, table in enumerate(q_tables.all_tables(mdp, QTable(mdp, values.exploration)), 1):
-        if k >= best or k > mdp.horizon:
+    best, spread = math.inf, float(values.optimal[0] - values.worst[0])
+    for k, table in islice(enumerate(q_tables.all_tables(mdp, first), 1), k_min - 1, mdp.horizon):
+        if k >= best:
             break
-        if k == mdp.horizon or q_tables.greedy_is_optimal(table, values.good):
-            ratio = max(1.0, spread / _smallest_gap(*table))
-            best = min(best, k + 2 * log_actions(mdp, ratio))
+        needed = spread * mdp.successors.shape[1] ** ((k - best) / 2)  # only a wider gap lowers the best
+        gap = _smallest_gap(*table, needed)
+        if gap > needed and (k in (k_min, mdp.horizon) or q_tables.greedy_is_optimal(table, values.good)):
+            best = k + 2 * log_actions(mdp, spread / gap)
     return best
 
 
@@ -65,14 +67,19 @@ def log_actions(mdp: Unrolled, number: float) -> float:
 
 
 @kernel
-def _smallest_gap(mdp: Unrolled, values: Floats) -> float:
-    """The least difference, over all nodes, between the best Q-value and the next distinct one."""
+def _smallest_gap(mdp: Unrolled, values: Floats, needed: float) -> float:
+    """The least difference, over all nodes, between the best Q-value and the next distinct one.
+
+    The search stops at a difference of `needed` or less.
+    """
     row, gap = np.empty(mdp.successors.shape[1]), np.inf
     for node in range(len(mdp.states)):
         best = fill_row(mdp, values, node, row)
         for action in range(len(row)):
             if not ties(row[action], best):
                 gap = min(gap, best - row[action])
+        if gap <= needed:
+            break
     return gap
 
 

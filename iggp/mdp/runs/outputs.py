@@ -28,6 +28,7 @@ COLUMNS = {
         *("reward_min", "reward_random", "reward_optimal", "reward_factor", "k_min", "epw"),
         *(f"{figure}_{learner}" for figure in _OF_LEARNERS for learner in ("ppo", "dqn", "gorp", "sqirl")),
         *_ADDED,
+        "effective_horizon",
     ],
     BOUNDS: [
         "mdp_name",
@@ -59,17 +60,16 @@ def describe(name: str, mdp: MDP) -> dict[str, Any]:
 
 
 def of_analysis(analysis: Analysis, *, with_files: bool = True) -> WorkOutput:
-    """Return the output of an `analysis`. A stochastic MDP has no bounds on its effective horizon.
+    """Return the output of an `analysis`. A stochastic MDP has no bounds on GORP's rollouts.
 
     Without `with_files`, the slow document of the bounds for each k is left out.
     """
-    row = {name: getattr(analysis, name) for name in (*_RETURNS, "k_min", "epw")}
+    row = {name: getattr(analysis, name) for name in (*_RETURNS, "k_min", "epw", "effective_horizon")}
     row |= analysis.occupancy._asdict()
     files = {"_analyzed.json": analyzed(analysis)}
     if analysis.mdp.deterministic:
         if with_files:
             files["_gorp_bounds.json"] = _gorp_bounds(analysis)
-        row["effective_horizon"] = analysis.effective_horizon
         row["effective_horizon_simple"] = round(analysis.effective_horizon_simple, 2)
     bounds = {f"log10_{name}": value for name, value in analysis.log10_bounds.items()}
     bounds["covering_length_lower"], bounds["covering_length_upper"] = analysis.covering_length
@@ -109,6 +109,7 @@ def of_sticky_analysis(analysis: StickyAnalysis) -> WorkOutput:
     document |= zip(("worst_return", "random_return", "optimal_return"), returns, strict=True)
     row: dict[str, Any]
     row = counts | {"k_min": analysis.k_min, "all_policies_equal": analysis.all_policies_equal}
+    row["effective_horizon"] = analysis.effective_horizon
     row |= zip(("reward_min", "reward_random", "reward_optimal"), (round(r, 2) for r in returns), strict=True)
     return WorkOutput({STICKY_SUMMARY: row}, {f"_analyzed_sticky_{analysis.probability}.json": document})
 

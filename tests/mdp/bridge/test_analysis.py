@@ -76,7 +76,8 @@ def test_values_and_lookaheads_follow_their_definitions(seed, branches, copies, 
     )
     assert (analysis.k_min, analysis.epw) == (plain.least_k(True), plain.least_k(False))
     assert analysis.greedy_returns[analysis.k_min - 1] == approx(analysis.reward_optimal, abs=1e-3)
-    assert analysis.k_min <= analysis.stochastic_effective_horizon
+    assert analysis.stochastic_effective_horizon == approx(plain.stochastic_horizon())
+    assert mdp.deterministic or analysis.effective_horizon == analysis.stochastic_effective_horizon
 
     pairs, states = np.zeros((4, 7, 3)), np.zeros((5, 8))
     states[0, 0] = 1
