@@ -47,7 +47,7 @@ def build(
     opponent: Annotated[
         str | None,
         Option(
-            help=f"One of {', '.join(OPPONENTS)}, or a player such as mcts:simulations=100.",
+            help=f"One of {', '.join(OPPONENTS)}; minimax:random=P; or a player such as mcts:simulations=100.",
             show_default=f"{DEFAULT_OPPONENT}, or with hidden information {DEFAULT_BLIND_OPPONENT}",
         ),
     ] = None,
@@ -124,7 +124,7 @@ def analyze(
     _report(rows, [*sizes, *figures], as_json)
     if sticky is not None and not as_json:
         print(f"\nWith sticky actions ({sticky}):")
-        shown_sticky = ["num_states", "reward_random", "reward_optimal", "k_min", "epw"]
+        shown_sticky = ["num_states", "reward_random", "reward_optimal", "effective_horizon", "k_min", "epw"]
         _print_rows([row["sticky"] for row in rows], shown_sticky)
 
 

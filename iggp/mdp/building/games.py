@@ -56,8 +56,8 @@ def build(
     Args:
         game: A game, its name, or the path of its rules.
         role: The agent. By default it is the first role that is not chance, which is the role named `random`.
-        opponent: How the other players move: a name in `iggp.mdp.registry.OPPONENTS`, or anything that `iggp.player`
-            takes. By default it is "minimax", or "random" in a game with hidden information.
+        opponent: How the other players move: a name in `iggp.mdp.registry.OPPONENTS`, "minimax:random=P", or
+            anything that `iggp.player` takes. By default it is "minimax", or "random" with hidden information.
         seed: The seed of the "seeded" opponent, or of a player that is given by name.
         start: Which of `game.starts` play starts from.
         shaped: Whether to pay each change in the role's goal value as it happens, and not all at the end.

@@ -1,12 +1,15 @@
 """What the roles other than the agent and chance do in each state of a game's graph.
 
 An opponent is a function from an `Opposition` to the probability of each reply in each state, in one array that
-`JointMoves.reply_offsets` indexes. `iggp.mdp.registry.OPPONENTS` names them all. A player can be one too.
+`JointMoves.reply_offsets` indexes. `iggp.mdp.registry.OPPONENTS` names those that take no setting, and
+`minimax:random=P` names `noisy_minimax`. A player can be one too.
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pkgutil import resolve_name
 from typing import NamedTuple, TypeAlias
 
@@ -23,6 +26,7 @@ from iggp.play.roles import deciding
 from iggp.runtime.arrays import Floats, Ints
 from iggp.runtime.errors import InputError, unknown
 
+_NOISY = re.compile(r"minimax\s*:\s*random\s*=(.*)")
 _BATCH_BITS = 2**24  # how many facts are unpacked at once
 _STATES_AT_ONCE = 4096  # that a player is asked about
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, as in Fibonacci hashing
@@ -50,13 +54,13 @@ def find_opponent(game: Game, spec: PlayerSpec | None, seed: int) -> tuple[str, 
         spec = DEFAULT_BLIND_OPPONENT if game.has_percepts else DEFAULT_OPPONENT
     is_alone = len(deciding(game)) == 1
     name = spec.strip().lower() if isinstance(spec, str) else ""
-    if name in OPPONENTS:
+    if strategy := _named_strategy(name):
         if game.has_percepts and not is_alone and name not in BLIND_OPPONENTS:
             raise InputError(
                 f"the opponent {name} reads the whole state, which no role of {game.rulebook.name} may know, since "
                 f"the game has hidden information: use {', '.join(BLIND_OPPONENTS)} or a function of your own"
             )
-        return name, resolve_name(OPPONENTS[name])
+        return name, strategy
     if not (
         isinstance(spec, Player) or callable(spec) or name.partition(":")[0].strip() in (*PLAYERS, "python")
     ):
@@ -71,6 +75,16 @@ def find_opponent(game: Game, spec: PlayerSpec | None, seed: int) -> tuple[str, 
         return chosen.name, uniform
     chosen.check(game)
     return chosen.name, chosen
+
+
+def _named_strategy(name: str) -> Strategy | None:
+    """The strategy of a row of `OPPONENTS` or of `minimax:random=P`, or None for any other name."""
+    if not (match := _NOISY.fullmatch(name)):
+        return resolve_name(OPPONENTS[name]) if name in OPPONENTS else None
+    with suppress(ValueError):
+        if 0 <= (probability := float(match[1])) <= 1:
+            return partial(noisy_minimax, probability)
+    raise InputError(f"in the opponent {name}, random must be a probability from 0 to 1")
 
 
 @contextmanager
@@ -141,6 +155,11 @@ def uniform(opposition: Opposition) -> Floats:
     """Make each of a state's replies with equal probability."""
     counts = np.diff(opposition.joint.reply_offsets)
     return np.repeat(1 / np.maximum(1, counts), counts)
+
+
+def noisy_minimax(probability: float, opposition: Opposition) -> Floats:
+    """Reply as `uniform` does with this `probability`, and otherwise as `minimax` does."""
+    return probability * uniform(opposition) + (1 - probability) * minimax(opposition)
 
 
 def _certain(joint: JointMoves, replies: Ints | int) -> Floats:

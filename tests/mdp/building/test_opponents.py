@@ -81,3 +81,25 @@ def test_the_minimax_and_random_players_have_the_values_of_those_opponents():
 def test_a_player_that_is_limited_by_time_is_refused():
     with pytest.raises(InputError, match="not repeatable"):
         build(game_named("tictactoe"), opponent="mcts:seconds=0.01")
+
+
+def test_noisy_minimax_runs_from_minimax_to_random():
+    game = game_named("tictactoe")
+    mdps = [build(game, opponent=f"minimax:random={p}") for p in (0, 0.25, 1)]
+    assert tables(mdps[0]) == tables(build(game)) and mdps[0].deterministic
+    assert tables(mdps[2]) == tables(build(game, opponent="random"))
+    assert len({(mdp.labels.facts, mdp.labels.moves) for mdp in mdps}) == 1
+    assert np.sort(mdps[1].probabilities[0]) == pytest.approx(np.tile([1 / 32] * 7 + [25 / 32], (9, 1)))
+    assert mdps[1].source.opponent == "minimax:random=0.25"
+    assert 50 < solve(mdps[1]).v[0] < solve(mdps[2]).v[0]
+
+
+@pytest.mark.parametrize("probability", ["1.5", "-0.1", "nan", "often", ""])
+def test_noisy_minimax_needs_a_probability(probability):
+    with pytest.raises(InputError, match="probability from 0 to 1"):
+        build("nim", opponent=f"minimax:random={probability}")
+
+
+def test_noisy_minimax_may_not_read_hidden_information():
+    with pytest.raises(InputError, match="reads the whole state"):
+        build("kuhn_poker", opponent="minimax:random=0.5")
