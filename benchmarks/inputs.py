@@ -61,6 +61,24 @@ class Inputs:
         return len(self.task)
 
     @cached_property
+    def opening(self):
+        return self.game, self.game.initial, self.game.roles[0]
+
+    @cached_property
+    def records(self):
+        played = iggp.match(self.game, ["random", "random"], games=self.episodes)
+        iggp.write_matches(played.records, self.folder / "played.jsonl")
+        return self.folder / "played.jsonl"
+
+    @cached_property
+    def entry(self):
+        return iggp.prompts(self.dataset, selection=iggp.Selection(targets="next"))[0]
+
+    @cached_property
+    def answer(self):
+        return f"```gdl\n{self.rules.read_text()}```"
+
+    @cached_property
     def backgrounds(self):
         return [set(map(str, self.task.backgrounds[example])) for example in range(self.examples)]
 

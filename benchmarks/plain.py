@@ -10,6 +10,7 @@ from common import split_into_sets
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
+import gdl
 from iggp.mdp import END
 
 
@@ -144,3 +145,9 @@ def eliminate(inputs):
     sources = np.arange(inputs.states).repeat(4)
     chain = sparse.csr_array((np.full(targets.size, 0.25), (sources, targets.ravel())), (inputs.states,) * 2)
     return spsolve(sparse.eye_array(inputs.states, format="csr") - 0.95 * chain, rewards.mean(axis=1))
+
+
+def step_at_random(env, steps):
+    step, rng = env.reset(), np.random.default_rng(0)
+    for _ in range(steps):
+        step = env.step(np.stack([gdl.random_actions(legal, rng) for legal in step.legal.values()], axis=1))

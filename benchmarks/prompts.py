@@ -4,7 +4,7 @@
 
 DATASET holds fresh games, of which those of levels 1 to 3 are taken.
 Each mutant is graded as an answer in GDL, so nothing rests on the table that chose the examples, and the altered
-rules are drawn with another seed. A tokenizer is named as on the Hugging Face Hub, and needs `tokenizers`.
+rules are drawn with another seed. A tokenizer is named as on the Hugging Face Hub, and needs `tokenizers` 1.
 """
 
 import sys
@@ -127,7 +127,7 @@ def main(folder, *tokenizers):
     for name in tokenizers:
         from tokenizers import Tokenizer
 
-        encode = Tokenizer.from_pretrained(name).encode
+        encode = Tokenizer.from_pretrained(name).compile().encode
         shares = [len(encode(entry["question"]).ids) / entry["metadata"]["tokens"] for entry in entries]
         print(f"{name}: from {min(shares):.2f} to {max(shares):.2f} of the estimate")
 
