@@ -1,15 +1,17 @@
-"""Rebuild BRIDGE's Atari and MiniGrid MDPs from the emulators, and list what differs from the published rows.
+"""Rebuild BRIDGE's MDPs from the emulators, and list what differs from the published rows.
 
-Usage: python benchmarks/mdp_emulators.py
+Usage: python benchmarks/mdp_emulators.py [START OF A NAME...]
 """
 
 import math
+import sys
 
 import pandas as pd
 from common import reference, timed
 
 from iggp.mdp import Recipe, StickyAnalysis, analyze
 from iggp.mdp.runs import outputs
+from iggp.runtime.errors import MissingExtraError
 
 
 def rebuilt_row(name):
@@ -21,8 +23,12 @@ def rebuilt_row(name):
 
 def main():
     published = pd.read_csv(reference() / "bridge/summary_excerpt.csv", index_col=0)
-    for name, row in published[~published.index.str.startswith("maze")].iterrows():  # Procgen is not rebuilt
-        ours, seconds = timed(lambda name=name: rebuilt_row(name))
+    for name, row in published[published.index.str.startswith(tuple(sys.argv[1:] or [""]))].iterrows():
+        try:
+            ours, seconds = timed(lambda name=name: rebuilt_row(name))
+        except MissingExtraError as error:
+            print(f"{name}: {error}")
+            continue
         shared = [column for column in row.dropna().index if column in ours]
         differing = [column for column in shared if not math.isclose(ours[column], row[column], rel_tol=1e-7)]
         notes = "".join(f"; {column} {ours[column]:.6g}, not {row[column]:.6g}" for column in differing)

@@ -39,7 +39,7 @@ def build(
     out: Annotated[Path, Option(metavar="FILE.npz")],
     game: Annotated[str | None, typer.Argument(help="A path, a built-in name or published/NAME.")] = None,
     env: Annotated[
-        str | None, Option(metavar="ID", help="Such as MiniGrid-Empty-5x5-v0 or freeway_10.")
+        str | None, Option(metavar="ID", help="Such as MiniGrid-Empty-5x5-v0, freeway_10 or maze_easy_l0_30.")
     ] = None,
     role: Annotated[
         str | None, Option(help="The agent.", show_default="the first that is not named random")
@@ -70,7 +70,7 @@ def build(
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write one role's MDP in a game, or the table of a MiniGrid or Atari environment."""
+    """Write one role's MDP in a game, or the table of a MiniGrid, Atari or Procgen environment."""
     from iggp.mdp.building import recipes
 
     recipe = recipes.Recipe(

@@ -25,7 +25,11 @@ class Atari:
         ale_py, roms = require("ale_py", "emulators"), require("ale_py.roms", "emulators")
         match = re.fullmatch(r"(.*?)(?:_([1-9]\d*)(?:_fs([1-9]\d*))?)?", name)
         if not match or match[1] not in roms.get_all_rom_ids():
-            raise unknown("environment", name, ["MiniGrid-...", *roms.get_all_rom_ids()])
+            raise unknown(
+                "environment",
+                name,
+                ["MiniGrid-...", "a Procgen level such as maze_easy_l0_30", *roms.get_all_rom_ids()],
+            )
         if not (horizon or match[2]):
             raise InputError(f"an Atari game needs a horizon: give --horizon, or a name such as {name}_10")
         self.horizon = horizon or int(match[2])

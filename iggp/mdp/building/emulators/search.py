@@ -9,6 +9,7 @@ import numpy as np
 from gdl import LimitError
 from iggp.mdp.building.emulators.atari import Atari
 from iggp.mdp.building.emulators.minigrid import MiniGrid
+from iggp.mdp.building.emulators.procgen import ACTIONS, Procgen
 from iggp.mdp.table import END, MDP, Provenance, Screens
 from iggp.runtime import options
 from iggp.runtime.arrays import Bytes, Floats
@@ -42,18 +43,24 @@ class Emulator(Protocol):
         """Describe the finished table, whose `rewards` have shape (S, A)."""
 
 
-EMULATORS: dict[str, Callable[[str, int | None], Emulator]] = {"MiniGrid-": MiniGrid, "": Atari}
+EMULATORS: dict[str, Callable[[str, int | None], Emulator]] = {
+    "MiniGrid-": MiniGrid,
+    **dict.fromkeys(ACTIONS, Procgen),
+    "maze_craze": Atari,
+    "": Atari,
+}
 """What opens an environment, given its name and a horizon, by how the name begins. The longest match counts."""
 
 
 def from_emulator(
     name: str, horizon: int | None = None, *, max_states: int | None = None, progress: Progress | None = None
 ) -> MDP:
-    """Build the table of a MiniGrid or an Atari environment.
+    """Build the table of a MiniGrid, Atari or Procgen environment.
 
     Args:
-        name: The environment's name in BRIDGE, such as `MiniGrid-Empty-5x5-v0` or `freeway_10_fs30`.
-        horizon: The most steps in an episode. By default it is 100 in MiniGrid, and part of an Atari name.
+        name: The environment's name in BRIDGE, such as `MiniGrid-Empty-5x5-v0`, `freeway_10_fs30` or
+            `maze_easy_l0_30_fs1`.
+        horizon: The most steps in an episode. By default it is 100 in MiniGrid, and otherwise part of the name.
         max_states: The most states to find, by default `MAX_STATES`.
         progress: A function that is told how many states have been expanded and how many found.
 
@@ -61,7 +68,7 @@ def from_emulator(
         The MDP with its screens, not yet consolidated.
 
     Raises:
-        InputError: If the environment is unknown or moves at random, or the `emulators` extra is missing.
+        InputError: If the environment is unknown or moves at random, or its emulator is not installed.
         LimitError: If it has too many states, or its screens take too much memory.
     """
     options.checked("horizon", horizon, options.Count | None)
