@@ -190,3 +190,35 @@ def learned_game(
 
     size = common.size(study, trials=trials, mutants=mutants)
     common.run(study, size, "models", game=common.setup(), programs=programs or ())
+
+
+@_study_command
+def horizon(
+    common: CommonOptions,
+    suite: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A suite of games to study. It may be repeated.", show_default="builtin"),
+    ] = None,
+    fresh_games: Annotated[int | None, _count("Fresh games to add.", 0)] = None,
+    opponent_games: Annotated[
+        int | None, _count("Games whose opponent goes from minimax to random.", 0)
+    ] = None,
+    neural_games: Annotated[int | None, _count("Games that PPO and DQN learn.", 0)] = None,
+    neural_opponent_games: Annotated[
+        int | None, _count("Games that they learn against each opponent.", 0)
+    ] = None,
+) -> None:
+    """Test which bound on sample complexity says how hard a game is to learn."""
+    from iggp.catalogue import lookup
+    from iggp.studies import horizon as study
+
+    if common.opponent:
+        raise BadParameter("--opponent does not apply, since this study sets the opponents itself")
+    games: list[str | GameSetup] | None = (
+        [name for each in suite for name in lookup.suite(each)] if suite else None
+    )
+    if setup := common.setup():
+        games, fresh_games = [setup, *(games or ())], fresh_games or 0
+    neural = {"neural_games": neural_games, "neural_opponent_games": neural_opponent_games}
+    size = common.size(study, fresh_games=fresh_games, opponent_games=opponent_games, **neural)
+    common.run(study, size, "jobs", games=games)

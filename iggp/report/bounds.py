@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from iggp.report import figures
 from iggp.runtime.errors import InputError
@@ -49,6 +50,12 @@ def plot_bounds(folder: str | Path, *, out: str | Path | None = None) -> Path:
         raise InputError(
             f"no MDP in {folder} with something to learn has been both analysed and learned within the budget"
         )
+    figures.save(bounds_figure(table), out, metadata={"Title": _MARK})
+    return out
+
+
+def bounds_figure(table: pd.DataFrame) -> Figure:
+    """Return the figure of a `table` with the columns `learner`, `log10_<bound>` and `measured`, also a logarithm."""
     figure, panels = figures.panels(
         len(BOUNDS), "Bounds on sample complexity against measured steps", sharey=True
     )
@@ -58,8 +65,7 @@ def plot_bounds(folder: str | Path, *, out: str | Path | None = None) -> Path:
     for axes in panels[::3]:
         axes.set_ylabel("median steps to an optimal policy")
     figures.legend(figure, columns=7)
-    figures.save(figure, out, metadata={"Title": _MARK})
-    return out
+    return figure
 
 
 def _read(path: Path, command: str, columns: list[str]) -> pd.DataFrame:
