@@ -149,6 +149,12 @@ def learn(
     ] = False,
     discount: Annotated[float, Option(help="What the networks train with.")] = 1.0,
     reward_factor: Annotated[float | None, Option(help="What the networks divide the rewards by.")] = None,
+    observe: Annotated[
+        str | None,
+        Option(
+            help="What the networks see: facts, screen or state.", show_default="the first that the MDP has"
+        ),
+    ] = None,
     policy: Policy = None,
     as_json: Json = False,
     jobs: Jobs = None,
@@ -165,6 +171,7 @@ def learn(
         rank_by_best=rank_by_best,
         discount=discount,
         reward_factor=reward_factor,
+        observe=observe,
     )
     mdps = MDPFiles(
         files, horizon=horizon, sticky=sticky, policy=policy, out=out, overwrite=overwrite, workers=jobs
@@ -172,6 +179,21 @@ def learn(
     with progress_bar("learners") as progress:
         rows = mdps.learn(learners, effort, progress=progress)
     _report(rows, ["learner", "sample_complexity", "reward", "setting"], as_json)
+
+
+@app.command()
+def policy(
+    trained: Annotated[Path, typer.Argument(metavar="TRAINED.npz", help="A policy that learn has kept.")],
+    mdp: Annotated[Path, typer.Argument(metavar="FILE.npz", help="The MDP that it is to explore.")],
+    out: Annotated[Path, Option(metavar="FILE.npy")],
+    horizon: Horizon = None,
+    epsilon: Annotated[float, Option(help="The share of moves that are uniformly random instead.")] = 0.0,
+) -> None:
+    """Turn a trained policy into an exploration policy, for the --policy of analyze and learn."""
+    from iggp.mdp import write_exploration_table
+
+    steps, states, actions = write_exploration_table(trained, mdp, out, horizon=horizon, epsilon=epsilon)
+    print(f"{out}: {steps} steps, {states - 1:,} states, {actions} actions")
 
 
 @app.command()

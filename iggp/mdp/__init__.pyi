@@ -1,3 +1,5 @@
+from .agents.deep.policies import TrainedPolicy as TrainedPolicy
+from .agents.deep.policies import write_exploration_table as write_exploration_table
 from .agents.learning import Effort as Effort
 from .agents.learning import learn as learn
 from .bridge.analysis import Analysis as Analysis

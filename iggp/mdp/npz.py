@@ -55,27 +55,37 @@ def load(path: str | Path, horizon: int | None = None, *, screens: bool = True) 
         LimitError: If it does not fit in memory.
         OSError: If it cannot be opened.
     """
+    with opened(path, FORMAT_VERSION) as archive:
+        tables = _STOCHASTIC if _STOCHASTIC[0] in archive else _DETERMINISTIC
+        if horizon is None and "horizon" in archive:
+            horizon = scalar(archive, "horizon", "iu")
+        mdp = MDP(
+            *(_array(archive, name) for name in tables),
+            horizon=horizon,
+            legal_counts=_array(archive, "legal_counts") if "legal_counts" in archive else None,
+            source=_source(archive),
+        )
+        mdp.labels = _labels(archive, mdp) if "move_ids" in archive else None
+        mdp.screens = _screens(archive, mdp) if screens and "screen_mapping" in archive else None
+        return mdp
+
+
+@contextmanager
+def opened(path: str | Path, latest: int) -> Iterator[_Arrays]:
+    """Yield the arrays of the `.npz` file at `path`, whose `format_version` may be up to `latest`.
+
+    Damage, and any `InputError` from the block, is raised as an `InputError` that names the file.
+    """
     with naming(path, _DAMAGE), Path(path).open("rb") as file:
         if not zipfile.is_zipfile(file):
             raise InputError("not an .npz archive, or one that is cut short")
         with np.lib.npyio.NpzFile(file) as archive:
-            version = _scalar(archive, "format_version", "iu") if "format_version" in archive else 0
-            if version > FORMAT_VERSION:
+            version = scalar(archive, "format_version", "iu") if "format_version" in archive else 0
+            if version > latest:
                 raise InputError(
-                    f"its format is version {version}, but this iggp reads up to {FORMAT_VERSION}: upgrade iggp"
+                    f"its format is version {version}, but this iggp reads up to {latest}: upgrade iggp"
                 )
-            tables = _STOCHASTIC if _STOCHASTIC[0] in archive else _DETERMINISTIC
-            if horizon is None and "horizon" in archive:
-                horizon = _scalar(archive, "horizon", "iu")
-            mdp = MDP(
-                *(_array(archive, name) for name in tables),
-                horizon=horizon,
-                legal_counts=_array(archive, "legal_counts") if "legal_counts" in archive else None,
-                source=_source(archive),
-            )
-            mdp.labels = _labels(archive, mdp) if "move_ids" in archive else None
-            mdp.screens = _screens(archive, mdp) if screens and "screen_mapping" in archive else None
-            return mdp
+            yield archive
 
 
 def save(mdp: MDP, path: str | Path) -> None:
@@ -138,10 +148,15 @@ def load_policy(path: str | Path) -> NDArray[Any]:
 
 def save_policy(mdp: MDP, path: str | Path) -> None:
     """Write to `path` the exploration policy that makes BRIDGE's tools choose among the legal actions of `mdp`."""
-    sink = np.full((1, mdp.num_actions), 1 / mdp.num_actions)
-    step = np.concatenate([mdp.uniform_policy(), sink], dtype=np.float32)
     with files.atomic(Path(path)) as file:
-        np.save(file, np.broadcast_to(step, (mdp.steps, *step.shape)))
+        np.save(file, policy_table(mdp, mdp.uniform_policy()))
+
+
+def policy_table(mdp: MDP, policy: NDArray[Any]) -> arrays.Singles:
+    """Return a `policy` of shape (S, A) as a read-only exploration policy for `mdp`, of shape (T, S + 1, A)."""
+    sink = np.full((1, mdp.num_actions), 1 / mdp.num_actions)
+    step = np.concatenate([policy, sink], dtype=np.float32)
+    return np.broadcast_to(step, (mdp.steps, *step.shape))
 
 
 @contextmanager
@@ -164,19 +179,21 @@ def _array(archive: _Arrays, name: str) -> NDArray[Any]:
         raise InputError(f"cannot read {name}: {cause}") from error
 
 
-def _typed(archive: _Arrays, name: str, kinds: str, axes: int) -> NDArray[Any]:
+def typed(archive: _Arrays, name: str, kinds: str, axes: int) -> NDArray[Any]:
+    """Return the array of this `name`. Raises `InputError` unless it has these `axes` and one of these `kinds`."""
     array = _array(archive, name)
     if array.dtype.kind not in kinds or array.ndim != axes:
         raise InputError(f"{name} cannot have dtype {array.dtype} and shape {array.shape}")
     return array
 
 
-def _scalar(archive: _Arrays, name: str, kinds: str) -> Any:
-    return _typed(archive, name, kinds, 0).item()
+def scalar(archive: _Arrays, name: str, kinds: str) -> Any:
+    """Return the single value of this `name`, checked as in `typed`."""
+    return typed(archive, name, kinds, 0).item()
 
 
 def _source(archive: _Arrays) -> Provenance:
-    stored = {name: _scalar(archive, name, kinds) for name, kinds in _SOURCE_KINDS.items() if name in archive}
+    stored = {name: scalar(archive, name, kinds) for name, kinds in _SOURCE_KINDS.items() if name in archive}
     source = Provenance(**stored)
     if not 0 < source.reward_factor < np.inf:
         raise InputError(f"reward_factor is {source.reward_factor}, but must be positive")
@@ -184,7 +201,7 @@ def _source(archive: _Arrays) -> Provenance:
 
 
 def _labels(archive: _Arrays, mdp: MDP) -> Labels:
-    facts, moves = (tuple(_typed(archive, name, "U", 1).tolist()) for name in ("facts", "moves"))
+    facts, moves = (tuple(typed(archive, name, "U", 1).tolist()) for name in ("facts", "moves"))
     bits, shape = _array(archive, "state_facts"), (mdp.num_states, -(-len(facts) // 8))
     if bits.dtype != np.uint8 or bits.shape != shape:
         raise InputError(f"state_facts must have dtype uint8 and shape {shape}")
@@ -193,5 +210,5 @@ def _labels(archive: _Arrays, mdp: MDP) -> Labels:
 
 
 def _screens(archive: _Arrays, mdp: MDP) -> Screens:
-    images, mapping = _typed(archive, "screens", "u", 4), _array(archive, "screen_mapping")
+    images, mapping = typed(archive, "screens", "u", 4), _array(archive, "screen_mapping")
     return Screens(images, arrays.integers("screen_mapping", mapping, (mdp.num_states,), range(len(images))))

@@ -35,16 +35,20 @@ class Algorithm(NamedTuple):
     takes_policy: bool = False
     """Whether it can explore with a given policy."""
     needs_determinism: bool = False
-    stored_settings: Mapping[str, str] = {}
-    """Fixed settings that are stored with its results, so that results from before a change are not reused."""
+    has_network: bool = False
+    version: int = 1
+    """Is raised when a change alters its figures. Stored results of another version are kept, with a warning."""
 
 
 LEARNERS = {
     "gorp": Algorithm("iggp.mdp.agents.gorp:measure", takes_policy=True),
     "sqirl": Algorithm("iggp.mdp.agents.sqirl:measure", takes_policy=True),
     "ucb": Algorithm("iggp.mdp.agents.ucb:measure", needs_determinism=True),
-    "ppo": Algorithm("iggp.mdp.agents.deep.ppo:measure", runs=5, stored_settings={"activation": "relu"}),
-    "dqn": Algorithm("iggp.mdp.agents.deep.dqn:measure", runs=5),
+    "ppo": Algorithm("iggp.mdp.agents.deep.ppo:measure", runs=5, has_network=True, version=2),
+    "dqn": Algorithm("iggp.mdp.agents.deep.dqn:measure", runs=5, has_network=True, version=2),
+    "neural-sqirl": Algorithm(
+        "iggp.mdp.agents.deep.sqirl:measure", runs=5, takes_policy=True, has_network=True
+    ),
 }
 
 

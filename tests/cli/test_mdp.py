@@ -192,3 +192,41 @@ def test_a_lone_path_or_learner_is_one_name(tmp_path, kind):
     save(MDP([[1, -1], [-1, -1]], [[0, 1], [2, -10]], horizon=2), tmp_path / "small.npz")
     (row,) = batch.MDPFiles(kind(tmp_path / "small.npz"), workers=1).learn("ucb")
     assert (row["mdp_name"], row["learner"], row["reward"]) == ("small", "ucb", 2)
+
+
+def test_a_trained_policy_is_kept_and_explores_better_than_chance(run, tmp_path):
+    run("build tictactoe --opponent first --out a.npz")
+    run("learn a.npz --with ppo --budget 20000 --runs 1 --out r")
+    document = read_json(tmp_path / "r/a/ppo_128.json")
+    assert document["learning_curves"][0][-1] == [document["median_sample_complexity"], 100]
+    for _ in range(2):
+        assert "5 steps" in run("policy r/a/ppo_128_run0.npz a.npz --out p.npy")
+    plain, guided = (json.loads(run(f"analyze a.npz --json {more}")) for more in ("", "--policy p.npy"))
+    assert guided["reward_exploration"] > plain["reward_exploration"] + 1
+    assert "holds something else" in run("policy r/a/ppo_128_run0.npz a.npz --epsilon 1 --out p.npy", 2)
+    assert "epsilon cannot be" in run("policy r/a/ppo_128_run0.npz a.npz --epsilon 2 --out q.npy", 2)
+    assert "a.npz: not a trained policy" in run("policy a.npz r/a/ppo_128_run0.npz --out q.npy", 2)
+    assert "a.npz: unknown observation" in run("learn a.npz --with dqn --observe screen --out s", 2)
+    assert "other settings" in run(
+        "learn a.npz --with ppo --budget 20000 --runs 1 --observe state --out r", 2
+    )
+    assert not (tmp_path / "s").exists()
+
+
+def test_the_runs_of_an_earlier_version_of_a_learner_are_kept_until_overwritten(tmp_path):
+    save(random_mdp(0), tmp_path / "a.npz")
+
+    def measure(**options):
+        mdps = batch.MDPFiles(tmp_path / "a.npz", out=tmp_path / "r", workers=1, **options)
+        return mdps.learn("dqn", batch.Effort(budget=8, runs=1))[0]["reward"]
+
+    reward, path = measure(), tmp_path / "r/records/a.dqn.json"
+    record = read_json(path)
+    del record["settings"]["learner_version"]
+    record["rows"]["learning.csv"]["reward"] = -99
+    path.write_text(json.dumps(record))
+    for journal in (tmp_path / "r").glob(".*"):  # the first release kept none
+        journal.unlink()
+    with pytest.warns(UserWarning, match="another version of that learner"):
+        assert measure() == -99
+    assert measure(overwrite=True) == measure() == reward

@@ -29,6 +29,7 @@ COMMANDS = {
     "mdp build": ("nim --opponent first", "out.npz"),
     "mdp analyze": ("{inputs}/maze.npz", None),
     "mdp learn": ("{inputs}/maze.npz --with gorp --runs 1 --budget 5000", None),
+    "mdp policy": ("{inputs}/trained.npz {inputs}/maze.npz", "out.npy"),
     "mdp plot": ("{inputs}/analyses", "bounds.png"),
     "study preferences": ("", None),
     "study reward-access": ("", None),
@@ -39,7 +40,16 @@ RECORDS = ["manifest.json", "export.json", "run.json", "settings.json", "records
 PRODUCTS = [
     *["data/train/nim_goal_train.dat", "games/nim.gdl", "types/nim.typ", "train/nim/terminal/bk.pl"],
     *["results.csv", "jobs/mean/nim_terminal/seed0/result.json", "running/job.log", "report.html"],
-    *["tables/summary.tex", "summary.csv", "claims.csv", "bounds.png", "out.npz", "out.jsonl", "out.gdl"],
+    *[
+        "tables/summary.tex",
+        "summary.csv",
+        "claims.csv",
+        "bounds.png",
+        "out.npz",
+        "out.npy",
+        "out.jsonl",
+        "out.gdl",
+    ],
 ]
 OTHERS = [
     "notes.txt",
@@ -78,6 +88,8 @@ def inputs(tmp_path_factory):
     batch = MDPFiles([folder / "maze.npz"], out=folder / "analyses", workers=1)
     batch.analyze()
     batch.learn(["gorp"], Effort(budget=5000, runs=1))
+    trained = iggp.mdp.learn(random_mdp(0), "dqn", Effort(budget=4, runs=1)).best.policies[0]
+    files.write(folder / "trained.npz", trained.to_bytes())
     return folder
 
 
@@ -237,7 +249,7 @@ def test_finished_learning_is_offered_again_unless_it_is_overwritten_or_lost(inp
         assert folder.finished(planned) is None
 
 
-@pytest.mark.parametrize("name", ["../victim.json", "maze/../../victim.json", "thesis.json"])
+@pytest.mark.parametrize("name", ["../victim.json", "maze/../../victim.json", "thesis.json", "maze.npz"])
 def test_an_mdp_record_cannot_claim_other_files(run, inputs, tmp_path, name):
     out = shutil.copytree(inputs / "analyses", tmp_path / "out", ignore=shutil.ignore_patterns(".*"))
     fill(out, [name])

@@ -15,6 +15,7 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import ArrayLike
 
+from iggp.mdp.agents.deep.policies import TrainedPolicy
 from iggp.mdp.bridge.analysis import lookaheads
 from iggp.mdp.registry import DEFAULT_BUDGET, LEARNERS, Algorithm, look_up
 from iggp.mdp.solving.unrolled import iterate_values, unroll
@@ -31,16 +32,18 @@ class Effort(options.CheckedRecord):
     budget: Annotated[int, Meta(ge=1, le=10**12)] = DEFAULT_BUDGET
     """The most steps that one run may take."""
     runs: options.Count | None = None
-    """The number of runs of each setting. By default it is 25, or 5 for PPO and DQN."""
+    """The number of runs of each setting. By default it is 25, or 5 for a learner with a network."""
     max_k: options.Count | None = None
     """The longest lookahead of GORP and SQIRL."""
     seed: options.NonNegative = 0
     rank_by_best: bool = False
     """GORP ranks a sequence by its best return, and not by its mean."""
     discount: Annotated[float, Meta(gt=0, le=1)] = 1.0
-    """What PPO and DQN train with. Returns are always reported without one."""
+    """What the networks train with. Returns are always reported without one."""
     reward_factor: Annotated[float, Meta(gt=0, le=1e300)] | None = None
-    """What PPO and DQN divide the rewards by, if not the MDP's own `source.reward_factor`."""
+    """What the networks divide the rewards by, if not the MDP's own `source.reward_factor`."""
+    observe: str | None = None
+    """What the networks see: "facts", "screen" or "state". By default it is the first of these that the MDP has."""
 
 
 class Runs(NamedTuple):
@@ -53,6 +56,8 @@ class Runs(NamedTuple):
     setting: dict[str, float]
     details: dict[str, object]
     """Anything else that the learner reports, by its key in BRIDGE's JSON files."""
+    policies: Sequence[TrainedPolicy] = ()
+    """What each run ended with, if the learner has a network."""
 
     @property
     def sample_complexity(self) -> float:
@@ -137,17 +142,31 @@ class LearningTask:
 
         A run takes at most T^2 * branching^k * m steps. Raises `InputError` if the budget does not allow one.
         """
+        mosts = self._most_episodes(branching)
+        return [_fewest_episodes(partial(attempt, self, k), most, most) for k, most in mosts.items()]
+
+    def search_from_below(
+        self, attempt: Callable[["LearningTask", int, int], Runs], branching: int
+    ) -> list[Runs]:
+        """Do as `search` does, but start from m = 1 and not from the largest, which suits a slow learner."""
+        mosts = self._most_episodes(branching)
+        return [_fewest_episodes(partial(attempt, self, k), 1, most) for k, most in mosts.items()]
+
+    def _most_episodes(self, branching: int) -> dict[int, int]:
+        """The largest m that the budget allows, for each lookahead that it allows at all."""
         budget, steps = self.effort.budget, self.mdp.steps
         if budget < (least := steps**2 * branching):
             raise InputError(f"the budget is {budget:,} steps, but one run may need {least:,}")
         ks = lookaheads(self.mdp, self.effort.max_k)[:steps]
-        mosts = {k: budget // (steps**2 * branching**k) for k in ks}
-        return [_fewest_episodes(partial(attempt, self, k), most) for k, most in mosts.items() if most]
+        return {k: most for k in ks if (most := budget // (steps**2 * branching**k))}
 
 
-def _fewest_episodes(attempt: Callable[[int], Runs], most: int) -> Runs:
-    """Bisect for the least m whose runs mostly succeed. If `most` is not enough, return its runs."""
-    low, high, best = 0, most, attempt(most)
+def _fewest_episodes(attempt: Callable[[int], Runs], first: int, most: int) -> Runs:
+    """Double m from `first` until its runs mostly succeed, then bisect. If `most` is not enough, return its runs."""
+    low, high, best = 0, first, attempt(first)
+    while best.sample_complexity == np.inf and high < most:
+        low, high = high, min(2 * high, most)
+        best = attempt(high)
     while best.sample_complexity < np.inf and high - low > 1:
         m = (low + high) // 2
         runs = attempt(m)

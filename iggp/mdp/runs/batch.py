@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from iggp.mdp import npz
+from iggp.mdp.agents.deep.observing import choose_view
 from iggp.mdp.agents.learning import Effort, check_learner, learn
 from iggp.mdp.bridge.analysis import Analysis, StickyAnalysis
 from iggp.mdp.registry import LEARNERS
 from iggp.mdp.runs import outputs
 from iggp.mdp.runs.outputs import WorkOutput
-from iggp.mdp.runs.results import WorkRecord, opened, table_rows
+from iggp.mdp.runs.results import VERSION, WorkRecord, opened, table_rows
 from iggp.mdp.solving.sticky import check_stickiness, with_sticky_actions
 from iggp.mdp.table import MDP
 from iggp.runtime import jobs
@@ -108,9 +109,10 @@ class MDPFiles:
         """
         check_stickiness(self.sticky or 0)
         records: dict[_Work, WorkRecord] = {}
+        learners = [task for task, _ in work if task != _ANALYSIS]
         for name, path in _names(self.paths).items():
             source = _InputFile(path, self.horizon, self.policy)
-            description, fingerprint = source.identify(name, [task for task, _ in work if task != _ANALYSIS])
+            description, fingerprint = source.identify(name, learners, effort.observe)
             for task, sticky in work:
                 job = _Work(source, task, sticky, effort, self.out is not None)
                 label = task if sticky is None else f"{task}_sticky"
@@ -132,14 +134,17 @@ class _InputFile(NamedTuple):
     horizon: int | None
     policy: str | Path | None
 
-    def load(self) -> tuple[MDP, Any]:
-        mdp = npz.load(self.path, self.horizon, screens=False)
+    def load(self, screens: bool) -> tuple[MDP, Any]:
+        mdp = npz.load(self.path, self.horizon, screens=screens)
         return mdp, npz.load_policy(self.policy) if self.policy else None
 
-    def identify(self, name: str, learners: Sequence[str]) -> tuple[dict[str, Any], str]:
+    def identify(self, name: str, learners: Sequence[str], observe: str | None) -> tuple[dict[str, Any], str]:
         """Its description and its fingerprint, once it is found to have a horizon and to suit the learners."""
-        mdp, policy = self.load()
+        has_network = any(map(_has_network, learners))
+        mdp, policy = self.load(screens=has_network)
         with npz.naming(self.path):
+            if has_network:
+                choose_view(mdp, observe)
             for learner in learners:
                 check_learner(learner, deterministic=mdp.deterministic, has_policy=policy is not None)
             return outputs.describe(name, mdp), _fingerprint(mdp, policy)
@@ -156,12 +161,19 @@ class _Work(NamedTuple):
     def settings(self) -> dict[str, Any]:
         """What the results depend on, besides the input."""
         if self.task != _ANALYSIS:
-            return {**asdict(self.effort), "sticky": self.sticky, **LEARNERS[self.task].stored_settings}
+            settings = {**asdict(self.effort), "sticky": self.sticky, VERSION: LEARNERS[self.task].version}
+            if not (settings["observe"] and _has_network(self.task)):
+                del settings["observe"]
+            return settings
         return {"max_k": self.effort.max_k} if self.sticky is None else {"sticky": self.sticky}
 
 
+def _has_network(task: str) -> bool:
+    return task != _ANALYSIS and LEARNERS[task].has_network
+
+
 def _do(job: _Work) -> WorkOutput:
-    mdp, policy = job.source.load()
+    mdp, policy = job.source.load(screens=_has_network(job.task))
     with npz.naming(job.source.path):
         if job.task != _ANALYSIS:
             mdp = mdp if job.sticky is None else with_sticky_actions(mdp, job.sticky)

@@ -1,6 +1,7 @@
 """Analyses and learners' runs in BRIDGE's terms: the cells of its tables, and the contents of its JSON files."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -44,8 +45,8 @@ class WorkOutput(NamedTuple):
 
     rows: dict[str, dict[str, Any]]
     """Cells of the MDP's row, by table."""
-    files: dict[str, dict[str, Any]]
-    """JSON documents, by what follows the MDP's name in their paths."""
+    files: Mapping[str, dict[str, Any] | bytes]
+    """JSON documents and trained policies, by what follows the MDP's name in their paths."""
 
 
 def describe(name: str, mdp: MDP) -> dict[str, Any]:
@@ -125,10 +126,11 @@ def of_learning(learner: str, measured: Measurement, sticky: float | None) -> Wo
     line: dict[str, Any] = {"learner": learner, "sticky": sticky, "sample_complexity": best.sample_complexity}
     cells["all_policies_equal"] = line["all_policies_equal"] = measured.all_policies_equal
     suffix = "" if sticky is None else f"_sticky_{sticky}"
-    files = {
-        f"/{'_'.join([learner, *map(str, list(runs.setting.values())[:1])])}{suffix}.json": _document(runs)
-        for runs in measured.settings
-    }
+    files: dict[str, dict[str, Any] | bytes] = {}
+    for runs in measured.settings:
+        stem = f"/{'_'.join([learner, *map(str, list(runs.setting.values())[:1])])}{suffix}"
+        files[f"{stem}.json"] = _document(runs)
+        files |= {f"{stem}_run{run}.npz": policy.to_bytes() for run, policy in enumerate(runs.policies)}
     table = SUMMARY if sticky is None else STICKY_SUMMARY
     return WorkOutput({table: cells, LEARNING: line | {"reward": reward, "setting": setting}}, files)
 

@@ -5,6 +5,8 @@ The tables are put together from all the records, so a learner's columns join th
 """
 
 import json
+import re
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +15,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from gdl import GameWarning
 from iggp.mdp.runs.outputs import COLUMNS, LEARNING, SUMMARY, WorkOutput, jsonable
 from iggp.runtime import files
 from iggp.runtime.csv_files import csv_text
@@ -21,6 +24,8 @@ from iggp.runtime.folder import Layout, RunFolder, checksums_of, open_folder, st
 from iggp.runtime.records import Checksum, code_version, read_record, record_text
 
 FORMAT = 2
+VERSION = "learner_version"
+"""The one setting in which records may differ and not clash. It is 1 where it is missing."""
 
 
 class WorkRecord(NamedTuple):
@@ -45,7 +50,8 @@ class WorkRecord(NamedTuple):
         """Return why this record and `other` cannot stand in one folder, or None if they can."""
         if self.name == other.name and self.fingerprint != other.fingerprint:
             return f"results for another MDP, horizon or policy named {self.name}"
-        if (self.name, self.work) == (other.name, other.work) and self.settings != other.settings:
+        is_alike = self.settings | {VERSION: None} == other.settings | {VERSION: None}
+        if (self.name, self.work) == (other.name, other.work) and not is_alike:
             return f"{self.work} results for {self.name} with other settings ({self.settings})"
         return None
 
@@ -76,21 +82,30 @@ class ResultsFolder:
     def finished(self, record: WorkRecord) -> WorkRecord | None:
         """The planned `record` with its stored rows, if that work need not be done again. Otherwise None.
 
-        A learner's runs are kept until they are overwritten. An analysis is done again once iggp has changed.
+        A learner's runs are kept until they are overwritten, with a warning if the learner has changed since. An
+        analysis is done again once iggp has changed.
         """
         old = self.records[record.name].get(record.work)
         if not old or self.overwrite or old.clash(record) or not all(map(self._folder.owns, old.files)):
             return None
+        if old.settings.get(VERSION, 1) != record.settings.get(VERSION, 1):
+            kept = f"{self.path} holds {record.work} results for {record.name} from another version of that learner"
+            warnings.warn(
+                f"{kept}: they are kept, but --overwrite measures them again", GameWarning, stacklevel=1
+            )
         is_current = LEARNING in old.rows or self._folder.finished(_job(record))
         return record._replace(rows=old.rows, files=old.files) if is_current else None
 
     def add(self, record: WorkRecord, output: WorkOutput) -> None:
         """Store the `output` of the planned `record`, in place of any work that clashes with it."""
-        texts = {record.name + end: json.dumps(jsonable(value)) + "\n" for end, value in output.files.items()}
-        record, kept = record._replace(rows=output.rows, files=list(texts)), self.records[record.name]
+        contents: dict[str, str | bytes] = {
+            record.name + end: value if isinstance(value, bytes) else json.dumps(jsonable(value)) + "\n"
+            for end, value in output.files.items()
+        }
+        record, kept = record._replace(rows=output.rows, files=list(contents)), self.records[record.name]
         stale = [old for old in kept.values() if old.clash(record) or old.work == record.work]
         self._folder.write(
-            texts | {_place(record): record_text(FORMAT, record._asdict())},
+            contents | {_place(record): record_text(FORMAT, record._asdict())},
             remove=[name for old in stale for name in (_place(old), *old.files)],
             job=_job(record),
         )
@@ -160,16 +175,17 @@ def _read(path: Path) -> WorkRecord:
 
 
 def _recognise(folder: Path) -> dict[str, str]:
-    """The records, the JSON files that they list under their MDPs' names, and the tables that they fill."""
+    """The records, the files that they list under their MDPs' names, and the tables that they fill."""
     found: set[Path] = set()
     for path in folder.glob("records/[!.]*.*.json"):
         record = _read(path)
-        listed = (name for name in record.files if name.startswith(record.name) and name.endswith(".json"))
+        listed = (name for name in record.files if name.startswith(record.name) and _PRODUCT.search(name))
         tables = (folder / table for table in COLUMNS if table in record.rows)
         found |= {path, *(files.inside(folder, name) for name in listed)}
         found |= {table for table in tables if table not in found and starts_with(table, b",mdp_name,")}
     return checksums_of(folder, found)
 
 
+_PRODUCT = re.compile(r"(\.json|/.+_run\d+\.npz)$")  # a document, or a trained policy
 _STORED = msgspec.defstruct("_Stored", list(WorkRecord.__annotations__.items()))  # a record as a JSON object
 _LAYOUT = Layout("mdp", _recognise)

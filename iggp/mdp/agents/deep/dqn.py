@@ -7,7 +7,15 @@ import numpy as np
 from gdl.jit import kernel
 from iggp.mdp.agents.deep.network import Design
 from iggp.mdp.agents.deep.observing import MakeNetwork
-from iggp.mdp.agents.deep.training import Steps, Updates, best_action, best_values, checked_runs, record_step
+from iggp.mdp.agents.deep.training import (
+    Agent,
+    Steps,
+    Updates,
+    best_action,
+    best_values,
+    checked_runs,
+    record_step,
+)
 from iggp.mdp.agents.learning import LearningTask, Runs
 from iggp.mdp.solving.unrolled import Unrolled
 from iggp.mdp.table import MDP
@@ -56,7 +64,7 @@ def _train(task: LearningTask, fraction: float, make: MakeNetwork, rng: np.rando
                 if len(unknown):
                     values[unknown] = best_values(target.outputs(unknown), mdp.move_ids, unknown)
                 network.descend(sampled, loss_gradient, batch, mdp.move_ids, buffer, values, factor, discount)
-                yield step + 1, network
+                yield step + 1, Agent(network)
 
 
 @kernel

@@ -6,8 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdl.jit import kernel
+from gdl.jit import kernel, vectorised
+from iggp.runtime.adam import Adam
 from iggp.runtime.arrays import Ints, Singles
+
+_RELU_GAIN = 2**0.5
+_NORM_FLOOR = 1e-6  # added to a gradient's length before dividing by it
 
 
 class Design(NamedTuple):
@@ -24,28 +28,48 @@ class Design(NamedTuple):
     gains: tuple[float, ...] = ()
     """The scale of each head's orthogonal first weights. If empty, every layer starts as torch's do by default."""
 
+    def new_layer(
+        self, inputs: int, outputs: int, rng: np.random.Generator, head: int | None = None
+    ) -> Singles:
+        """Return an untrained layer, drawn with `rng`. It is a hidden one unless it ends a `head`.
+
+        It has a row for each of its `inputs` and then one of biases, so its shape is (inputs + 1, outputs).
+        """
+        if not self.gains:
+            return np.asarray(rng.uniform(-1, 1, (inputs + 1, outputs)) / inputs**0.5, np.float32)
+        tall = max(inputs, outputs), min(inputs, outputs)
+        basis, triangle = np.linalg.qr(rng.standard_normal(tall, np.float32))
+        basis *= (_RELU_GAIN if head is None else self.gains[head]) * np.sign(triangle.diagonal())
+        return np.vstack([basis if inputs >= outputs else basis.T, np.zeros(outputs)], dtype=np.float32)
+
 
 class Network(ABC):
     """A function from the states of an MDP to rows of numbers, with its optimiser.
 
-    `inputs` has the number of each state's input, with shape (S,).
+    Args:
+        inputs: The number of each state's input, with shape (S,).
+        design: The heads and the optimiser.
+        layers: The first weights.
     """
 
-    def __init__(self, inputs: Ints) -> None:
-        self._inputs = inputs.astype(np.int32)
+    def __init__(self, inputs: Ints, design: Design, layers: list[Singles]) -> None:
+        self.design, self._inputs = design, inputs.astype(np.int32)
         self._places = np.full(inputs.max() + 1, -1, np.int32)
+        self._weights = np.concatenate(layers, axis=None)
+        self._gradient = np.zeros_like(self._weights)
+        self._adam = Adam(self._weights, design.rate, design.epsilon)
 
     @abstractmethod
     def outputs(self, states: Ints) -> Singles:
         """Return a row of outputs for each of `states`, which is int32 with shape (n,)."""
 
-    @abstractmethod
     def weights(self) -> Singles:
-        """Return a copy of all the weights, as one vector."""
+        """Return a copy of all the layers, as one vector."""
+        return self._weights.copy()
 
-    @abstractmethod
     def set_weights(self, weights: Singles) -> None:
         """Take the `weights` of a network with the same layers."""
+        self._weights[:] = weights
 
     def descend(self, states: Ints, gradient: Callable[..., Singles], *arguments: object) -> None:
         """Take one step of Adam on a batch.
@@ -58,14 +82,16 @@ class Network(ABC):
         """
         distinct, rows = _distinct(self._inputs, states, self._places)
         self._backward(gradient(self._forward(distinct), rows, *arguments))
+        _clip(self._gradient, float(self.design.max_norm))
+        self._adam.step(self._gradient)
 
     @abstractmethod
     def _forward(self, states: Ints) -> Singles:
         """Return the outputs for `states`, and keep what `_backward` needs."""
 
     @abstractmethod
-    def _backward(self, gradient: Singles) -> None:
-        """Step the weights, given the `gradient` by the outputs of the last `_forward`."""
+    def _backward(self, by_outputs: Singles) -> None:
+        """Fill `_gradient`, given the gradient by the outputs of the last `_forward`. The weights change next."""
 
 
 @kernel
@@ -80,3 +106,14 @@ def _distinct(inputs: Ints, states: Ints, places: Ints) -> tuple[Ints, Ints]:
     for state in distinct[:count]:
         places[inputs[state]] = -1
     return distinct[:count], rows
+
+
+@vectorised
+def _clip(gradient: Singles, max_norm: float) -> None:
+    square = np.float32(0)
+    for index in range(len(gradient)):
+        square += gradient[index] * gradient[index]
+    scale = np.float32(max_norm / (np.sqrt(square) + _NORM_FLOOR))
+    if scale < 1:
+        for index in range(len(gradient)):
+            gradient[index] *= scale

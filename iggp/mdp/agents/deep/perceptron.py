@@ -8,11 +8,9 @@ from scipy import sparse
 
 from gdl.jit import kernel, vectorised
 from iggp.mdp.agents.deep.network import Design, Network
-from iggp.runtime.adam import Adam
 from iggp.runtime.arrays import Ints, Singles
 
 WIDTH = 64
-_NORM_FLOOR = 1e-6  # added to a gradient's length before dividing by it
 
 
 class Perceptron(Network):
@@ -28,16 +26,11 @@ class Perceptron(Network):
     def __init__(
         self, features: sparse.csr_array, inputs: Ints, design: Design, rng: np.random.Generator
     ) -> None:
-        super().__init__(inputs)
         count, layers = features.shape[1], []
         for head, size in enumerate(design.heads):
-            gains = (2**0.5, 2**0.5, design.gains[head]) if design.gains else (None,) * 3
-            shapes = (count, WIDTH), (WIDTH, WIDTH), (WIDTH, size)
-            layers += [first_weights(*shape, gain, rng) for shape, gain in zip(shapes, gains, strict=True)]
-        self._weights = np.concatenate(layers, axis=None)
-        """For each head in turn, its three layers. A layer is a row for each of its inputs, and then its biases."""
-        self._gradient = np.zeros_like(self._weights)
-        self._adam, self._max_norm = Adam(self._weights, design.rate, design.epsilon), float(design.max_norm)
+            layers += [design.new_layer(count, WIDTH, rng), design.new_layer(WIDTH, WIDTH, rng)]
+            layers.append(design.new_layer(WIDTH, size, rng, head))
+        super().__init__(inputs, design, layers)
         listed = self._inputs, features.indptr.astype(np.int64), features.indices.astype(np.int32, copy=False)
         self._layout = *listed, count, np.array(design.heads)
 
@@ -45,37 +38,13 @@ class Perceptron(Network):
         """Return a row of outputs for each of `states`, which is int32 with shape (n,)."""
         return _forward(self._weights, *self._layout, states)[0]
 
-    def weights(self) -> Singles:
-        """Return a copy of all the weights, as one vector."""
-        return self._weights.copy()
-
-    def set_weights(self, weights: Singles) -> None:
-        """Take the `weights` of a network with the same layers."""
-        self._weights[:] = weights
-
     def _forward(self, states: Ints) -> Singles:
         outputs, hidden = _forward(self._weights, *self._layout, states)
         self._latest = states, hidden
         return outputs
 
-    def _backward(self, gradient: Singles) -> None:
-        _backward(self._weights, *self._layout, *self._latest, gradient, self._max_norm, self._gradient)
-        self._adam.step(self._gradient)
-
-
-def first_weights(inputs: int, outputs: int, gain: float | None, rng: np.random.Generator) -> Singles:
-    """Return an untrained layer, drawn with `rng`: a row for each of its `inputs`, and then one of biases.
-
-    With a `gain` the weights are orthogonal and of that scale, and the biases are 0. With None, all are uniform
-    within 1/sqrt(`inputs`) of 0. The shape is (inputs + 1, outputs).
-    """
-    if gain is None:
-        return np.asarray(rng.uniform(-1, 1, (inputs + 1, outputs)) / inputs**0.5, np.float32)
-    basis, triangle = np.linalg.qr(
-        rng.standard_normal((max(inputs, outputs), min(inputs, outputs)), np.float32)
-    )
-    basis *= gain * np.sign(triangle.diagonal())
-    return np.vstack([basis if inputs >= outputs else basis.T, np.zeros(outputs)], dtype=np.float32)
+    def _backward(self, by_outputs: Singles) -> None:
+        _backward(self._weights, *self._layout, *self._latest, by_outputs, self._gradient)
 
 
 @kernel
@@ -128,10 +97,9 @@ def _backward(
     states: Ints,
     hidden: Singles,
     by_outputs: Singles,
-    max_norm: float,
     gradient: Singles,
 ) -> None:
-    """Fill `gradient` with that by the weights, given that `by_outputs`, and keep its length to `max_norm`."""
+    """Fill `gradient` with that by the weights, given that `by_outputs`."""
     gradient[:], column = 0, 0
     for head in range(len(heads)):
         _, second, third = _layers(weights, count, heads, head)
@@ -144,7 +112,6 @@ def _backward(
             for feature in features[starts[inputs[state]] : starts[inputs[state] + 1]]:
                 _add(by_first[feature], by_sums[row])
         column += heads[head]
-    _clip(gradient, max_norm)
 
 
 @kernel
@@ -170,14 +137,3 @@ def _activate(sums: Singles, biases: Singles) -> None:
     for row in range(len(sums)):
         for unit in range(WIDTH):
             sums[row, unit] = max(sums[row, unit] + biases[unit], np.float32(0))
-
-
-@vectorised
-def _clip(gradient: Singles, max_norm: float) -> None:
-    square = np.float32(0)
-    for index in range(len(gradient)):
-        square += gradient[index] * gradient[index]
-    scale = np.float32(max_norm / (np.sqrt(square) + _NORM_FLOOR))
-    if scale < 1:
-        for index in range(len(gradient)):
-            gradient[index] *= scale

@@ -10,7 +10,7 @@ import numpy as np
 from gdl.jit import inner, kernel
 from iggp.mdp.agents.deep.network import Design, Network
 from iggp.mdp.agents.deep.observing import MakeNetwork
-from iggp.mdp.agents.deep.training import Steps, Updates, checked_runs, record_step
+from iggp.mdp.agents.deep.training import Agent, Steps, Updates, checked_runs, record_step
 from iggp.mdp.agents.learning import LearningTask, Runs
 from iggp.mdp.solving.unrolled import Unrolled
 from iggp.mdp.table import END, MDP
@@ -50,7 +50,7 @@ def _train(task: LearningTask, n_steps: int, make: MakeNetwork, rng: np.random.G
         for _ in range(EPOCHS):
             for batch in np.split(rng.permutation(count), range(BATCH, count, BATCH)):
                 network.descend(steps.states[batch], loss_gradient, batch, *rollout)
-        yield taken + count, network
+        yield taken + count, Agent(network, samples=True)
 
 
 def _collect(

@@ -7,18 +7,33 @@ import numpy as np
 
 from gdl.jit import inner, kernel
 from iggp.mdp.agents.deep.network import Network
-from iggp.mdp.agents.deep.observing import MakeNetwork, networks_for
+from iggp.mdp.agents.deep.observing import MakeNetwork, choose_view, networks_for
+from iggp.mdp.agents.deep.policies import TrainedPolicy, signature_of
 from iggp.mdp.agents.episodes import EXPLORE, horizon_return, outcome
 from iggp.mdp.agents.learning import LearningTask, Runs
 from iggp.mdp.solving.unrolled import Unrolled
-from iggp.mdp.table import END, EPSILON, MDP
+from iggp.mdp.table import END, EPSILON
 from iggp.runtime.arrays import Floats, Ints, Singles
 
 CHECK_GROWTH, LONGEST_INTERVAL = 0.05, 10_000
 """A policy is checked once the steps have grown by this share, or by this many, since the last check."""
 
-Updates: TypeAlias = Iterator[tuple[int, Network]]
-"""A run of a learner. After each update, it gives the steps that it has taken and its network."""
+
+class Agent(NamedTuple):
+    """What a learner has learned so far."""
+
+    network: Network
+    """Its first outputs are the scores of the moves."""
+    samples: bool = False
+    """Whether it acts by the softmax of the scores. A check always takes the best."""
+    fixed: Ints = np.empty(0, np.int32)
+    """If SQIRL has frozen the first steps: each node's action or `EXPLORE`, with shape (N,)."""
+    frontier: Ints = np.zeros(1, np.int32)
+    """The nodes at which the network takes over."""
+
+
+Updates: TypeAlias = Iterator[tuple[int, Agent]]
+"""A run of a learner. After each update, it gives the steps that it has taken and its agent."""
 
 
 class Steps(NamedTuple):
@@ -85,35 +100,48 @@ def checked_runs(
     setting: dict[str, float],
 ) -> Runs:
     """Return the runs of one `setting` on `task`. Each follows `train` until its greedy policy is optimal."""
-    make = networks_for(task.mdp)
-    curves = [_follow(task, train(make, rng)) for rng in task.streams()]
-    details: dict[str, object] = {"learning_curves": curves}
-    return task.judge([curve[-1] for curve in curves], setting)._replace(details=details)
+    view, curves, policies = choose_view(task.mdp, task.effort.observe), [], []
+    with networks_for(task.mdp, view) as make:
+        for rng in task.streams():
+            curve, agent = _follow(task, train(make, rng))
+            curves.append(curve)
+            policies.append(_policy(task, view, agent))
+    details: dict[str, object] = {"observe": view, "learning_curves": curves}
+    return task.judge([curve[-1] for curve in curves], setting)._replace(details=details, policies=policies)
 
 
-def _follow(task: LearningTask, updates: Updates) -> list[tuple[int, float]]:
-    """Train until the greedy policy is optimal or the budget is spent. List each check's steps and return."""
+def _follow(task: LearningTask, updates: Updates) -> tuple[list[tuple[int, float]], Agent]:
+    """Train until the greedy policy is optimal or the run ends. Return each check's steps and return, and the agent."""
     curve, due = [], 0.0
-    for steps, network in updates:
-        if steps >= min(due, task.effort.budget):
-            actions = greedy_actions(network, task.mdp)
-            curve.append((steps, horizon_return(task.unrolled, actions[task.unrolled.states], False)))
+    for steps, agent in updates:
+        if steps >= due:
+            curve.append((steps, _greedy_return(task, agent)))
             due = steps + min(steps * CHECK_GROWTH, LONGEST_INTERVAL)
             if curve[-1][1] >= task.optimum - EPSILON:
                 break
-    return curve
+    if curve[-1][0] < steps:
+        curve.append((steps, _greedy_return(task, agent)))
+    return curve, agent
 
 
-def greedy_actions(network: Network, mdp: MDP) -> Ints:
-    """Return the best action of `network` in each state of `mdp` that those actions reach, and `EXPLORE` elsewhere.
-
-    The shape is (S,).
-    """
-    actions, frontier = np.full(mdp.num_states, EXPLORE, np.int32), np.zeros(1, np.int32)
+def _greedy_return(task: LearningTask, agent: Agent) -> float:
+    """The exact return of the agent's best actions. The network is asked only about the states that those reach."""
+    mdp, states = task.mdp, task.unrolled.states
+    actions, frontier = np.full(mdp.num_states, EXPLORE, np.int32), states[agent.frontier]
     for _ in range(mdp.steps):
-        actions[frontier] = best_actions(network.outputs(frontier), mdp.move_ids, frontier)
-        arrivals = np.unique(mdp.transitions[frontier, actions[frontier]])
-        frontier = arrivals[(arrivals != END) & (actions[arrivals] == EXPLORE)]
         if len(frontier) == 0:
             break
-    return actions
+        actions[frontier] = best_actions(agent.network.outputs(frontier), mdp.move_ids, frontier)
+        arrivals = np.unique(mdp.transitions[frontier, actions[frontier]])
+        frontier = arrivals[(arrivals != END) & (actions[arrivals] == EXPLORE)]
+    by_node, frozen = actions[states], np.flatnonzero(agent.fixed != EXPLORE)
+    by_node[frozen] = agent.fixed[frozen]
+    return horizon_return(task.unrolled, by_node, False)
+
+
+def _policy(task: LearningTask, view: str, agent: Agent) -> TrainedPolicy:
+    network, nodes = agent.network, np.flatnonzero(agent.fixed != EXPLORE)
+    steps = np.searchsorted(task.unrolled.layers, nodes, side="right") - 1
+    fixed = np.stack([steps, task.unrolled.states[nodes], agent.fixed[nodes]], axis=1, dtype=np.int32)
+    signature = signature_of(task.mdp, view, len(nodes) > 0)
+    return TrainedPolicy(view, signature, network.design.heads, network.weights(), agent.samples, fixed)
