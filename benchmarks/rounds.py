@@ -20,7 +20,7 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     warnings.simplefilter("ignore")
     out, seconds = Path(sys.argv[1]), float(sys.argv[2]) if sys.argv[2:] else 1
-    dataset = iggp.generate(iggp.suite("fresh"), out / "fresh", workers=1)
+    dataset = iggp.generate(iggp.suite("fresh"), out / "dataset", workers=1)
     plan = iggp.Plan(timeout=seconds, rounds=ROUNDS)
     table = iggp.evaluate(dataset, "builtin", out / f"rounds-{seconds:g}", plan, workers=1)
     first = table.verified_round.fillna(ROUNDS + 1)
