@@ -30,7 +30,7 @@ ROWS = [
         "ppo:maze_easy_l2_30_fs1",
         "ppo:fruitbot_easy_l0_6_fs8",
     ),
-    *("dqn:freeway_10_fs30", "dqn:maze_easy_l2_30_fs1"),
+    *("dqn:freeway_10_fs30", "dqn:maze_easy_l2_30_fs1", "dqn:fruitbot_easy_l0_6_fs8"),
     *("neural-sqirl:MiniGrid-Empty-5x5-v0", "neural-sqirl:MiniGrid-Empty-6x6-v0"),
 ]
 

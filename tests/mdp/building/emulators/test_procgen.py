@@ -21,7 +21,7 @@ def test_a_rebuilt_maze_has_its_published_row(reference):
 
 
 @pytest.mark.parametrize(
-    ("game", "steps", "frames"), [("chaser", 4, 2), ("fruitbot", 6, 8), ("starpilot", 3, 16)]
+    ("game", "steps", "frames"), [("chaser", 6, 2), ("fruitbot", 6, 8), ("starpilot", 3, 16)]
 )
 def test_a_table_plays_as_the_game_does_with_no_state_restored(game, steps, frames):
     procgen, rng = pytest.importorskip("procgen"), np.random.default_rng(0)
