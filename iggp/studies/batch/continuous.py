@@ -4,8 +4,9 @@ Each takes `bounds`, the lowest and the highest action, and otherwise finds them
 """
 
 from abc import ABC, abstractmethod
-from typing import TypeAlias
+from typing import Annotated, Any, TypeAlias
 
+import msgspec
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
@@ -14,14 +15,19 @@ from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
 from iggp.runtime.errors import InputError
-from iggp.studies.deep.core import DISCOUNT, Array, Layers, Replay, TargetNetwork, descend, network, tensor
+from iggp.runtime.options import Count, Discount, NonNegative, checked
+from iggp.studies.batch.transitions import Batch
+from iggp.studies.deep.core import DISCOUNT, Array, Layers, Optimiser, Perceptron, Replay, TargetNetwork
+from iggp.studies.deep.inputs import Observations, matrix, split
+from iggp.studies.deep.storage import Storable
 
-_MINIBATCH = 100
+_MINIBATCH, _RATE = 100, 1e-3
 _LEVELS = 10
 _ACTING_CANDIDATES, _TARGET_CANDIDATES = 100, 10
 
 Bounds: TypeAlias = tuple[ArrayLike, ArrayLike]
 """The lowest and the highest action. Each is one number, or has one for each dimension."""
+_Reach: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=2)]
 
 
 class ActionRange:
@@ -38,7 +44,7 @@ class ActionRange:
     """
 
     def __init__(self, dimensions: int, bounds: Bounds | None = None) -> None:
-        self._is_given, self._has_observed = bounds is not None, False
+        self._is_given, self._has_observed = bounds is not None, torch.tensor(False)
         try:
             ends = (-1, 1) if bounds is None else bounds
             low, high = (np.full(dimensions, end, np.float32) for end in ends)
@@ -56,8 +62,17 @@ class ActionRange:
         if self._is_given and not (low.equal(self._low) and high.equal(self._high)):
             bounds = f"{self._low.tolist()} to {self._high.tolist()}"
             raise InputError(f"the batch has actions outside the bounds {bounds}")
-        self._low, self._high, self._has_observed = low, high, True
+        self._low, self._high = low, high
+        self._has_observed.fill_(True)
         return self.scale(actions)
+
+    def given(self) -> list[list[float]] | None:
+        """Return the lowest and the highest action, if they were given."""
+        return [self._low.tolist(), self._high.tolist()] if self._is_given else None
+
+    def tensors(self) -> list[Tensor]:
+        """Return all that observing changes."""
+        return [self._low, self._high, self._has_observed]
 
     def scale(self, actions: Tensor) -> Tensor:
         """Return the actions as the networks see them. A dimension that has only one value keeps its unit."""
@@ -73,30 +88,57 @@ class ActionRange:
         return (self._high + self._low) / 2, (self._high - self._low) / 2
 
 
-def _adam(module: nn.Module) -> torch.optim.Adam:
-    return torch.optim.Adam(module.parameters(), lr=1e-3, fused=True)
-
-
 def _join(*parts: Tensor) -> Tensor:
     return torch.cat(parts, dim=1)
 
 
 class _ContinuousLearner(ABC):
-    """What the four learners share: the range of their actions, and the loop over minibatches."""
+    """What the four learners share: the range of their actions, their checks, and the loop over minibatches."""
 
-    range: ActionRange
+    def __init__(self, inputs: int, outputs: int, bounds: Bounds | None) -> None:
+        self.inputs, self.outputs = checked("inputs", inputs, Count), checked("outputs", outputs, Count)
+        self.range = ActionRange(outputs, bounds)
 
-    def train(self, replay: Replay, updates: int) -> None:
-        """Make a number of updates from `replay`. Raises `InputError` if an action is outside the bounds."""
+    def train(self, batch: Batch | Replay, updates: int) -> None:
+        """Learn from a batch. The minibatches are drawn by torch's own random generator.
+
+        Args:
+            batch: The transitions. Observations may have any numeric type, and are flattened.
+            updates: How many minibatches to learn from.
+
+        Raises:
+            InputError: If the batch does not fit the learner, or has an action outside the bounds.
+        """
+        updates = checked("updates", updates, NonNegative)
+        replay = self._replay(batch) if isinstance(batch, Batch) else batch
         for _ in range(updates):
-            sample = replay.sample(_MINIBATCH)
-            self.update(sample._replace(actions=self.range.observe(sample.actions)))
+            before, actions, after, ends, rewards, *_ = replay.sample(_MINIBATCH)
+            actions = self.range.observe(actions)
+            self.update(ReplayBufferSamples(before.float(), actions, after.float(), ends, rewards))
+
+    def _replay(self, batch: Batch) -> Replay:
+        rewards, terminals = batch.outcomes()
+        before = self._seen(batch.states, "states", len(rewards))
+        after = self._seen(batch.next_states, "next_states", len(rewards))
+        actions = matrix("actions", batch.actions, self.outputs, len(rewards))
+        self.range.observe(torch.from_numpy(actions))
+        return Replay([before.numpy(), actions, rewards, after.numpy(), terminals])
+
+    def _seen(
+        self, observations: Observations, name: str = "observations", count: int | None = None
+    ) -> Tensor:
+        return torch.from_numpy(matrix(name, split(name, observations)[0], self.inputs, count))
+
+    def _pairs(self, observations: Observations, actions: Array) -> tuple[Tensor, Tensor]:
+        """Return N observations and their actions, as the networks see them."""
+        seen = self._seen(observations)
+        return seen, self.range.scale(torch.from_numpy(matrix("actions", actions, self.outputs, len(seen))))
 
     @abstractmethod
     def update(self, sample: ReplayBufferSamples) -> None:
         """Learn from one minibatch, whose actions are scaled."""
 
-    def value(self, observations: Array, actions: Array) -> Array:
+    def value(self, observations: Observations, actions: Array) -> Array:
         """Return NaN for each of N pairs, with shape (N,), since this learner estimates no values."""
         return np.full(len(actions), np.nan)
 
@@ -110,11 +152,11 @@ class VAECloning(_ContinuousLearner):
     def __init__(
         self, inputs: int, outputs: int, *, hidden: Layers = (750, 750), bounds: Bounds | None = None
     ) -> None:
-        self.range = ActionRange(outputs, bounds)
+        super().__init__(inputs, outputs, bounds)
         self._latent = 2 * outputs
-        self._encoder = network(inputs + outputs, hidden, 2 * self._latent)
-        self._decoder = network(inputs + self._latent, hidden, outputs).append(nn.Tanh())
-        self._optimiser = _adam(nn.ModuleList([self._encoder, self._decoder]))
+        self._encoder = Perceptron(inputs + outputs, hidden, 2 * self._latent)
+        self._decoder = Perceptron(inputs + self._latent, hidden, outputs)
+        self.optimiser = Optimiser([self._encoder, self._decoder], _RATE)
 
     def update(self, sample: ReplayBufferSamples) -> None:
         """Take one step on the reconstruction error plus half the KL divergence, each a mean over dimensions."""
@@ -122,20 +164,20 @@ class VAECloning(_ContinuousLearner):
         mean, log_std = self._encoder(_join(observations, actions)).chunk(2, dim=1)
         log_std = log_std.clamp(-4, 15)
         std = log_std.exp()
-        rebuilt = self._decoder(_join(observations, mean + std * torch.randn_like(std)))
+        rebuilt = self._decoder(_join(observations, mean + std * torch.randn_like(std))).tanh()
         divergence = ((mean.square() + std.square() - 1) / 2 - log_std).mean()
-        descend(self._optimiser, mse_loss(rebuilt, actions) + 0.5 * divergence)
+        self.optimiser.descend(mse_loss(rebuilt, actions) + 0.5 * divergence)
 
     @torch.no_grad()
     def generate(self, observations: Tensor) -> Tensor:
         """Draw scaled actions, with shape (N, outputs), for observations of shape (N, inputs)."""
         latent = torch.randn(len(observations), self._latent).clamp_(-0.5, 0.5)
-        actions: Tensor = self._decoder(_join(observations, latent))
+        actions: Tensor = self._decoder(_join(observations, latent)).tanh()
         return actions
 
-    def act(self, observations: Array) -> Array:
+    def act(self, observations: Observations) -> Array:
         """Return generated actions, with shape (N, outputs), for observations of shape (N, inputs)."""
-        return self.range.restore(self.generate(tensor(observations)))
+        return self.range.restore(self.generate(self._seen(observations)))
 
 
 class _ActorCritics(nn.Module):
@@ -143,13 +185,13 @@ class _ActorCritics(nn.Module):
 
     def __init__(self, width: int, outputs: int, hidden: Layers, reach: float) -> None:
         super().__init__()
-        self.nudge = network(width, hidden, outputs).append(nn.Tanh())
-        self.critics = nn.ModuleList(network(width, hidden, 1) for _ in range(2))
+        self.nudge = Perceptron(width, hidden, outputs)
+        self.critics = nn.ModuleList(Perceptron(width, hidden, 1) for _ in range(2))
         self.reach = reach
 
     def perturb(self, observations: Tensor, actions: Tensor) -> Tensor:
         """Return the actions, with shape (N, outputs), each moved by at most `reach`."""
-        return actions.add(self.nudge(_join(observations, actions)), alpha=self.reach).clamp(-1, 1)
+        return actions.add(self.nudge(_join(observations, actions)).tanh(), alpha=self.reach).clamp(-1, 1)
 
     def q(self, observations: Tensor, actions: Tensor, critics: int = 2) -> list[Tensor]:
         """Return the values of N pairs by each of the first `critics` critics, each with shape (N, 1)."""
@@ -157,7 +199,7 @@ class _ActorCritics(nn.Module):
         return [critic(pairs) for critic in list(self.critics)[:critics]]
 
 
-class BCQ(_ContinuousLearner):
+class BCQ(_ContinuousLearner, Storable):
     """Batch-constrained Q-learning, which plays the best of some generated and slightly perturbed actions.
 
     Args:
@@ -167,9 +209,10 @@ class BCQ(_ContinuousLearner):
         vae_hidden: The widths of the hidden layers of the model that generates actions.
         reach: The largest perturbation, as a share of half the range of the actions.
         bounds: The lowest and the highest action. By default it keeps to the range that it has trained on.
+        discount: From 0 to 1.
 
     Raises:
-        InputError: If the bounds are malformed.
+        InputError: If the bounds are malformed, or a number is out of range.
     """
 
     def __init__(
@@ -181,36 +224,54 @@ class BCQ(_ContinuousLearner):
         vae_hidden: Layers = (750, 750),
         reach: float = 0.05,
         bounds: Bounds | None = None,
+        discount: float = DISCOUNT,
     ) -> None:
-        self.vae = VAECloning(inputs, outputs, hidden=vae_hidden, bounds=bounds)
-        self.range = self.vae.range
-        self._online = _ActorCritics(inputs + outputs, outputs, hidden, reach)
+        super().__init__(inputs, outputs, bounds)
+        self.discount = checked("discount", discount, Discount)
+        self._hidden = checked("hidden", hidden, list[Count])
+        self._vae_hidden = checked("vae_hidden", vae_hidden, list[Count])
+        self.vae = VAECloning(inputs, outputs, hidden=vae_hidden)
+        self.vae.range = self.range
+        self._online = _ActorCritics(inputs + outputs, outputs, hidden, checked("reach", reach, _Reach))
         self._target = TargetNetwork(self._online)
-        self._critic_optimiser, self._nudge_optimiser = _adam(self._online.critics), _adam(self._online.nudge)
+        self._critic_optimiser = Optimiser(self._online.critics, _RATE)
+        self._nudge_optimiser = Optimiser([self._online.nudge], _RATE)
 
     def update(self, sample: ReplayBufferSamples) -> None:
         """Learn from one minibatch, and move the target networks."""
         observations, actions, following, ends, rewards, *_ = sample
         self.vae.update(sample)
-        target = rewards + DISCOUNT * (1 - ends) * self._next_values(following)
+        target = rewards + self.discount * (1 - ends) * self._next_values(following)
         first, second = self._online.q(observations, actions)
-        descend(self._critic_optimiser, mse_loss(first, target) + mse_loss(second, target))
+        self._critic_optimiser.descend(mse_loss(first, target) + mse_loss(second, target))
         perturbed = self._online.perturb(observations, self.vae.generate(observations))
-        descend(self._nudge_optimiser, -self._online.q(observations, perturbed, 1)[0].mean())
+        self._nudge_optimiser.descend(-self._online.q(observations, perturbed, 1)[0].mean())
         self._target.follow()
 
     @torch.no_grad()
-    def act(self, observations: Array) -> Array:
-        """Return the best of 100 candidate actions, with shape (N, outputs), for observations (N, inputs)."""
-        repeated, candidates = self._candidates(self._online, tensor(observations), _ACTING_CANDIDATES)
-        rows = len(observations)
+    def act(self, observations: Observations) -> Array:
+        """Return the best of 100 candidate actions, with shape (N, outputs), for N observations.
+
+        Raises `InputError` if they do not fit the learner.
+        """
+        seen = self._seen(observations)
+        (repeated, candidates), rows = self._candidates(self._online, seen, _ACTING_CANDIDATES), len(seen)
         best = self._online.q(repeated, candidates, 1)[0].view(rows, -1).argmax(dim=1)
         return self.range.restore(candidates.view(rows, _ACTING_CANDIDATES, -1)[torch.arange(rows), best])
 
     @torch.no_grad()
-    def value(self, observations: Array, actions: Array) -> Array:
+    def value(self, observations: Observations, actions: Array) -> Array:
         """Return the first critic's value of each of N observations with its action, with shape (N,)."""
-        return self._online.q(tensor(observations), self.range.scale(tensor(actions)), 1)[0].numpy()[:, 0]
+        return self._online.q(*self._pairs(observations, actions), 1)[0].numpy()[:, 0]
+
+    def _settings(self) -> dict[str, Any]:
+        sizes = {"inputs": self.inputs, "outputs": self.outputs, "hidden": self._hidden}
+        others = {"reach": self._online.reach, "bounds": self.range.given(), "discount": self.discount}
+        return sizes | {"vae_hidden": self._vae_hidden} | others
+
+    def _tensors(self) -> list[Tensor]:
+        parts = self.vae.optimiser, self._critic_optimiser, self._nudge_optimiser, self.range
+        return [each for part in parts for each in part.tensors()] + [*self._target.network.parameters()]
 
     @torch.no_grad()
     def _next_values(self, observations: Tensor) -> Tensor:
@@ -231,18 +292,18 @@ class Cloning(_ContinuousLearner):
     def __init__(
         self, inputs: int, outputs: int, *, hidden: Layers = (400, 300), bounds: Bounds | None = None
     ) -> None:
-        self.range = ActionRange(outputs, bounds)
-        self._policy = network(inputs, hidden, outputs).append(nn.Tanh())
-        self._optimiser = _adam(self._policy)
+        super().__init__(inputs, outputs, bounds)
+        self._policy = Perceptron(inputs, hidden, outputs)
+        self._optimiser = Optimiser([self._policy], _RATE)
 
     def update(self, sample: ReplayBufferSamples) -> None:
         """Take one step on the squared error of a minibatch."""
-        descend(self._optimiser, mse_loss(self._policy(sample.observations), sample.actions))
+        self._optimiser.descend(mse_loss(self._policy(sample.observations).tanh(), sample.actions))
 
     @torch.no_grad()
-    def act(self, observations: Array) -> Array:
+    def act(self, observations: Observations) -> Array:
         """Return the predicted actions, with shape (N, outputs), for observations of shape (N, inputs)."""
-        return self.range.restore(self._policy(tensor(observations)))
+        return self.range.restore(self._policy(self._seen(observations)).tanh())
 
 
 class DiscretisedDQN(_ContinuousLearner):
@@ -255,9 +316,11 @@ class DiscretisedDQN(_ContinuousLearner):
     def __init__(
         self, inputs: int, outputs: int, *, hidden: Layers = (400, 300), bounds: Bounds | None = None
     ) -> None:
-        self.range = ActionRange(outputs, bounds)
-        self._q = network(inputs, hidden, outputs * _LEVELS).append(nn.Unflatten(1, (outputs, _LEVELS)))
-        self._target, self._optimiser = TargetNetwork(self._q), _adam(self._q)
+        super().__init__(inputs, outputs, bounds)
+        self._q = nn.Sequential(
+            Perceptron(inputs, hidden, outputs * _LEVELS), nn.Unflatten(1, (outputs, _LEVELS))
+        )
+        self._target, self._optimiser = TargetNetwork(self._q), Optimiser([self._q], _RATE)
 
     def update(self, sample: ReplayBufferSamples) -> None:
         """Learn from one minibatch, and move the target networks."""
@@ -265,18 +328,18 @@ class DiscretisedDQN(_ContinuousLearner):
         with torch.no_grad():
             later = self._target.network(following).amax(dim=2).mean(dim=1, keepdim=True)
         errors = self._values(observations, actions) - rewards - DISCOUNT * (1 - ends) * later
-        descend(self._optimiser, errors.square().mean())
+        self._optimiser.descend(errors.square().mean())
         self._target.follow()
 
     @torch.no_grad()
-    def act(self, observations: Array) -> Array:
+    def act(self, observations: Observations) -> Array:
         """Return the best level of each dimension, with shape (N, outputs), for observations (N, inputs)."""
-        return self.range.restore(self._q(tensor(observations)).argmax(dim=2) * 2 / (_LEVELS - 1) - 1)
+        return self.range.restore(self._q(self._seen(observations)).argmax(dim=2) * 2 / (_LEVELS - 1) - 1)
 
     @torch.no_grad()
-    def value(self, observations: Array, actions: Array) -> Array:
+    def value(self, observations: Observations, actions: Array) -> Array:
         """Return the value of each of N observations with its action, with shape (N,)."""
-        return self._values(tensor(observations), self.range.scale(tensor(actions))).mean(dim=1).numpy()
+        return self._values(*self._pairs(observations, actions)).mean(dim=1).numpy()
 
     def _values(self, observations: Tensor, actions: Tensor) -> Tensor:
         """Return each dimension's value at the level that is nearest to the action, with shape (N, outputs)."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from iggp.mdp import END
 from iggp.runtime import arrays
-from iggp.runtime.arrays import Bools
+from iggp.runtime.arrays import Bools, Floats, Ints
 from iggp.runtime.errors import InputError
 
 TransitionRow: TypeAlias = tuple[Any, Any, float, Any, bool]
@@ -22,7 +22,8 @@ TransitionRow: TypeAlias = tuple[Any, Any, float, Any, bool]
 class Batch(NamedTuple):
     """N transitions, with a row of each array for each.
 
-    In a table, states and actions are indices with shape (N,). Otherwise they may have shape (N, width).
+    In a table, states and actions are indices with shape (N,). For a network, they may have more axes, and the
+    states may be the dictionaries that our environments give.
     """
 
     states: NDArray[Any]
@@ -60,13 +61,13 @@ class Batch(NamedTuple):
 
         Raises `InputError` if a transition does not fit `legal`, the table's legal pairs with shape (S, A).
         """
-        shape, (states, actions) = np.shape(self.rewards)[:1], legal.shape
-        terminals = arrays.reals("terminals", self.terminals, shape) != 0
+        rewards, terminals = self.outcomes()
+        shape, (states, actions) = rewards.shape, legal.shape
         next_states = arrays.integers("next_states", self.next_states, shape, range(END, states))
         batch = Batch(
             arrays.integers("states", self.states, shape, range(states)),
             arrays.integers("actions", self.actions, shape, range(actions)),
-            arrays.reals("rewards", self.rewards, shape),
+            rewards,
             np.where(terminals, END, next_states),
             terminals | (next_states == END),
         )
@@ -76,6 +77,18 @@ class Batch(NamedTuple):
             raise InputError(f"row {row}: action {action} is not legal in state {state}")
         return batch
 
+    def outcomes(self) -> tuple[Floats, Bools]:
+        """Return the rewards and the terminal flags, each with shape (N,).
+
+        Raises `InputError` if there are none, they differ in number, or one is not a finite number.
+        """
+        shape = np.shape(self.rewards)[:1]
+        if shape in [(), (0,)]:
+            raise InputError("a batch needs at least one transition")
+        return arrays.reals("rewards", self.rewards, shape), arrays.reals(
+            "terminals", self.terminals, shape
+        ) != 0
+
     def seen(self, legal: Bools) -> Bools:
         """Return which pairs the batch holds, with the shape (S, A) of `legal`."""
         seen = np.zeros_like(legal)
@@ -83,7 +96,12 @@ class Batch(NamedTuple):
         return seen
 
     @property
+    def dead_ends(self) -> Ints:
+        """The states of a table that the batch leads to but never acts in."""
+        going = ~self.terminals & (self.next_states != END)
+        return np.setdiff1d(self.next_states[going], self.states)
+
+    @property
     def coherent(self) -> bool:
         """Whether every state of a table that the batch leads to is also one that it acts in."""
-        going = ~self.terminals & (self.next_states != END)
-        return bool(np.isin(self.next_states[going], self.states).all())
+        return not len(self.dead_ends)

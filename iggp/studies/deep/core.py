@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from torch import Tensor, nn
 
+from iggp.runtime.options import Count, checked
+
 Array: TypeAlias = NDArray[Any]
 Layers: TypeAlias = Sequence[int]
 Network = TypeVar("Network", bound=nn.Module)
@@ -19,6 +21,15 @@ Network = TypeVar("Network", bound=nn.Module)
 DISCOUNT = 0.99
 TAU = 0.005
 """The share of the way that a target network moves at each update."""
+
+_ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+}
 
 
 class Replay:
@@ -87,12 +98,24 @@ def seeded(seed: int) -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def network(inputs: int, hidden: Layers, outputs: int) -> nn.Sequential:
-    """Return linear layers from `inputs` units through the `hidden` widths to `outputs`, with ReLUs between."""
-    layers: list[nn.Module] = []
-    for before, after in pairwise((inputs, *hidden, outputs)):
-        layers += nn.Linear(before, after), nn.ReLU(inplace=True)
-    return nn.Sequential(*layers[:-1])
+class Perceptron(nn.Module):
+    """Linear layers from `inputs` units through the `hidden` widths to `outputs`, with ReLUs between.
+
+    Raises `InputError` if a layer has no units.
+    """
+
+    def __init__(self, inputs: int, hidden: Layers, outputs: int) -> None:
+        super().__init__()
+        widths = checked("the widths of the layers", [inputs, *hidden, outputs], list[Count])
+        self._layers = nn.ModuleList(nn.Linear(before, after) for before, after in pairwise(widths))
+        weights = list(self.parameters())
+        self._weights = list(zip(weights[::2], weights[1::2], strict=True))  # calling each layer takes longer
+
+    def forward(self, rows: Tensor) -> Tensor:
+        """Return the outputs, with shape (N, outputs), for rows of shape (N, inputs)."""
+        for weights, biases in self._weights[:-1]:
+            rows = nn.functional.linear(rows, weights, biases).relu_()
+        return nn.functional.linear(rows, *self._weights[-1])
 
 
 def tensor(rows: ArrayLike) -> Tensor:
@@ -100,11 +123,29 @@ def tensor(rows: ArrayLike) -> Tensor:
     return torch.from_numpy(_narrow(np.asarray(rows)))
 
 
-def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
-    """Take one step of the optimiser against a loss. Only this optimiser's parameters get gradients."""
-    optimiser.zero_grad()
-    torch.autograd.backward(loss, inputs=optimiser.param_groups[0]["params"])
-    optimiser.step()
+class Optimiser:
+    """Adam, with its usual constants and the learning rate `rate`, for the parameters of some networks.
+
+    It calls torch's kernel directly, since on small networks `torch.optim` spends longer around it than in it.
+    """
+
+    def __init__(self, networks: Iterable[nn.Module], rate: float) -> None:
+        self._parameters: list[Tensor] = [each for network in networks for each in network.parameters()]
+        self._means, self._squares = ([torch.zeros_like(each) for each in self._parameters] for _ in range(2))
+        self._steps, self._rate = torch.zeros(()), rate
+
+    def descend(self, loss: Tensor) -> None:
+        """Take one step against a loss. No other network is changed."""
+        gradients = [each.contiguous() for each in torch.autograd.grad(loss, self._parameters)]
+        steps = [self._steps.add_(1)] * len(gradients)
+        with torch.no_grad():
+            torch._fused_adam_(
+                self._parameters, gradients, self._means, self._squares, [], steps, lr=self._rate, **_ADAM
+            )
+
+    def tensors(self) -> list[Tensor]:
+        """Return the parameters, and all that Adam keeps about them."""
+        return [*self._parameters, *self._means, *self._squares, self._steps]
 
 
 class TargetNetwork(Generic[Network]):

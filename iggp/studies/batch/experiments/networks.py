@@ -44,8 +44,9 @@ def neural(job: GameTrial) -> JobRows:
     new_learner = partial(DiscreteBCQ, features.shape[1], len(played), describe=lookup(features, legal))
     for name, threshold in _THRESHOLDS.items():
         with seeded(trial.seed_for(name)):
-            learner = new_learner(hidden=trial.layers(256, 256), threshold=threshold)
-            learner.discount = experiment.discount
+            learner = new_learner(
+                hidden=trial.layers(256, 256), threshold=threshold, discount=experiment.discount
+            )
             for done in train_offline(learner, batch, trial):
                 states, actions = experiment.probes(done)
                 estimate = TOP_GOAL * float(learner.value(states, move_ids[states, actions]).mean())
