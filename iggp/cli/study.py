@@ -53,8 +53,13 @@ class CommonOptions:
 
     def size(self, study: ModuleType, **counts: int | None) -> Any:
         """Return a study's default or full size, with those of the counts that were given."""
+        from iggp.studies.runs import default_size
+
         given = {name: count for name, count in counts.items() if count is not None}
-        return (study.FULL if self.full else study.DEFAULT)._replace(**given)
+        size = (
+            study.FULL if self.full else default_size(self.out, study.DEFAULT, {"overwrite": self.overwrite})
+        )
+        return size._replace(**given)
 
     def run(self, study: ModuleType, size: Any, unit: str, **own: Any) -> None:
         """Run a study with its `own` arguments, under a bar that counts each `unit`, and print its claims."""
@@ -62,7 +67,8 @@ class CommonOptions:
         with progress_bar(unit) as progress:
             results = study.run(self.out, size, seed=self.seed, progress=progress, **options, **own)
         for claim in results.claims:
-            print(f"[{claim.verdict}] {claim.claim}\n    source: {claim.source}\n    ours:   {claim.ours}")
+            ours = claim.ours.replace("; ", ";\n" + " " * len("    ours:   "))
+            print(f"[{claim.verdict}] {claim.claim}\n    source: {claim.source}\n    ours:   {ours}")
         print(f"The tables and figures are in {self.out}")
 
 
@@ -91,17 +97,26 @@ def preferences(
     pairs: Annotated[
         Path | None, Option(metavar="FILE.csv", help="Learn from your own labelled pairs instead.")
     ] = None,
+    prior: Annotated[
+        float | None,
+        Option(metavar="SD", help="With --pairs: how far g is expected to lie from 0.", show_default="0.5"),
+    ] = None,
 ) -> None:
     """Learn advantage from preferences, and mistake it for reward."""
     from iggp.studies import preferences as study
 
     if pairs and (common.full or model):
         raise BadParameter("--full and --model do not apply to --pairs, which come with their labels")
+    if prior is not None and not pairs:
+        raise BadParameter("--prior needs --pairs")
     setup = common.setup()
     if not pairs:
         common.run(study, study.FULL if common.full else None, "trials", game=setup, model=model or "regret")
         return
-    results = study.learn_from(pairs, common.out, seed=common.seed, game=setup, overwrite=common.overwrite)
+    prior = study.PRIOR if prior is None else prior
+    results = study.learn_from(
+        pairs, common.out, seed=common.seed, game=setup, prior=prior, overwrite=common.overwrite
+    )
     summary = results.tables["summary"]
     values = summary["value"].round(3).map("{:.9g}".format).replace("nan", "undefined")
     print_table(["measure", "value"], zip(summary["measure"], values, strict=True))
@@ -136,14 +151,17 @@ def reward_access(
     ] = None,
     game_episodes: Annotated[int | None, _count("Episodes of GAME for each seed.")] = None,
     cheetah_episodes: Annotated[int | None, _count("Also run HalfCheetah, at 1,000 steps each.", 0)] = None,
+    cheetah_seeds: Annotated[int | None, _count("Seeds for HalfCheetah. A verdict takes five.")] = None,
 ) -> None:
     """Meet a new reward function in each episode, and read or query it."""
     from iggp.studies import reward_access as study
 
-    if cheetah_episodes if common.game else game_episodes:
-        raise BadParameter("--game-episodes goes with --game, and --cheetah-episodes without it")
+    if (cheetah_episodes or cheetah_seeds) if common.game else game_episodes:
+        raise BadParameter("--game-episodes goes with --game, and the --cheetah options without it")
     episodes = {"game_episodes": game_episodes, "cheetah_episodes": cheetah_episodes}
-    size = common.size(study, seeds=seeds, game_seeds=seeds, **episodes)
+    size = common.size(study, seeds=seeds, game_seeds=seeds, cheetah_seeds=cheetah_seeds, **episodes)
+    if cheetah_seeds and not size.cheetah_episodes:
+        raise BadParameter("--cheetah-seeds needs --cheetah-episodes or --full")
     common.run(study, size, "trials", game=common.setup(), tasks=[_numbers(text) for text in task or ()])
 
 
@@ -158,7 +176,7 @@ def batch(
         list[str] | None,
         Option(metavar="NAME", help="A split of the dataset. It may be repeated.", show_default="train"),
     ] = None,
-    seeds: Annotated[int | None, _count("Seeds for each regime.")] = None,
+    seeds: Annotated[int | None, _count("Seeds for each regime. A verdict takes five.")] = None,
     steps: Annotated[int | None, _count("Transitions in each batch.")] = None,
     updates: Annotated[int | None, _count("Updates of each learner.")] = None,
 ) -> None:
@@ -172,7 +190,7 @@ def batch(
     splits, game = split or ["train"], common.game
     chosen = study.Recording(dataset, game, common.role, splits) if dataset and game else common.setup()
     size = common.size(study, seeds=seeds, steps=steps, updates=updates)
-    common.run(study, size, "batches", game=chosen, env=env)
+    common.run(study, size._replace(max_env_seeds=None) if seeds else size, "batches", game=chosen, env=env)
 
 
 @_study_command

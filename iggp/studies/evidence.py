@@ -102,6 +102,14 @@ def judged(claim: str, source: str, *checks: Check, note: str = "") -> Claim:
     return Claim(claim, source, "; ".join(filter(None, [*(check.text for check in checks), note])), holds)
 
 
+def any_of(*checks: Check) -> Check:
+    """Return the first of some checks that holds. Without one, the result fails only if they all do."""
+    unmet = Check(" or ".join(check.text for check in checks), False)
+    if any(check.holds is None for check in checks):
+        unmet = unmet._replace(holds=None)
+    return next((check for check in checks if check.holds), unmet)
+
+
 def exact(name: str, value: float) -> Estimate:
     """Return a value that was computed, with no sampling, and so needs no units."""
     return Estimate(name, float(value), float(value), float(value))

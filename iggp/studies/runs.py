@@ -29,6 +29,7 @@ from iggp.runtime.records import code_version, record_text
 from iggp.studies.layout import FORMAT, LAYOUT, SETTINGS, read_job, read_settings
 
 AnyJob = TypeVar("AnyJob")
+Size = TypeVar("Size", bound=NamedTuple)
 
 Row: TypeAlias = Mapping[str, Any]
 JobRows: TypeAlias = Mapping[str, Sequence[Row]]
@@ -153,6 +154,24 @@ def open_run(study: str, out: str | Path, settings: Row, **options: Any) -> Iter
             drafts = {name: draft for name, draft in drafts.items() if not folder.owns(name)}
         if drafts:
             folder.write(drafts)
+
+
+def default_size(out: str | Path, default: Size, options: Row) -> Size:
+    """Return the size for a run that names none.
+
+    That is the study's `default`, unless `out` holds results from other code, and `options` do not overwrite them.
+    Those can only be read, and so are read at their own size, whatever the default was when they were made.
+    """
+    with suppress(InputError, OSError):
+        settings = read_settings(Path(out))
+        if not options.get("overwrite") and settings.get("code", {}).get("source") != _code()["source"]:
+            stored = default._field_defaults | {
+                name: settings[name] for name in default._fields if name in settings
+            }
+            return default._replace(
+                **{name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()}
+            )
+    return default
 
 
 def _code() -> dict[str, str]:

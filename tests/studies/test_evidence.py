@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from iggp.studies.evidence import Check, Estimate, bootstrap, exact, judged, mean, ratio, share
+from iggp.studies.evidence import Check, Estimate, any_of, bootstrap, exact, judged, mean, ratio, share
 
 
 def test_a_mean_has_students_interval_and_leaves_out_undefined_units():
@@ -47,6 +47,18 @@ def test_a_tie_is_not_a_win():
     assert mean("", np.zeros(8)).above(0).holds is False
     assert exact("", 0.1 + 0.2).above(0.3) == (" 0.3 (exact), needs > 0.3", False)
     assert exact("", math.nan).above(0).holds is None
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "expected"),
+    [
+        ([None, True, True], ("1", True)),
+        ([False, None], ("0 or 1", None)),
+        ([False, False], ("0 or 1", False)),
+    ],
+)
+def test_one_of_several_checks_can_be_enough(verdicts, expected):
+    assert any_of(*(Check(str(index), holds) for index, holds in enumerate(verdicts))) == expected
 
 
 def test_a_share_of_all_units_still_has_an_interval():

@@ -78,6 +78,20 @@ def test_results_of_other_code_are_read_but_not_added_to(tmp_path, monkeypatch, 
     assert told[-1] == (4, 4)
 
 
+def test_results_of_other_code_are_read_at_their_own_size(tmp_path, monkeypatch):
+    class Size(NamedTuple):
+        pairs: tuple[int, ...]
+        added_since: int | None = None
+
+    default = Size((5,), 1)
+    assert runs.default_size(tmp_path, default, {}) == default
+    gather(tmp_path, settings={"pairs": (1, 2)})
+    assert runs.default_size(tmp_path, default, {}) == default
+    monkeypatch.setattr(runs, "_code", lambda: {"source": "next"})
+    assert runs.default_size(tmp_path, default, {}) == Size((1, 2))
+    assert runs.default_size(tmp_path, default, {"overwrite": True}) == default
+
+
 def test_a_newly_installed_library_is_no_change_of_code(tmp_path, monkeypatch):
     gather(tmp_path, JOBS[:2])
     more = runs._code() | {"extra": "1.0"}

@@ -118,14 +118,13 @@ class BCQL(QLearning):
 
 
 def cloned_policy(legal: Bools, batch: Batch) -> Floats:
-    """Return the policy that takes each action as often as the batch does, with the shape (S, A) of `legal`.
+    """Return the policy that takes the batch's most frequent action, with the shape (S, A) of `legal`.
 
-    In a state that the batch lacks, all legal actions are equally likely.
+    Tied actions are equally likely, and so are all the legal ones of a state that the batch lacks.
     """
     batch, counts = batch.checked(legal), np.zeros(legal.shape)
     np.add.at(counts, (batch.states, batch.actions), 1)
-    counts = np.where(counts.any(axis=1, keepdims=True), counts, legal)
-    return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+    return greedy(counts, legal)
 
 
 def collect(mdp: MDP, regime: Regime, steps: int, rng: Generator, *, discount: float = 1.0) -> Batch:

@@ -23,6 +23,7 @@ from iggp.studies.learned_game.planning import TrueGame
 from iggp.studies.runs import JobRows
 
 TRUE_RULES, MUTANT, GIVEN = "true rules", "mutant", "given"
+SAMPLERS = "uniform", "covering"
 
 _without_game_warnings = partial(warnings.catch_warnings, action="ignore", category=GameWarning)
 

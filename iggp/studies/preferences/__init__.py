@@ -10,7 +10,9 @@ from iggp.studies.preferences.gridworlds import Cell as Cell
 from iggp.studies.preferences.gridworlds import Gridworld as Gridworld
 from iggp.studies.preferences.gridworlds import Weights as Weights
 from iggp.studies.preferences.gridworlds import delivery_world as delivery_world
+from iggp.studies.preferences.learners.fitting import PRIOR as PRIOR
 from iggp.studies.preferences.learners.fitting import fit as fit
+from iggp.studies.preferences.learners.fitting import fit_with_prior as fit_with_prior
 from iggp.studies.preferences.learners.from_file import learn_from as learn_from
 from iggp.studies.preferences.learners.regret import fit_reward as fit_reward
 from iggp.studies.preferences.pairfile import read_pairs as read_pairs

@@ -20,9 +20,6 @@ class Wilcoxon(NamedTuple):
     differences: int
     p: float
 
-    def __str__(self) -> str:
-        return f"p = {self.p:.2g}" if self.differences else "no test, as nothing differs"
-
 
 def wilcoxon(first: ArrayLike, second: ArrayLike) -> Wilcoxon:
     """Test two arrays of paired values with shape (N,), leaving out the pairs that are equal or undefined."""
@@ -44,8 +41,12 @@ def summarise(returns: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def absorbing_tests(returns: pd.DataFrame, maxima: pd.DataFrame) -> pd.DataFrame:
-    """Return a table of tests of absorbing transitions against none, on clipped `returns` and on g's `maxima`."""
+    """Return a table of tests of absorbing transitions against none, which are paired by trial.
+
+    They are on the clipped `returns`, and on the mean of g's `maxima` over a trial's states.
+    """
     returns = returns.assign(measure=returns["learner"], value=returns["scaled_return"].clip(-1, 1))
+    maxima = maxima.groupby(["labels", "pairs", "absorbing", "trial"])["maximum"].mean().reset_index()
     measures = pd.concat([returns, maxima.assign(measure="maximum", value=maxima["maximum"])])
     keys, rows = ["measure", "labels", "pairs"], []
     for key, group in measures.groupby(keys):

@@ -13,13 +13,13 @@ from iggp.studies.preferences import claims, experiments, figures, statistics
 from iggp.studies.preferences.experiments import PreferencesSize, WorldTrial
 from iggp.studies.preferences.segments import LENGTH, MODELS, longest_unpadded
 from iggp.studies.preferences.world import World
-from iggp.studies.runs import StudyRun, Tables
+from iggp.studies.runs import StudyRun, Tables, default_size
 from iggp.studies.study import Claim, Study, StudyResults, check_size
 
 DEFAULT = PreferencesSize(
-    30, (300, 3000, 30_000), loop_trials=30, shaping_trials=30, shaping_pairs=30_000, regret_trials=10
+    60, (300, 3000, 30_000), loop_trials=90, shaping_trials=30, shaping_pairs=30_000, regret_trials=20
 )
-GAME_DEFAULT = DEFAULT._replace(trials=10, loop_trials=10, shaping_trials=10, regret_trials=3)
+GAME_DEFAULT = DEFAULT._replace(trials=40, loop_trials=10, shaping_trials=10, regret_trials=5)
 FULL = PreferencesSize(
     trials=30,
     pairs=(300, 1000, 3000, 10_000, 30_000, 100_000),
@@ -56,7 +56,7 @@ def run(
         InputError: If an argument is wrong, or the folder cannot be used.
     """
     setup = setup_of(game)
-    size = size or (GAME_DEFAULT if setup else DEFAULT)
+    size = size or default_size(out, GAME_DEFAULT if setup else DEFAULT, options)
     check_size(size, PreferencesSize, seed)
     if model not in MODELS:
         raise unknown("preference model", model, MODELS)

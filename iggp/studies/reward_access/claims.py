@@ -1,15 +1,16 @@
 """The claims of Hossain and Silver, set against a run.
 
-Each compares *late* means: a seed's mean over the end of its run, and then the mean of those. One approach
-*beats* another if their paired difference is more than twice its standard error.
+The unit is a seed, and its *late* mean is that over the end of its run. Under one seed all approaches meet the same
+tasks, so they are compared seed by seed.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import TypeAlias
 
 import pandas as pd
 
+from iggp.studies.evidence import Check, exact, judged, mean, ratio
 from iggp.studies.runs import Tables
 from iggp.studies.study import Claim
 
@@ -19,13 +20,18 @@ Late: TypeAlias = pd.DataFrame
 _LATE = {"grid": 3 / 4, "grid_goals": 2 / 3, "slider": 5 / 6, "cheetah": 2 / 3, "game": 9 / 10}
 """The share of each table's run that comes before its late part."""
 _EXACT = 1e-6
+_POOR, _GOOD = -600, -500  # returns on the slider
+_MOST_OF_THE_GAIN = 0.9
+_BLIND = "multi-task"
 
-CHEETAH = Claim(
+_CHEETAH = (
     "cheetah: each informed agent beats multi-task",
     "best mean returns on PyBullet: oracle > 6000, one query > 5000, automatic query about 4000; "
     "multi-task stays from -1250 to 600",
-    "not run: it takes --cheetah-episodes 100 or more, or --full, and the 'learn' and 'mujoco' extras",
-    None,
+)
+_NO_CHEETAH = (
+    "not run: it takes --cheetah-episodes 100 or more with --cheetah-seeds 5, or --full, "
+    "and the 'learn' and 'mujoco' extras"
 )
 
 
@@ -44,126 +50,92 @@ def judge(tables: Tables) -> list[Claim]:
     """Return the claims about each family in the tables. The cheetah's is undecided if it was not run."""
     judges = {"grid": _grid, "slider": _slider, "cheetah": _cheetah, "game": _game}
     claims = [claim for name, function in judges.items() if name in tables for claim in function(tables)]
-    return claims if "game" in tables or "cheetah" in tables else [*claims, CHEETAH]
+    return (
+        claims if "game" in tables or "cheetah" in tables else [*claims, judged(*_CHEETAH, note=_NO_CHEETAH)]
+    )
 
 
-def _late(tables: Tables, name: str, rows: str = "trial") -> Late:
-    """Return the late means of the named table, with a row for each value of the column `rows`."""
+def _late(tables: Tables, name: str) -> Late:
+    """Return the late means of the named table."""
     table = tables[name]
     time, measure = ("block", "goals") if name == "grid_goals" else ("episode", "return")
     late: pd.DataFrame = table[table[time] > _LATE[name] * table[time].max()]
-    return late.pivot_table(measure, rows, "approach", sort=False)
+    return late.pivot_table(measure, "trial", "approach", sort=False)
 
 
-def _error(values: "pd.Series[float]") -> float:
-    return float(values.std() / len(values) ** 0.5)
-
-
-def _beats(late: Late, better: str, worse: str) -> bool | None:
-    gains = late[better] - late[worse]
-    return bool(gains.mean() > 2 * _error(gains)) if len(gains) > 1 else None
-
-
-def _all(verdicts: Sequence[bool | None]) -> bool | None:
-    return None if None in verdicts else all(verdicts)
-
-
-def _listed(late: Late, approaches: Sequence[str], digits: int = 0) -> str:
-    def shown(values: "pd.Series[float]") -> str:
-        return f"{values.mean():.{digits}f}" + (f" ± {_error(values):.{digits}f}" if len(values) > 1 else "")
-
-    return ", ".join(f"{approach} {shown(late[approach])}" for approach in approaches)
+def _beats(late: Late, better: str, worse: str, measure: str = "return") -> Check:
+    return mean(f"{measure}, {better} less {worse}", late[better] - late[worse]).above(0)
 
 
 def _grid(tables: Tables) -> Iterator[Claim]:
-    late, goals = _late(tables, "grid"), _late(tables, "grid_goals")
-    blind, augmented = "multi-task", "multi-task-augmented"
-    order = ["random", "single-task", blind, augmented]
-    yield Claim(
+    late, goals, augmented = _late(tables, "grid"), _late(tables, "grid_goals"), "multi-task-augmented"
+    yield judged(
         "grid: random < single-task < multi-task < multi-task-augmented",
         "late returns of about -900, -650, -100 and -20",
-        _listed(late, order),
-        _all([_beats(late, better, worse) for worse, better in pairwise(order)]),
+        *(
+            _beats(late, better, worse)
+            for worse, better in pairwise(["random", "single-task", _BLIND, augmented])
+        ),
     )
-    curves = tables["grid"].pivot_table("return", ["trial", "episode"], "approach")
-    differing = int((curves["single-task"] != curves["single-task-augmented"]).sum())
-    halves = _halves(tables["grid"], "single-task")
-    improves = _beats(halves, "second half", "first half")
-    yield Claim(
-        "grid: the two single-task agents play alike, and do not improve",
-        "two flat, identical curves",
-        f"{differing} of {len(curves)} returns differ; {_listed(halves, list(halves.columns))}",
-        _all([differing == 0, None if improves is None else not improves]),
-    )
-    yield Claim(
+    yield judged(
         "grid: multi-task-augmented reaches the goal less often than multi-task, yet earns more",
         "about 30 against 43 goals in 100 steps",
-        "goals in 100 steps: " + _listed(goals, [augmented, blind], 1),
-        _all([_beats(goals, blind, augmented), _beats(late, augmented, blind)]),
+        _beats(goals, _BLIND, augmented, "goals in 100 steps"),
+        _beats(late, augmented, _BLIND),
     )
-
-
-def _halves(table: pd.DataFrame, approach: str) -> Late:
-    own = table[table["approach"] == approach]
-    half = (own["episode"] > own["episode"].median()).map({False: "first half", True: "second half"})
-    return own.assign(half=half).pivot_table("return", "trial", "half")
 
 
 def _slider(tables: Tables) -> Iterator[Claim]:
-    late, singles = _late(tables, "slider"), ["single-task", "single-task-augmented"]
-    improves = [_beats(_halves(tables["slider"], single), "second half", "first half") for single in singles]
-    yield Claim(
-        "slider: the single-task agents do not improve",
-        "single-task -8665, single-task-augmented -8921 at the end",
-        _listed(late, singles),
-        None if None in improves else not any(improves),
+    late = _late(tables, "slider")
+    yield judged(
+        "slider: multi-task beats both single-task agents",
+        "multi-task -893, single-task -8665, single-task-augmented -8921",
+        *(_beats(late, _BLIND, single) for single in ("single-task", "single-task-augmented")),
     )
-    yield Claim(
-        "slider: one query is about as poor as none, and both stay below -600",
+    yield judged(
+        f"slider: with one query or none, the return stays below {_POOR}",
         "multi-task -893, one-query -969",
-        _listed(late, ["multi-task", "one-query"]),
-        bool((late[["multi-task", "one-query"]].mean() < -600).all()),
+        *(mean(approach, late[approach]).below(_POOR) for approach in (_BLIND, "one-query")),
     )
-    yield Claim(
-        "slider: two queries are about as good as the oracle, and both rise above -500",
+    yield judged(
+        f"slider: with two queries or the oracle, the return rises above {_GOOD}",
         "two-queries -216, oracle -286",
-        _listed(late, ["two-queries", "oracle"]),
-        bool((late[["two-queries", "oracle"]].mean() > -500).all()),
+        *(mean(approach, late[approach]).above(_GOOD) for approach in ("two-queries", "oracle")),
     )
 
 
 def _cheetah(tables: Tables) -> Iterator[Claim]:
-    """Yield the cheetah's claim. With a single seed, the late episodes stand in for the seeds."""
-    several = tables["cheetah"]["trial"].nunique() > 1
-    late = _late(tables, "cheetah", "trial" if several else "episode")
-    over = f" (over {len(late)} {'seeds' if several else 'late episodes of one seed'})"
-    informed = [str(approach) for approach in late.columns if approach != "multi-task"]
-    verdict = _all([_beats(late, approach, "multi-task") for approach in informed])
-    yield CHEETAH._replace(ours=_listed(late, [*informed, "multi-task"]) + over, holds=verdict)
+    late = _late(tables, "cheetah")
+    yield judged(*_CHEETAH, *(_beats(late, approach, _BLIND) for approach in late.columns.drop(_BLIND)))
 
 
 def _game(tables: Tables) -> Iterator[Claim]:
     ceilings, late = tables["game_ceilings"].iloc[0], _late(tables, "game")
     name, informed, blind = ceilings["game"], ceilings["with_access"], ceilings["without_access"]
-    valuable = bool(informed > blind + _EXACT)
-    yield Claim(
+    valuable = exact("the value of access", informed - blind).above(_EXACT)
+    yield judged(
         f"{name}: access to the goal values is worth something",
         "not studied on games; it is, unless one policy is best for every task",
-        f"the best possible return is {informed:.2f} with access, and {blind:.2f} without",
         valuable,
+        note=f"the best possible return is {informed:.2f} with access, and {blind:.2f} without",
     )
-    late["ceiling without access"] = blind + _EXACT
-    told = ["multi-task-augmented", "oracle", "automatic-query"]
-    yield Claim(
+    untestable = "" if valuable.holds else "there is nothing to gain"
+    told = "multi-task-augmented", "oracle", "automatic-query"
+    yield judged(
         f"{name}: the augmented, oracle and automatic agents beat every agent without access",
         "on the source's own tasks, informed agents beat multi-task",
-        _listed(late, [*told, "multi-task"], 1),
-        _all([_beats(late, approach, "ceiling without access") for approach in told]) if valuable else None,
+        *([] if untestable else [mean(approach, late[approach]).above(blind + _EXACT) for approach in told]),
+        note=untestable,
     )
-    gains = late.mean() - late["multi-task"].mean()
-    yield Claim(
-        f"{name}: two queries give at least 90% of the oracle's gain over multi-task",
+    if not untestable and late["two-queries"].equals(late["oracle"]):
+        untestable = (
+            "the two agents play alike in every seed, as they must if two queries tell all tasks apart"
+        )
+    gains = late.sub(late[_BLIND], axis=0)
+    kept = ratio("share of the oracle's gain", gains["two-queries"], gains["oracle"])
+    yield judged(
+        f"{name}: two queries give at least {_MOST_OF_THE_GAIN:.0%} of the oracle's gain over multi-task",
         "on the slider, two queries do as well as the oracle and one does not",
-        _listed(late, ["one-query", "two-queries", "oracle"], 1),
-        bool(gains["two-queries"] >= 0.9 * gains["oracle"]) if valuable and gains["oracle"] > 0 else None,
+        *([] if untestable else [kept.at_least(_MOST_OF_THE_GAIN)]),
+        note=untestable,
     )

@@ -15,7 +15,7 @@ from iggp.studies.reward_access.families.grid import Grid
 from iggp.studies.reward_access.families.slider import Slider
 from iggp.studies.reward_access.lifetime import GREEDY_EVERY
 from iggp.studies.reward_access.trials import ApproachTrial
-from iggp.studies.runs import StudyRun, Tables
+from iggp.studies.runs import StudyRun, Tables, default_size
 from iggp.studies.study import Study, StudyResults, check_size
 
 
@@ -37,7 +37,7 @@ FULL = RewardAccessSize(cheetah_seeds=5, cheetah_episodes=200, game_seeds=25, ga
 
 def run(
     out: str | Path,
-    size: RewardAccessSize = DEFAULT,
+    size: RewardAccessSize | None = None,
     *,
     seed: int = 0,
     game: AnyGame | None = None,
@@ -48,7 +48,7 @@ def run(
 
     Args:
         out: A folder that is new or empty, or that holds a run with the same settings.
-        size: `DEFAULT`, `FULL`, or a changed copy of one.
+        size: `DEFAULT`, `FULL`, or a changed copy of one. By default it is the first.
         seed: The same seed gives the same results.
         game: A game to study, in place of the grid, the slider and the cheetah.
         tasks: What each task of the game pays for each goal value, from the lowest. By default the tasks are the
@@ -61,6 +61,7 @@ def run(
     Raises:
         InputError: If an argument is wrong, an extra is missing, or the folder cannot be used.
     """
+    size = size or default_size(out, DEFAULT, options)
     check_size(size, RewardAccessSize, seed)
     setup = setup_of(game)
     _check(size, setup, tasks)

@@ -100,7 +100,7 @@ def test_bad_choices_are_named(folder, arguments, message):
 def test_the_study_learns_from_a_recording(folder, tmp_path):
     recording = batch.Recording(folder, "tictactoe", splits=SPLITS)
     results = batch.run(
-        tmp_path, batch.DEFAULT._replace(updates=100, evaluations=2), game=recording, workers=1
+        tmp_path, batch.DEFAULT._replace(seeds=1, updates=100, evaluations=2), game=recording, workers=1
     )
     assert "transitions kept; 0 dropped" in results.claims[0].ours
     returns = results.tables["game_summary"].set_index("learner")["return"]

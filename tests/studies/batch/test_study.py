@@ -1,5 +1,6 @@
 """`iggp study batch` from end to end, and the judging of its claims."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
@@ -10,7 +11,7 @@ from iggp.studies import batch
 from iggp.studies.batch import claims, study
 from iggp.studies.game_setup import GameSetup
 
-SMALL = study.BatchStudySize(steps=1500, updates=200, evaluations=2, width=8)
+SMALL = study.BatchStudySize(seeds=5, steps=1500, updates=200, evaluations=2, width=8)
 COMPARED = claims.ComparedLearners("toy", "ddpg", "bcq", "cloning")
 REGIMES = "final-buffer", "concurrent", "imitation", "imperfect"
 
@@ -20,8 +21,8 @@ def no_torch(monkeypatch):
     monkeypatch.setattr(study, "_has_networks", lambda: False)
 
 
-def verdicts(**changes):
-    """The verdicts on the paper's own story, after some changes to returns by regime, or to an estimate."""
+def curves(seeds=5, noise=0.1, ddpg_value=500, bcq_value=-10.5, **changes):
+    """The paper's own story, after some changes to returns by regime, or to an estimate."""
     returns = {
         "random": [-100] * 4,
         "behaviour": [-20] * 4,
@@ -29,17 +30,20 @@ def verdicts(**changes):
         "bcq": [-20, -20, -21, -10],
         "cloning": [-60, -60, -20, -40],
     }
-    estimates = {"ddpg": changes.pop("ddpg_value", 500), "bcq": changes.pop("bcq_value", -11)}
-    truths = {"ddpg": -40, "bcq": -10, "random": -50}
+    estimates, truths = {"ddpg": ddpg_value, "bcq": bcq_value}, {"ddpg": -40, "bcq": -10, "random": -50}
+    rng = np.random.default_rng(0)
     rows = [
-        (regime, learner, 0, 10, score, estimates.get(learner), truths.get(learner))
+        (regime, learner, trial, 10, rng.normal(score, noise), estimates.get(learner), truths.get(learner))
         for learner, scores in (returns | changes).items()
         for regime, score in zip(REGIMES, scores, strict=True)
+        for trial in range(seeds)
     ]
     columns = ["regime", "learner", "trial", "updates", "return", "estimated_value", "true_value"]
-    return [
-        claim.holds for claim in claims.judge(claims.summarise(pd.DataFrame(rows, columns=columns)), COMPARED)
-    ]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def verdicts(compared=COMPARED, **changes):
+    return [claim.holds for claim in claims.judge(curves(**changes), compared)]
 
 
 @pytest.mark.parametrize(
@@ -53,16 +57,30 @@ def verdicts(**changes):
         ({"cloning": [-60, -60, -50, -40]}, [4]),
         ({"bcq": [-20, -20, -21, -22]}, [5]),
         ({"cloning": [-60, -60, -20, -12]}, [6]),
-        ({"ddpg_value": -25}, [7]),
-        ({"bcq_value": 30}, [8]),
+        ({"ddpg_value": -37}, [7]),
+        ({"bcq_value": -6}, [8]),
+        ({"bcq_value": -14}, [8]),
     ],
 )
 def test_each_claim_fails_on_its_own_evidence(changes, failing):
-    assert [index for index, holds in enumerate(verdicts(**changes)) if holds is not True] == failing
+    assert verdicts(**changes) == [index not in failing for index in range(9)]
 
 
-def test_a_behaviour_no_better_than_chance_decides_nothing_about_returns():
-    assert verdicts(behaviour=[-20, -20, -120, -20])[:7] == [None] * 7
+def test_few_or_noisy_seeds_decide_nothing():
+    assert verdicts(seeds=4) == [None] * 9
+    assert verdicts(noise=15)[2] is None
+
+
+def test_values_are_not_judged_before_they_can_have_converged():
+    assert verdicts(COMPARED._replace(lag=3))[7:] == [True] * 2
+    assert verdicts(COMPARED._replace(lag=4))[7:] == [None] * 2
+
+
+def test_no_return_is_scaled_by_a_behaviour_that_is_near_random():
+    change = {"behaviour": [-20, -20, -99, -20], "noise": 0.001}
+    summary = claims.summarise(curves(**change))
+    assert summary["scaled_return"].isna().equals(summary["regime"] == "imitation")
+    assert verdicts(**change)[:7] == [None, None, None, True, None, True, True]
 
 
 def test_the_theorems_hold_on_a_puzzle_and_optimism_fails(tmp_path, no_torch):
@@ -76,11 +94,11 @@ def test_the_theorems_hold_on_a_puzzle_and_optimism_fails(tmp_path, no_torch):
 
 def test_without_torch_the_default_run_does_the_tables_and_names_the_extra(tmp_path, no_torch):
     result = CliRunner().invoke(
-        app, ["study", "batch", "--out", str(tmp_path), "--updates", "20", "--jobs", "1"]
+        app, ["study", "batch", "--out", str(tmp_path), "--seeds", "1", "--updates", "20", "--jobs", "1"]
     )
     assert result.exit_code == 0, result.output
     table = pd.read_csv(tmp_path / "claims.csv")
-    assert list(table["holds"][1:3]) == ["undecided"] * 2  # against a random opponent
+    assert set(table["holds"]) == {"undecided"} and "does not apply" in table["ours"][1]
     assert table.iloc[-1].claim.startswith("Pendulum-v1") and "'learn' extra" in table.iloc[-1].ours
     assert (tmp_path / "game_tabular_values.png").stat().st_size > 10_000
 
@@ -88,8 +106,10 @@ def test_without_torch_the_default_run_does_the_tables_and_names_the_extra(tmp_p
 @pytest.mark.parametrize("env", ["Pendulum-v1", "CartPole-v1"])
 def test_an_environments_run_is_repeatable_and_resumes(tmp_path, env):
     pytest.importorskip("stable_baselines3")
-    size = study.BatchStudySize(steps=30, updates=4, evaluations=1, width=8)
-    table = batch.run(tmp_path, size, env=env, workers=1).tables["environment"]
+    size = study.BatchStudySize(steps=30, updates=4, evaluations=1, width=8, max_env_seeds=1)
+    results = batch.run(tmp_path, size, env=env, workers=1)
+    table = results.tables["environment"]
+    assert set(table["trial"]) == {0} and "--updates 85715" in results.claims[-1].ours
     assert table["return"].notna().all() and table.query("learner == 'bcq'")["true_value"].notna().all()
     before, (lost, kept, *_) = (tmp_path / "environment.csv").read_bytes(), sorted(tmp_path.glob("jobs/*"))
     lost.unlink()

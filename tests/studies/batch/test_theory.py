@@ -198,6 +198,11 @@ def test_theorem_4_bcql_finds_the_best_constrained_policy(seed):
     assert (ours >= theirs - 1e-9)[held].all()
 
 
+def test_the_tabular_clone_takes_the_most_frequent_action():
+    batch = Batch.of([(0, action, 0, END, True) for action in (0, 1, 1)])
+    assert cloned_policy(EXAMPLE.legal, batch).tolist() == [[0, 1], [0.5, 0.5]]
+
+
 def test_an_incoherent_batch_leads_to_the_pessimistic_value():
     batch = Batch.of([(0, 0, 0, 1, False), (0, 1, -1, END, True)])
     assert not batch.coherent

@@ -4,7 +4,7 @@ import pytest
 import gdl
 import iggp
 from iggp.studies.game_setup import GameSetup
-from iggp.studies.learned_game import run
+from iggp.studies.learned_game import claims, run
 from iggp.studies.learned_game.planning import TrueGame
 from iggp.studies.learned_game.study import LearnedGameSize
 
@@ -60,7 +60,7 @@ def test_given_programs_are_assembled_into_a_game_that_loads(tmp_path):
     results = run(tmp_path / "out", game=tmp_path / "doors.gdl", programs=programs, workers=1)
     assert list(results.tables["tasks"]["verdict"]) == ["counterexample", "proved", "proved", "proved"]
     assert results.tables["models"]["scaled_return"].item() == pytest.approx(-0.2)
-    assert [claim.holds for claim in results.claims] == [True, True, None, False]
+    assert [claim.holds for claim in results.claims][1:] == [False]
     assert len(gdl.load(tmp_path / "out/games/doors_given.gdl").graph()) == 4
 
 
@@ -73,6 +73,24 @@ def test_learning_and_resuming(tmp_path):
     run(tmp_path, size, game="hanoi", workers=1)
     assert (tmp_path / "models.csv").read_bytes() == before
     assert list(pd.read_csv(tmp_path / "claims.csv")) == ["claim", "source", "ours", "holds"]
+
+
+@pytest.mark.parametrize(
+    ("trials", "uniform", "holds"), [(1, 1, None), (1, 0, None), (5, 1, False), (5, 0, True)]
+)
+def test_a_sampler_wins_only_over_enough_trials_and_never_by_a_tie(trials, uniform, holds):
+    rows = [
+        (game, sampler, 3, trial, score)
+        for game in "abcdef"
+        for sampler, score in [("uniform", uniform), ("covering", 1)]
+        for trial in range(trials)
+    ]
+    models = pd.DataFrame(rows, columns=["game", "model", "episodes", "trial", "scaled_return"])
+    rules = pd.DataFrame({"model": "mutant", "scaled_return": [1 - uniform] * 8})
+    assert [claim.holds for claim in claims.judge({"rules": rules, "models": models})] == [
+        bool(uniform),
+        holds,
+    ]
 
 
 def test_a_game_with_nothing_to_plan_is_refused(tmp_path):

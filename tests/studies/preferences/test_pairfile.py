@@ -45,6 +45,23 @@ def test_names_alone_are_enough_to_learn_the_preferred_actions(tmp_path):
     assert len(pd.read_csv(tmp_path / "pairs" / "table.csv")) == 4
 
 
+@pytest.mark.parametrize("rivals", ["ccccc", "cdddd", "cdefg"])
+def test_an_action_that_won_three_of_four_outranks_one_that_won_its_only_pair(tmp_path, rivals):
+    contests = enumerate(zip(["once", *["often"] * 4], rivals, [1, 1, 1, 1, 0], strict=True))
+    rows = [f"{n},first,1,s,{own},{won}\n{n},second,1,s,{rival},\n" for n, (own, rival, won) in contests]
+    table = learn(tmp_path, HEADER + "".join(rows))["table"]
+    assert table.nlargest(1, "g")["action"].item() == "often"
+
+
+@pytest.mark.parametrize("prior", [0.5, 3])
+def test_the_prior_balances_the_evidence(tmp_path, prior):
+    (tmp_path / "pairs.csv").write_text(HEADER + "1,first,1,s,a,1\n1,second,1,s,b,1\n")
+    won, lost = learn_from(tmp_path / "pairs.csv", tmp_path / "out", prior=prior).tables["table"]["g"]
+    assert won == pytest.approx(-lost) == pytest.approx(prior**2 / (1 + np.exp(won - lost)))
+    with pytest.raises(InputError, match="prior is"):
+        learn_from(tmp_path / "pairs.csv", tmp_path / "other", prior=-prior)
+
+
 @pytest.mark.parametrize(
     "text",
     [

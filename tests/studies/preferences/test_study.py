@@ -38,8 +38,10 @@ def test_a_run_writes_its_tables_claims_and_figures(finished):
     assert pd.read_csv(out / "claims.csv")["ours"].tolist() == [claim.ours for claim in results.claims]
 
 
-@pytest.mark.parametrize(("saved", "holds"), [([1] * 5, None), ([1] * 6, True), ([-1] * 6, False)])
-def test_a_claim_is_undecided_while_no_test_could_be_significant(finished, saved, holds):
+@pytest.mark.parametrize(
+    ("saved", "holds"), [([1] * 4, None), ([1] * 5, True), ([9, 1, 1, 1, -3], None), ([0] * 5, False)]
+)
+def test_a_claim_is_decided_only_by_enough_trials_that_agree(finished, saved, holds):
     shaping = pd.DataFrame({"area_g": 10, "area_true": np.add(10, saved)})
     judged = claims.judge(finished[1].tables | {"shaping": shaping})
     assert [claim.holds for claim in judged if claim.claim.startswith("Q-learning")] == [holds]
@@ -56,27 +58,33 @@ def test_a_resumed_run_gives_the_same_bytes_and_another_seed_is_refused(finished
         preferences.run(out, TINY, seed=1)
 
 
-@pytest.mark.parametrize(("greedy", "kept", "redrawn", "holds"), [(27, 22, 8, True), (26, 21, 9, False)])
-def test_the_claims_turn_at_their_thresholds(finished, greedy, kept, redrawn, holds):
+@pytest.mark.parametrize(
+    ("greedy", "kept", "redrawn", "holds"), [(96, 83, 17, True), (90, 74, 26, None), (83, 63, 37, False)]
+)
+def test_the_claims_turn_where_an_interval_clears_its_threshold(finished, greedy, kept, redrawn, holds):
     good = {
-        ("greedy", True): 30,
+        ("greedy", True): 100,
         ("greedy", False): greedy,
         ("as-reward", True): kept,
         ("as-reward", False): redrawn,
     }
     returns = pd.DataFrame(
-        [(*key, float(trial < count)) for key, count in good.items() for trial in range(30)],
-        columns=["learner", "absorbing", "scaled_return"],
+        [(*key, trial, float(trial < count)) for key, count in good.items() for trial in range(100)],
+        columns=["learner", "absorbing", "trial", "scaled_return"],
     ).assign(labels="noiseless", pairs=3000, ties=0)
-    summary = statistics.summarise(returns, ["labels", "pairs", "absorbing", "learner"])
-    tests = statistics.absorbing_tests(returns, finished[1].tables["maxima"])
-    judged = claims.judge({"returns": returns, "summary": summary, "tests": tests})
+    judged = claims.judge({"returns": returns, "maxima": finished[1].tables["maxima"]})
     assert [claim.holds for claim in judged[:3]] == [holds] * 3
+
+
+def test_states_and_runs_are_not_counted_as_units(finished):
+    _, results = finished
+    assert len(results.tables["maxima"]) > 100 and results.tables["tests"]["differences"].max() == TINY.trials
+    assert [claim.holds for claim in results.claims] == [None] * 8
 
 
 def test_the_signed_rank_test_is_two_sided_and_drops_zeros():
     assert statistics.wilcoxon([1, 2, 3, 4, 5, 1e-12, math.nan], np.zeros(7)) == (5, 2 / 2**5)
-    assert str(statistics.wilcoxon([1, 2], [1, 2])) == "no test, as nothing differs"
+    assert math.isnan(statistics.wilcoxon([1, 2], [1, 2]).p)
 
 
 def test_a_loop_that_pays_should_help_only_in_class_3():
@@ -104,12 +112,14 @@ def test_on_a_game_a_constant_in_g_moves_play_between_the_shortest_and_the_longe
 @pytest.mark.parametrize("right", [0, 100])
 def test_a_game_of_one_move_runs_even_if_the_move_does_not_matter(tmp_path, right):
     (tmp_path / "choice.gdl").write_text(CHOICE.format(right=right))
-    results = preferences.run(tmp_path / "out", TINY, game=tmp_path / "choice.gdl", workers=1)
+    results = preferences.run(
+        tmp_path / "out", TINY._replace(loop_trials=5), game=tmp_path / "choice.gdl", workers=1
+    )
     if right == 100:
         assert all(claim.holds is None and "undefined" in claim.ours for claim in results.claims)
     else:
         assert (results.tables["returns"]["scaled_return"] == 1).all()
-        assert any("does no harm" in claim.claim and claim.holds for claim in results.claims)
+        assert any("harms" in claim.claim and claim.holds is False for claim in results.claims)
 
 
 def test_the_command_learns_from_a_file_of_a_games_pairs(tmp_path):
@@ -125,7 +135,9 @@ def test_the_command_learns_from_a_file_of_a_games_pairs(tmp_path):
     assert pd.read_csv(tmp_path / "out" / "summary.csv", index_col=0)["value"]["scaled return, greedy"] > 0.9
 
 
-@pytest.mark.parametrize("options", [["--role", "cross"], ["--pairs", "pairs.csv", "--full"]])
+@pytest.mark.parametrize(
+    "options", [["--role", "cross"], ["--pairs", "pairs.csv", "--full"], ["--prior", "1"]]
+)
 def test_options_that_would_have_no_effect_are_refused(tmp_path, options):
     result = CliRunner().invoke(app, ["study", "preferences", "--out", str(tmp_path), *options])
     assert result.exit_code == 2 and options[0] in result.stderr

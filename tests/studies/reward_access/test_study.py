@@ -12,7 +12,9 @@ from iggp.studies.reward_access import RewardAccessSize, claims, trials
 
 def test_the_grid_shows_its_claims_over_25_seeds(tmp_path):
     results = reward_access.run(tmp_path, RewardAccessSize(slider_episodes=0), workers=1)
-    assert [claim.holds for claim in results.claims] == [True, True, True, None]
+    assert [claim.holds for claim in results.claims] == [True, True, None]
+    curves = results.tables["grid"].pivot_table("return", ["trial", "episode"], "approach")
+    assert curves["single-task"].equals(curves["single-task-augmented"])
     assert "'mujoco' extras" in results.claims[-1].ours
     visits = results.tables["grid_visits"]
     assert set(visits.groupby(["approach", "trial"])["visits"].sum()) == {3000}
@@ -38,14 +40,39 @@ def test_a_cheetah_trial_is_repeatable(monkeypatch):
     assert first == again != other and [row["greedy"] for row in first] == [False] * 9 + [True]
 
 
-@pytest.mark.parametrize(("gain", "holds"), [(1000, True), (10, False)])
-def test_one_cheetah_seed_is_judged_on_its_late_episodes(gain, holds):
+@pytest.mark.parametrize(
+    ("seeds", "gain", "holds"), [(1, 1000, None), (5, 1000, True), (5, 10, None), (5, -1000, False)]
+)
+def test_the_cheetah_is_judged_on_seeds_however_many_episodes_they_have(seeds, gain, holds):
     rows = [
-        {"approach": approach, "trial": 0, "episode": episode, "return": extra + noise * (-1) ** episode}
+        {"approach": approach, "trial": trial, "episode": episode, "return": extra + noise * (-1) ** trial}
         for approach, extra, noise in [("multi-task", 0, 0), ("oracle", 1000, 50), ("one-query", gain, 300)]
+        for trial in range(seeds)
         for episode in range(1, 31)
     ]
     assert claims.judge({"cheetah": pd.DataFrame(rows)})[0].holds is holds
+
+
+@pytest.mark.parametrize(
+    ("ceiling", "two", "verdicts"),
+    [
+        (90, 79, [True, True, True]),
+        (90, 60, [True, True, False]),
+        (90, 80, [True, True, None]),
+        (50, 79, [False, None, None]),
+    ],
+)
+def test_a_games_claims_are_undecided_where_they_could_not_fail(ceiling, two, verdicts):
+    scores = dict.fromkeys(["multi-task-augmented", "oracle", "automatic-query"], 80) | {
+        "multi-task": 50,
+        "two-queries": two,
+    }
+    rows = [(name, trial, 1, score + trial / 10) for name, score in scores.items() for trial in range(5)]
+    tables = {
+        "game": pd.DataFrame(rows, columns=["approach", "trial", "episode", "return"]),
+        "game_ceilings": pd.DataFrame([{"game": "toy", "with_access": ceiling, "without_access": 50}]),
+    }
+    assert [claim.holds for claim in claims.judge(tables)] == verdicts
 
 
 def test_on_a_game_no_agent_passes_its_ceiling(tmp_path):

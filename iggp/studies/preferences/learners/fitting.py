@@ -12,6 +12,7 @@ import math
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
+from scipy import optimize
 
 from gdl.jit import kernel
 from iggp.mdp import END
@@ -21,6 +22,11 @@ from iggp.runtime.arrays import Floats, Ints
 from iggp.runtime.errors import InputError
 from iggp.studies.preferences.segments import Pairs
 
+PRIOR = 0.5
+"""The standard deviation of the prior on an entry of g. Under a prior much wider than this, an action that won its
+only pair outranks one that won three of four."""
+
+_NARROWEST, _WIDEST = 0.001, 1000
 _SERIES = tuple(1 / math.factorial(power) for power in reversed(range(11)))
 
 
@@ -51,6 +57,40 @@ def fit(
         adam.step(loss.gradient(adam.values))
     table.put(loss.used, adam.values)
     return table
+
+
+def fit_with_prior(pairs: Pairs, shape: tuple[int, int], prior: float = PRIOR) -> Floats:
+    """Find the likeliest table g under a normal prior, so that an entry with little evidence stays near 0.
+
+    Unlike that of `fit`, this optimum is finite and unique, so it does not depend on the optimiser.
+
+    Args:
+        pairs: The labelled pairs.
+        shape: The shape (S, A) of the table.
+        prior: The standard deviation of each entry's prior, in log-odds.
+
+    Returns:
+        The table, with shape (S, A). An entry that no pair uses is 0.
+
+    Raises:
+        InputError: If the pairs do not fit the shape, or a label or the prior is out of range.
+    """
+    check_prior(prior)
+    loss, count = Loss(pairs, shape), len(pairs.labels)
+
+    def objective(values: Floats) -> tuple[float, Floats]:
+        pull = values / prior**2
+        return count * loss(values) + float(values @ pull) / 2, count * loss.gradient(values) + pull
+
+    start, table = np.zeros(len(loss.used)), np.zeros(shape)
+    table.put(loss.used, optimize.minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-12).x)
+    return table
+
+
+def check_prior(prior: float) -> None:
+    """Raise `InputError` unless `prior` can be the standard deviation of the prior on g."""
+    if not _NARROWEST <= arrays.reals("prior", prior, ()) <= _WIDEST:
+        raise InputError(f"the prior is {prior}, but must be from {_NARROWEST} to {_WIDEST}")
 
 
 class Loss:

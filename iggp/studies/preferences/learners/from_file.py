@@ -14,7 +14,7 @@ from iggp.runtime.arrays import Floats, Ints
 from iggp.runtime.options import NonNegative, checked
 from iggp.runtime.seeds import generator
 from iggp.studies.game_setup import AnyGame, setup_of
-from iggp.studies.preferences.learners.fitting import fit
+from iggp.studies.preferences.learners.fitting import PRIOR, check_prior, fit_with_prior
 from iggp.studies.preferences.learners.regret import fit_reward
 from iggp.studies.preferences.pairfile import PairFile, name_steps
 from iggp.studies.preferences.segments import Pairs
@@ -24,9 +24,15 @@ from iggp.studies.study import Study, StudyResults
 
 
 def learn_from(
-    path: str | Path, out: str | Path, *, seed: int = 0, game: AnyGame | None = None, **options: Any
+    path: str | Path,
+    out: str | Path,
+    *,
+    seed: int = 0,
+    game: AnyGame | None = None,
+    prior: float = PRIOR,
+    **options: Any,
 ) -> StudyResults:
-    """Fit g to a file of labelled pairs, and write it with a summary.
+    """Fit g to a file of labelled pairs, under a prior, and write it with a summary.
 
     Args:
         path: A CSV file with a row for each step.
@@ -34,39 +40,42 @@ def learn_from(
         seed: The same seed gives the same results.
         game: The game that the pairs come from. With it, all three learners run and are scored. Without it, states
             and actions are just names.
+        prior: The standard deviation of the prior on each entry of g, in log-odds.
         **options: `overwrite` and the other fields of `iggp.studies.runs.RunOptions`.
 
     Returns:
         The tables `table` and `summary`, and no claims.
 
     Raises:
-        InputError: If the file is malformed or does not fit the game, or the folder cannot be used.
+        InputError: If the file is malformed or does not fit the game, the prior is out of range, or the folder
+            cannot be used.
     """
     checked("seed", seed, NonNegative)
+    check_prior(prior)
     file, setup = PairFile(path), setup_of(game)
     world = World(setup.mdp(seed)) if setup else None
     pairs = file.pairs_in(world) if world else file.pairs((number, 0) for number in range(len(file.steps)))
     contents = fingerprint([list(file.steps), pairs])
-    settings = {"pairs": contents, "seed": seed, **(setup.settings() if setup else {})}
+    settings = {"pairs": contents, "seed": seed, "prior": prior, **(setup.settings() if setup else {})}
 
     def gather(run: StudyRun) -> Tables:
         run.require_same_code()
         rng = generator(seed, "given pairs")
-        return _in_world(world, pairs, rng) if world else _by_name(file, pairs, rng)
+        return _in_world(world, pairs, prior, rng) if world else _by_name(file, pairs, prior)
 
     return Study("preferences", settings, gather).run(out, **options)
 
 
-def _by_name(file: PairFile, pairs: Pairs, rng: np.random.Generator) -> Tables:
+def _by_name(file: PairFile, pairs: Pairs, prior: float) -> Tables:
     """Fit a table with a row for each of the file's different steps, and one column."""
-    g = fit(pairs, (len(file.steps), 1), rng)
+    g = fit_with_prior(pairs, (len(file.steps), 1), prior)
     table = pd.DataFrame(list(file.steps)).assign(seen=_times_seen(pairs, g)[:, 0], g=g[:, 0])
     return _tables(table.sort_values(["state", "action"], ignore_index=True), _measures(pairs, g))
 
 
-def _in_world(world: World, pairs: Pairs, rng: np.random.Generator) -> Tables:
+def _in_world(world: World, pairs: Pairs, prior: float, rng: np.random.Generator) -> Tables:
     """Run the three learners, and list all legal actions of the states that the pairs visit."""
-    g, reward = fit(pairs, world.shape, rng), fit_reward(world, pairs, rng)
+    g, reward = fit_with_prior(pairs, world.shape, prior), fit_reward(world, pairs, rng)
     policies = {"greedy": world.greedy(g), "as-reward": world.plan(g), "regret": world.plan(reward)}
     seen = _times_seen(pairs, g)
     listed = world.mdp.legal & seen.any(axis=1, keepdims=True)

@@ -20,7 +20,12 @@ _FIRST_EPSILON, _EPSILON_DECAY = 0.4, 0.99
 
 
 def learning_curve(
-    world: World, rng: Generator, *, rewards: Floats | None = None, episodes: int = EPISODES
+    world: World,
+    rng: Generator,
+    *,
+    rewards: Floats | None = None,
+    episodes: int = EPISODES,
+    decay_by_episode: bool = False,
 ) -> Floats:
     """Run Q-learning in a world, and score its greedy policy as it goes.
 
@@ -29,6 +34,7 @@ def learning_curve(
         rng: The source of randomness.
         rewards: What to learn from in place of the true reward, with shape (S, A).
         episodes: How many episodes to play.
+        decay_by_episode: Whether the chance of exploring falls after each episode, and not after each step.
 
     Returns:
         The scaled return, clipped to [-1, 1], at first and after every `INTERVAL` episodes.
@@ -40,7 +46,7 @@ def learning_curve(
     policy = world.greedy(learner.q)
     curve = [world.scaled_return(policy)]
     for _ in range(episodes // INTERVAL):
-        epsilon = _play(learner, outcomes, rng.choice(world.starts, INTERVAL), epsilon, rng)
+        epsilon = _play(learner, outcomes, rng.choice(world.starts, INTERVAL), epsilon, decay_by_episode, rng)
         policy, earlier = world.greedy(learner.q), policy
         curve.append(curve[-1] if np.array_equal(policy, earlier) else world.scaled_return(policy))
     return np.clip(curve, -1, 1)
@@ -52,12 +58,17 @@ def area_above(curve: Floats) -> float:
 
 
 @kernel
-def _play(learner: QLearner, outcomes: Outcomes, starts: Ints, epsilon: float, rng: Generator) -> float:
-    """Learn over an episode from each start, and return the new `epsilon`, which falls at every step."""
+def _play(
+    learner: QLearner, outcomes: Outcomes, starts: Ints, epsilon: float, by_episode: bool, rng: Generator
+) -> float:
+    """Learn over an episode from each start, and return the new `epsilon`, which falls at every step or episode."""
     for state in starts:
         for _ in range(_MAX_STEPS):
             _, _, state = take_step(learner, outcomes, state, epsilon, False, rng)
-            epsilon = epsilon * _EPSILON_DECAY if epsilon > 1e-300 else 0.0  # subnormal numbers are slow
+            if not by_episode:
+                epsilon = epsilon * _EPSILON_DECAY if epsilon > 1e-300 else 0.0  # subnormal numbers are slow
             if state == END:
                 break
+        if by_episode:
+            epsilon *= _EPSILON_DECAY
     return epsilon
