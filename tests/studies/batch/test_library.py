@@ -9,9 +9,7 @@ import torch
 
 import iggp
 from iggp import InputError
-from iggp.studies.batch import Batch
-from iggp.studies.batch.continuous import BCQ
-from iggp.studies.batch.discrete import DiscreteBCQ
+from iggp.studies.batch import BCQ, Batch, DiscreteBCQ
 from iggp.studies.deep.core import Optimiser, Perceptron, seeded
 
 SMALL = {"hidden": (16, 16), "discount": 0.5}
