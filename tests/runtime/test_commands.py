@@ -35,6 +35,7 @@ COMMANDS = {
     "study reward-access": ("", None),
     "study batch": ("--game nim", None),
     "study learned-game": ("--game nim", None),
+    "study horizon": ("--game nim", None),
 }
 RECORDS = ["manifest.json", "export.json", "run.json", "settings.json", "records/maze.analysis.json"]
 PRODUCTS = [
