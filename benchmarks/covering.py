@@ -85,8 +85,10 @@ def published(out, options):
 
 
 def learner(out, options):
+    """The run is that of `learner.py OUT unseen`, which tells how many are verified."""
+    builtin = iggp.learner("builtin", share=True)
     table = iggp.evaluate(
-        public_dataset(out, options).folder, "builtin", out / "run", iggp.Plan(timeout=SECONDS)
+        public_dataset(out, options).folder, builtin, out / "run", iggp.Plan(timeout=SECONDS)
     )
     solved = table[table.solved.eq(True)]
     wrong = solved[solved.verdict == "counterexample"]

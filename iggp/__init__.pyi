@@ -23,6 +23,7 @@ from .dataset.typing.typ import read_types as read_types
 from .ilp.graphs import ExampleGraph as ExampleGraph
 from .ilp.graphs import Graphs as Graphs
 from .ilp.learners.builtin.learning import learn as learn
+from .ilp.learners.builtin.learning import learn_game as learn_game
 from .ilp.learners.registry import learner as learner
 from .ilp.oracle import Oracle as Oracle
 from .ilp.problem import Problem as Problem

@@ -48,9 +48,14 @@ def test_a_run(old, snapshot):
     assert [path.name for path in (old / "results/jobs/mean").iterdir()] == ["nim_goal"]
 
 
-def test_a_run_is_given_rounds(old):
+def test_a_run_is_given_rounds(old, monkeypatch):
     stored = pd.read_csv(old / "results/results.csv")
     plan = iggp.Plan(games="nim", timeout=5.0, rounds=2)
+    with pytest.raises(
+        iggp.InputError, match="builtin with version"
+    ):  # two learners' results are never mixed
+        iggp.evaluate(old / "dataset", "builtin", old / "results", plan, workers=1)
+    monkeypatch.setattr("iggp.ilp.learners.builtin.adapter.VERSION", "iggp learner 608ce738f5ec")
     table = iggp.evaluate(old / "dataset", "builtin", old / "results", plan, workers=1)
     columns = ["learner", "game", "target", "tp", "fn", "tn", "fp", "cpu_seconds"]
     assert table[columns].to_numpy().tolist() == stored[columns].to_numpy().tolist()

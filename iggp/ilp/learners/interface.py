@@ -1,10 +1,12 @@
 """The interface between `evaluate` and a learner of any kind."""
 
 import dataclasses
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple, Self
 
 from gdl import Error
@@ -64,6 +66,10 @@ class Assignment(NamedTuple):
     """The job's earlier rounds, oldest first. Their counterexamples are also the last training examples."""
     source: Source | None = None
     """The rules of the training game, if the learner `reads_rules` and the dataset has them."""
+    other_tasks: Mapping[str, Task] = MappingProxyType({})
+    """The training examples of the game's other tasks, by target, if the learner `reads_other_tasks`."""
+    task_seconds: float = math.inf
+    """The most that any one task may take in all. It is infinite where only each sub-target has a limit."""
 
 
 class Attempt(NamedTuple):
@@ -106,6 +112,11 @@ class Learner(ABC):
     """Whether it reads `Assignment.feedback`, and so gets another round even after an answer that is not valid."""
     reads_rules: ClassVar[bool] = False
     """Whether it gets `Assignment.source`. That is for choosing which examples to show, and never for the answer."""
+
+    @property
+    def reads_other_tasks(self) -> bool:
+        """Whether it gets `Assignment.other_tasks`. Its jobs on one game then run together."""
+        return False
 
     @classmethod
     def create(cls, name: str, kind: str, path: str) -> Self:

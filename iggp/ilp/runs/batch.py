@@ -1,13 +1,15 @@
-"""What a worker does with a batch of jobs on one task: read its files, run each learner, and judge the answers."""
+"""What a worker does with a batch of jobs on one game: read its files, run each learner, and judge the answers."""
 
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from gdl import TRUE, Error, Game, GameWarning
+from gdl import TARGETS, TRUE, Error, Game, GameWarning
 from iggp.catalogue.lookup import Source
 from iggp.dataset.atoms import unflatten
 from iggp.dataset.audit.auditing import degeneracy
@@ -38,7 +40,7 @@ from iggp.runtime.limits import Status
 
 
 def do_jobs(sides: Sides, conditions: Conditions, scratch: Path, batch: Sequence[Job]) -> list[JobResult]:
-    """Do a batch of jobs on the same files, which are read once.
+    """Do a batch of jobs on one game. The files of a task are read once for all its jobs.
 
     Args:
         sides: The datasets that have the task.
@@ -49,6 +51,11 @@ def do_jobs(sides: Sides, conditions: Conditions, scratch: Path, batch: Sequence
     Returns:
         A result for each job. A learner's failure is a status there, and not an error.
     """
+    groups = (list(jobs) for _, jobs in groupby(batch, attrgetter("target")))
+    return [result for jobs in groups for result in _do_task(sides, conditions, scratch, jobs)]
+
+
+def _do_task(sides: Sides, conditions: Conditions, scratch: Path, batch: Sequence[Job]) -> list[JobResult]:
     train, test = sides.of(batch[0].game, batch[0].sampling.seed)
     material = _material(train, test, conditions.split, batch)
     if isinstance(material, str):
@@ -78,7 +85,13 @@ def _material(train: Side, test: Side, split: str, batch: Sequence[Job]) -> Mate
     is_wanted = split != "validate" and not batch[0].learner.is_quick
     validate = train.read(target, "validate") if is_wanted else None
     source = train.source() if any(job.learner.reads_rules for job in batch) else None
-    return Material(vocabularies[0], vocabularies[1], validate or None, source)
+    others = {
+        each: train.read(each, "train")
+        for each in TARGETS
+        if each != target and batch[0].learner.reads_other_tasks
+    }
+    usable = {each: task for each, task in others.items() if task and task.positives.spellings}
+    return Material(vocabularies[0], vocabularies[1], validate or None, source, usable)
 
 
 def _completed(

@@ -1,11 +1,14 @@
 """Doing a job: a learner is given a training set, and its answer is scored on examples it has no labels for."""
 
+import math
 import shutil
 import tempfile
 import time
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from gdl import Error, GameWarning
@@ -95,6 +98,8 @@ class Material(NamedTuple):
     validate: Task | None = None
     source: Source | None = None
     """The training game's rules."""
+    others: Mapping[str, Task] = MappingProxyType({})
+    """The training files of the game's other tasks, by target."""
 
 
 class JobResult(NamedTuple):
@@ -159,6 +164,8 @@ def do_job(
         folder=folder,
         feedback=job.feedback,
         source=material.source if job.learner.reads_rules else None,
+        other_tasks={name: sampling.draw(task) for name, task in material.others.items()},
+        task_seconds=math.inf if conditions.per_sub_target else conditions.timeout,
     )
     with warnings.catch_warnings(record=True, action="always", category=GameWarning) as caught:
         try:

@@ -80,11 +80,17 @@ class Plan(Conditions, Selection):
         return job._replace(feedback=(*job.feedback, feedback))
 
     def in_batches(self, jobs: Iterable[Job]) -> list[list[Job]]:
-        """Return each job alone, but baselines on the same files together, since reading is most of their work."""
-        batches = defaultdict(list)
+        """Return each job alone, but baselines on the same files together, since reading is most of their work.
+
+        A learner that reads a game's other tasks has its jobs on that game together, since one search serves them all.
+        """
+        batches: dict[object, list[Job]] = defaultdict(list)
         for number, job in enumerate(jobs):
             files = job.game, job.target, self.redraw and job.sampling.seed
-            batches[files if job.learner.is_quick else number].append(job)
+            game = job.learner.name, job.game, job.sampling
+            batches[
+                files if job.learner.is_quick else game if job.learner.reads_other_tasks else number
+            ].append(job)
         return list(batches.values())
 
 

@@ -21,7 +21,7 @@ _JOB = ["learner", "game", "target", "seed", "examples", "noise"]
 COLUMNS = [
     *[*_JOB, "status", *COUNTS, "balanced_accuracy", "solved", "verified", "cpu_seconds", "degenerate"],
     *["verdict", "states_compared", "note", "version", "dataset", "answered", "noise_told"],
-    *["literals", "true_literals", "auc", "log_loss", "level", "test_game", "data_seed", *USAGE],
+    *["literals", "true_literals", "auc", "log_loss", "level", "test_game", "data_seed", *USAGE, "shared"],
     *["rounds", "verified_round", "standing"],
 ]
 """The columns of `results.csv`. Only the last three tell of any round but the first."""
@@ -36,7 +36,7 @@ _KINDS = {
     **dict.fromkeys([*COUNTS, "examples", "states_compared", "literals", "true_literals", "level"], "Int64"),
     **dict.fromkeys(["data_seed", "prompt_tokens", "completion_tokens", "rounds", "verified_round"], "Int64"),
     **dict.fromkeys(["noise", "balanced_accuracy", "auc", "log_loss", "wait_seconds"], "float64"),
-    **dict.fromkeys(["verified", "answered", "noise_told"], "bool"),
+    **dict.fromkeys(["verified", "answered", "noise_told", "shared"], "bool"),
     "solved": "boolean",
 }
 _TEXTS = "degenerate", "verdict", "explanation", "board", "standing"
@@ -67,6 +67,7 @@ def results_table(
     table = pd.DataFrame(rows).reindex(columns=COLUMNS)
     table["folder"] = pd.Series([jobs / job_path(row) for row in rows], dtype=object)
     table["version"] = [record["learners"].get(row["learner"], {}).get("version") for row in rows]
+    table["shared"] = [record["learners"].get(row["learner"], {}).get("share") is True for row in rows]
     table["dataset"] = record["dataset"]["checksum"]
     table["level"] = [level_of(row["game"]) for row in rows]
     table["test_game"] = [record["partners"].get(row["game"], "") for row in rows]

@@ -1,10 +1,10 @@
 """Learned programs as rules of a game, and one for each target as a whole game in GDL."""
 
 from collections.abc import Mapping, Sequence
+from itertools import count, groupby
 from os import PathLike
 
 from gdl import (
-    DISTINCT,
     DOES,
     INIT,
     KEYWORDS,
@@ -18,17 +18,23 @@ from gdl import (
     Rule,
     Symbol,
     Term,
+    needed,
+    unify,
 )
 from iggp.catalogue.lookup import Source
 from iggp.dataset.folder import Dataset
 from iggp.ilp.programs.program import Program
 from iggp.ilp.programs.translating.translation import translate
 from iggp.ilp.programs.vocabulary import Vocabulary
+from iggp.ilp.scoring.merging import Merger
 from iggp.ilp.scoring.predictions import column_of
 from iggp.runtime.errors import InputError
 from iggp.runtime.options import checks_options
 
-_BUILT_IN = TRUE, DOES, DISTINCT
+TARGETS_IN_PLAY = "legal", "next", "sees", "terminal", "goal"
+"""The targets in the order that play uses them. Each tends to build on those before it."""
+
+_LINE = 100  # characters
 
 
 def possible_inputs(game: Game, target: Symbol) -> list[Term]:
@@ -47,32 +53,33 @@ def rules_for_game(programs: Sequence[Program], vocabulary: Vocabulary, game: Ga
     return [rule.map_atoms(respelled) for rule in translate(programs, vocabulary, inputs).rules]
 
 
-def _learned_rules(
-    programs: Sequence[Program], vocabulary: Vocabulary, game: Game, prefix: str
-) -> list[Rule]:
-    """The programs' rules in the game's letter case, with a prefix on each relation but `true` and `does`.
+def _target_rules(programs: Sequence[Program], vocabulary: Vocabulary, game: Game) -> list[Rule]:
+    """The programs' rules in the game's letter case.
 
     As in scoring, an atom that the types do not allow is no prediction. The rules of the target are made to
     exclude any such atom, unless the true rules can derive it too.
     """
-    target = vocabulary.target
-    respelled = rules_for_game(programs, vocabulary, game)
-    derived = Query(respelled, possible_inputs(game, target), [target]).atoms
+    target, rules = vocabulary.target, rules_for_game(programs, vocabulary, game)
+    derived = Query(rules, possible_inputs(game, target), [target]).atoms
     unlisted = [
-        Rule(Term(f"{prefix}unlisted", atom.args))
+        atom
         for atom in sorted(set(derived).difference(game.possible_atoms(target)))
         if column_of(vocabulary.respell(atom), vocabulary.task) < 0
     ]
-
-    def prefixed(atom: Term) -> Term:
-        return atom if atom.symbol in _BUILT_IN else Term(f"{prefix}.{atom.name}", atom.args)
+    names = {rule.head.name for rule in rules}
+    name = next(name for n in count() if (name := f"impossible{'_' * n}") not in names)
 
     def guarded(rule: Rule) -> Rule:
-        guard = Literal(Term(f"{prefix}unlisted", rule.head.args), positive=False)
-        new, is_guarded = rule.map_atoms(prefixed), unlisted and rule.head.symbol == target
-        return Rule(new.head, (*new.body, guard), rule.position) if is_guarded else new
+        is_guarded = rule.head.symbol == target and any(
+            unify(rule.head, atom) is not None for atom in unlisted
+        )
+        return (
+            Rule(rule.head, (*rule.body, Literal(Term(name, rule.head.args), positive=False)))
+            if is_guarded
+            else rule
+        )
 
-    return [*map(guarded, respelled), *unlisted]
+    return [*map(guarded, rules), *(Rule(Term(name, atom.args)) for atom in unlisted)]
 
 
 @checks_options
@@ -104,23 +111,61 @@ def assemble(
 
 
 def assembled(learned: Mapping[str, tuple[Sequence[Program], Vocabulary]], game: Game, name: str) -> Source:
-    """Return the game whose targets are learned programs.
+    """Return the game whose targets are learned programs. A helper that several have is written once.
 
     Args:
         learned: The programs of each target, with the vocabulary of their task.
-        game: The true game, which gives the roles and the start states.
+        game: The true game, which gives the roles, the start states, and the rules of the tasks' static relations.
         name: The new game's name.
 
     Raises:
         LimitError: If the true game runs on the interpreter, or a program is too large to ground.
     """
-    rules = [Rule(Term(ROLE[0], [role])) for role in game.roles]
-    for target, (programs, vocabulary) in learned.items():
-        prefix, arguments = f"learned_{target}", [Term(f"?x{place}") for place in range(TARGETS[target][1])]
-        rules += _learned_rules(programs, vocabulary, game, prefix)
-        rules.append(Rule(Term(target, arguments), (Literal(Term(f"{prefix}.{target}", arguments)),)))
-    starts = tuple("".join(f"{Term(INIT[0], [fact])}\n" for fact in start) for start in game.starts)
-    text = "".join(f"{rule}\n" for rule in rules)
-    if len(starts) == 1:
-        return Source(name, starts[0] + text, origin=name)
-    return Source(name, text, starts, origin=name)
+    respell, vocabularies = game.rulebook.respell, [vocabulary for _, vocabulary in learned.values()]
+    statics = {
+        respell(facts[0]).symbol: list(map(respell, facts))
+        for each in vocabularies
+        for facts in each.statics.values()
+    }
+    statics = {symbol: facts for symbol, facts in statics.items() if symbol[0] not in KEYWORDS}
+    roles = [Term(ROLE[0], [role]) for role in game.roles]
+    types = {
+        frozenset(map(respell, each.type_terms(kind))): kind
+        for each in vocabularies[:1]
+        for kind in {kind for kinds in each.declared.values() for kind in kinds}.intersection(
+            each.signature.types
+        )
+        if not any(member.args for member in each.signature.members(kind))
+    }
+    merger, sections = Merger({ROLE: roles} | statics, types), []
+    for target in sorted(learned, key=TARGETS_IN_PLAY.index):
+        known = len(merger.rules)
+        merger.add(_target_rules(*learned[target], game), TARGETS[target])
+        sections.append(_section(f"Learned: {target}", merger.rules[known:]))
+    read = dict.fromkeys(symbol for rule in merger.rules for symbol in rule.relations() if symbol in statics)
+    given = dict.fromkeys(rule for symbol in read for rule in _static_rules(symbol, statics, game))
+    sections.append(_section("Given: the static relations", list(given)))
+    starts = tuple(_section("", [Rule(Term(INIT[0], [fact])) for fact in start]) for start in game.starts)
+    first = _section("Given: the roles and the start", list(map(Rule, roles))) + starts[0] * (
+        len(starts) == 1
+    )
+    return Source(name, "\n".join(filter(None, [first, *sections])), starts * (len(starts) > 1), origin=name)
+
+
+def _static_rules(symbol: Symbol, statics: Mapping[Symbol, list[Term]], game: Game) -> list[Rule]:
+    """A static relation as the game defines it, if that needs nothing that the tasks lack, and else as facts."""
+    rules = [rule for rule in needed(game.rules, [symbol]) if rule.head.symbol != ROLE]
+    is_given = all(
+        each in statics or each == ROLE for rule in rules for each in (rule.head.symbol, *rule.relations())
+    )
+    return rules if rules and is_given else list(map(Rule, statics[symbol]))
+
+
+def _section(title: str, rules: Sequence[Rule]) -> str:
+    """Some rules under a comment. The facts of one relation share lines."""
+    lines = [f"; {title}"] * bool(title and rules)
+    for (_, is_fact), group in groupby(rules, lambda rule: (rule.head.symbol, not rule.body)):
+        written = list(map(str, group))
+        each = max(1, _LINE // (1 + max(map(len, written)))) if is_fact else 1
+        lines += [" ".join(written[at : at + each]) for at in range(0, len(written), each)]
+    return "".join(f"{line}\n" for line in lines)

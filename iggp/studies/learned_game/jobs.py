@@ -1,5 +1,6 @@
 """The study's jobs: models from the true rules and their mutants, from the built-in learner, or from given programs."""
 
+import math
 import tempfile
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,7 +12,8 @@ from gdl.search import deletions
 from iggp.catalogue.lookup import dataset_files
 from iggp.dataset.generate.generation import generate
 from iggp.dataset.task import Task
-from iggp.ilp.learners.builtin.learning import learn
+from iggp.ilp.learners.builtin.options import SearchOptions
+from iggp.ilp.learners.builtin.searching import search
 from iggp.ilp.programs.program import Program, parse_program
 from iggp.ilp.programs.vocabulary import Vocabulary
 from iggp.ilp.scoring.assembly import assembled
@@ -68,14 +70,15 @@ def mutate(job: MutationJob) -> JobRows:
 
 
 def learn_game(job: LearningJob) -> JobRows:
-    """Generate a dataset, learn the four targets from it, and return the rows of the model that they make."""
+    """Generate a dataset, learn the four targets from it together, and return the rows of the model that they make."""
     seed = seed_for(job.seed, "dataset", job.trial)
     data = _data(job.setup, seed=seed, sampler=job.sampler, episodes=job.episodes)
-    programs: dict[str, list[Program]] = {target: [] for target in data.train}
-    with _without_game_warnings():  # the time limit is part of the study
-        for target, task in data.train.items():
-            if len(task):
-                programs[target].append(learn(task, data.test[target].types, timeout=job.seconds, seed=seed))
+    tasks = {
+        target: Vocabulary(task, data.test[target].types) for target, task in data.train.items() if len(task)
+    }
+    with _without_game_warnings():
+        results = search(tasks, SearchOptions(job.seconds, math.inf, seed)) if tasks else {}
+    programs = {target: [results[target].program] if target in results else [] for target in data.train}
     states = len(data.train["goal"])
     about = {"model": job.sampler, "episodes": job.episodes, "trial": job.trial, "states": states}
     return _judge(job.setup, job.seed, programs, data, about)

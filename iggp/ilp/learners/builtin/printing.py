@@ -1,78 +1,149 @@
 """Clauses as Prolog that reads from left to right. Exceptions become helpers, and each helper is defined once."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, count
 
 import gdl
-from gdl import Symbol, Term
-from iggp.ilp.learners.builtin.coverage.clauses import ANY, EQUAL, BodyLiteral, Clause, in_order, variables
-from iggp.ilp.learners.builtin.coverage.database import Database
+from gdl import Rule, Symbol, Term
+from iggp.ilp.learners.builtin.logic.clauses import ANY, EQUAL, SELF, BodyLiteral, Clause, in_order, variables
+from iggp.ilp.learners.builtin.logic.database import Database, Origin
 from iggp.ilp.programs.reading.syntax import format_rule
 
-
-def program_text(database: Database, theories: Mapping[Symbol, Sequence[Clause]]) -> str:
-    """Return the Prolog text for each sub-target's clauses in `theories`, followed by the helpers that they use."""
-    printer = _Printer(database)
-    blocks = [
-        [printer.clause(name, variables(arity), arity, each) for each in clauses]
-        for (name, arity), clauses in theories.items()
-    ]
-    return "\n".join("".join(sorted(block)) for block in (*blocks, *printer.helpers) if block)
+_UNSUITABLE = (
+    rf"^(?=[^a-z]|({'|'.join(gdl.KEYWORDS)})_)"  # the start of a name that would not read as a helper's
+)
 
 
-class _Printer:
+class Printer:
+    """Writes the programs for a database's tasks. A helper has the same name and clauses in all of them."""
+
     def __init__(self, database: Database) -> None:
-        self.database, self.constants = database, list(database.numbers)
-        self.helpers: list[list[str]] = []
-        self.names: dict[object, str] = {}
-        self.taken = set(database.vocabulary.spellings)
-        self.blanks = count()
+        self._database, self._terms = database, list(database.numbers)
+        self._names: dict[object, str] = {}
+        self._rules: dict[Symbol, list[Rule]] = {}
+        vocabularies = database.tasks.values()
+        self._taken = {
+            name.lower() for each in vocabularies for name in (*each.spellings, *each.signature.types)
+        }
+        self._taken.update(gdl.KEYWORDS)
+        self._blanks = count()
 
-    def clause(self, name: str, head: Sequence[int], arity: int, clause: Clause) -> str:
-        """Return the line for a clause, under a head that has some of the sub-target's `arity` variables."""
+    def text(self, theories: Mapping[Symbol, Sequence[Clause]]) -> str:
+        """Return the program for each sub-target's clauses in `theories`, followed by the helpers that they read."""
+        blocks = [
+            [
+                rule
+                for each in clauses
+                for rule in self._clause(
+                    name, variables(arity), self._spelled_out(each, (name, arity)), arity, is_asked=True
+                )
+            ]
+            for (name, arity), clauses in theories.items()
+        ]
+        helpers = dict[Symbol, None]()
+        for block in blocks:
+            for symbol in (symbol for rule in block for symbol in rule.relations()):
+                if symbol in self._rules and symbol not in helpers:
+                    helpers[symbol] = None
+                    blocks.append(self._rules[symbol])
+        return "\n".join(_block_text(block) for block in blocks if block)
+
+    def _spelled_out(self, clause: Clause, symbol: Symbol) -> Clause:
+        """A clause with a constant for each unread argument of its head that has just one among the atoms."""
+        atoms, read = (
+            self._database.atoms[symbol],
+            {arg for literal in clause.literals() for arg in literal.args},
+        )
+        fixed = [at for at in range(symbol[1]) if ~at not in read and (atoms[:, at] == atoms[0, at]).all()]
+        return clause._replace(
+            body=(*clause.body, *(BodyLiteral(EQUAL, (~at, int(atoms[0, at]))) for at in fixed))
+        )
+
+    def _filled(self, literal: BodyLiteral) -> BodyLiteral:
+        """A literal of `does` with its move, if no other constant can be one."""
+        if literal.relation != SELF and literal.args[1:] == (ANY,):
+            name, table, *_ = self._database.relations[literal.relation]
+            if name == gdl.DOES[0] and len(table.domains[1]) == 1:
+                return literal._replace(args=(literal.args[0], *table.domains[1]))
+        return literal
+
+    def _clause(
+        self, name: str, head: Sequence[int], clause: Clause, arity: int, is_asked: bool
+    ) -> list[Rule]:
+        """The rule for a clause, under a `head` with some of its `arity` variables. They are bound if `is_asked`."""
         literals = [
-            gdl.Literal(self._atom(self._name(relation), args), positive != (relation == EQUAL))
-            for relation, args, positive in in_order(clause.body, arity, self._reading_rank)
+            gdl.Literal(
+                self._atom(name if relation == SELF else self._name(relation), args),
+                positive != (relation == EQUAL),
+            )
+            for relation, args, positive in in_order(
+                tuple(map(self._filled, clause.body)), variables(arity) if is_asked else (), self._rank
+            )
         ]
         if clause.exceptions:
             literals.append(gdl.Literal(self._exception(clause.exceptions, arity), positive=False))
-        rule = gdl.Rule(self._atom(name, head), tuple(literals)).without_equalities()
-        return f"{format_rule(rule, blanks=True)}\n" if rule else ""
+        rule = Rule(self._atom(name, head), tuple(literals)).without_equalities()
+        if not rule:
+            return []
+        settled = [each for each in rule.body if each.is_comparison and not each.atom.variables()]
+        is_possible = all(len(set(each.atom.args)) > 1 for each in settled)
+        return [Rule(rule.head, tuple(each for each in rule.body if each not in settled))] * is_possible
 
-    def _reading_rank(self, literal: BodyLiteral, bound: set[int]) -> tuple[bool, ...]:
+    def _rank(self, literal: BodyLiteral, bound: set[int]) -> tuple[bool, ...]:
         """Positive literals come first, each joined to those before if it can be, and the state before statics."""
-        is_loose = bound.isdisjoint(literal.args) and bool(literal.variables())
-        return not literal.positive, is_loose, self.database.is_static(literal.relation)
+        is_loose = bool(bound) and bound.isdisjoint(literal.args) and bool(literal.variables())
+        is_static = literal.relation != SELF and self._database.is_static(literal.relation)
+        return not literal.binds, is_loose, is_static and bool(self._database.table(literal.relation).weight)
 
     def _exception(self, clauses: Sequence[Clause], arity: int) -> Term:
         read = {arg for clause in clauses for literal in clause.literals() for arg in literal.args}
         head = [variable for variable in variables(arity) if variable in read]
-        if (key := (frozenset(clauses), arity)) not in self.names:
-            name, block = self._declare(key, (f"exception_{number}" for number in count(1)))
-            block += [self.clause(name, head, arity, each) for each in clauses]
-        return self._atom(self.names[key], head)
+        if (key := (frozenset(clauses), arity)) not in self._names:
+            name = self._declare(key, "exception")
+            rules = [
+                rule for each in clauses for rule in self._clause(name, head, each, arity, is_asked=True)
+            ]
+            self._rules[name, len(head)] = rules
+        return self._atom(self._names[key], head)
 
     def _name(self, number: int) -> str:
-        relation = self.database.relations[number]
-        if relation.definition is not None and number not in self.names:
-            numbered = (f"{relation.name}_{n}" for n in count(2))
-            name, block = self._declare(number, chain([relation.name], numbered))
-            head, bodies = variables(relation.arity), relation.definition
-            block += [self.clause(name, head, 0, Clause(body)) for body in bodies]
-            block += [self.clause(name, fact, 0, Clause()) for fact in relation.facts.tolist() if not bodies]
-        return self.names.get(number, relation.name)
+        relation = self._database.relations[number]
+        if number == EQUAL or relation.origin == Origin.GIVEN:
+            return relation.name
+        if number not in self._names:
+            name, arity = self._declare(number, relation.name), relation.table.arity
+            rules = [
+                rule
+                for each in relation.definition
+                for rule in self._clause(name, variables(arity), each, arity, False)
+            ]
+            self._rules[name, arity] = rules or [
+                Rule(self._atom(name, fact)) for fact in relation.table.facts.tolist()
+            ]
+        return self._names[number]
 
-    def _declare(self, key: object, names: Iterable[str]) -> tuple[str, list[str]]:
-        """The first of some names that is free, and the list for the new helper's clauses."""
-        name = self.names[key] = next(name for name in names if name.lower() not in self.taken)
-        self.taken.add(name.lower())
-        self.helpers.append([])
-        return name, self.helpers[-1]
+    def _declare(self, key: object, wish: str) -> str:
+        """The first free name that is like the one wished for."""
+        plain = re.sub(_UNSUITABLE, "the_", re.sub(r"\W+", "_", wish.lower(), flags=re.ASCII))
+        names = chain([plain], (f"{plain}_{number}" for number in count(2)))
+        name = self._names[key] = next(name for name in names if name not in self._taken)
+        self._taken.add(name)
+        return name
 
     def _atom(self, name: str, args: Iterable[int]) -> Term:
         return Term(name, map(self._term, args))
 
     def _term(self, arg: int) -> Term:
         if arg == ANY:
-            return Term(f"?_{next(self.blanks)}")
-        return self.constants[arg] if arg > 0 else Term(f"?V{~arg}")
+            return Term(f"?_{next(self._blanks)}")
+        return self._terms[arg] if arg > 0 else Term(f"?V{~arg}")
+
+
+def _block_text(rules: list[Rule]) -> str:
+    """The clauses of one predicate. A recursive one is tabled, so that Prolog itself would end on it."""
+    (name, arity), lines = rules[0].head.symbol, [f"{format_rule(rule, blanks=True)}\n" for rule in rules]
+    is_recursive = any((name, arity) in rule.relations() for rule in rules)
+    return "".join(
+        [f":- table {name}/{arity}.\n", *lines] if is_recursive else sorted(lines) if rules[0].body else lines
+    )

@@ -200,7 +200,7 @@ class _Binder:
                 branch.check_not_delayed(free)
             inputs = [each for each in atom.variables() if each not in free]
             guards = {each: Literal(bindings.resolve(bindings.guards[each].atom)) for each in inputs}
-            head = Term(f"{self.domains.prefix}some.{next(self.fresh)}", inputs)
+            head = Term(f"{self.domains.prefix}some.{next(self.fresh)}.{atom.name}", inputs)
             branch.body.append(Literal(head, positive=False))
             goals = [Literal(atom, goal.positive)]
             self.pending.append(_Branch(head, goals, Bindings(bindings.position, {}, guards)))
@@ -240,7 +240,7 @@ class _Binder:
             self.compound_calls[atom.symbol] += any(arg.args for arg in atom.args)
             if self.compound_calls[atom.symbol] > MAX_COMPOUND_CALLS:
                 raise branch.error("cannot evaluate recursion that builds ever larger terms")
-            self.versions[key] = f"{self.domains.prefix}call.{next(self.fresh)}"
+            self.versions[key] = f"{self.domains.prefix}call.{next(self.fresh)}.{atom.name}"
             guards = {each: self.any_term(each) for each in head.args[: len(inputs)]}
             position = self.clauses[atom.symbol][0].position
             start = _Branch(Term(self.versions[key], head.args), [], Bindings(position, {}, guards))

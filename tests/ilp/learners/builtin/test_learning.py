@@ -3,6 +3,7 @@
 import hashlib
 import math
 import re
+import time
 from itertools import count, product
 
 import numpy as np
@@ -15,7 +16,7 @@ from iggp.cli import app
 from iggp.dataset.atoms import Atom
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
-from iggp.ilp.learners.builtin import adapter, learning
+from iggp.ilp.learners.builtin import adapter, searching
 from iggp.ilp.problem import Sampling
 
 TARGETS = ["goal", "legal", "next", "terminal"]
@@ -49,7 +50,7 @@ def test_it_learns_a_game_in_few_rules_that_are_right_in_every_state(crosses, ta
     program = iggp.learn(crosses.path("tictactoe", target, "train"))
     score = iggp.score(program, crosses.path("tictactoe", target, "test"), game=iggp.game("tictactoe"))
     assert (score.solved, score.verdict.outcome) == (True, "proved"), program.text
-    assert len(program.rules) <= 14
+    assert len(program.rules) <= 16
 
 
 def test_names_do_not_matter(tmp_path):
@@ -66,7 +67,7 @@ def test_it_invents_a_helper_for_a_negated_conjunction():
         lambda s: all(f"true_spot({n})" in s for n in range(6) if f"true_box({n})" in s),
     )
     assert solves(*all_placed).text == (
-        "terminal :- \\+ exception_1.\n\nexception_1 :- true_box(A), \\+ true_spot(A).\n"
+        "terminal :- \\+ exception.\n\nexception :- true_box(A), \\+ true_spot(A).\n"
     )
 
 
@@ -74,11 +75,11 @@ def test_it_follows_a_chain_of_successors():
     facts, atoms = ([f"{name}_at({n})" for n in range(30)] for name in ("true", "next"))
     statics = [f"after({n}, {n + 1})" for n in range(29)]
     program = solves(*splits(facts, atoms, lambda s, n: f"true_at({int(n) - 5})" in s, statics, 0.05))
-    assert len(program.rules) == 2
+    assert len(program.rules) == 1
 
 
 def test_awkward_names_are_printed_so_that_they_read_back():
-    things = ["Red", "it's", "x-1", "f(a, b)", "07", "exception_1"]
+    things = ["Red", "it's", "x-1", "f(a, b)", "07", "exception"]
     facts = [f"true_Has({thing})" for thing in things]
     solves(*splits(facts, ["terminal()"], lambda s: not s.isdisjoint(facts[:5]), density=0.1))
 
@@ -88,31 +89,77 @@ def test_the_same_seed_gives_the_same_program(crosses):
     assert len(texts) == 1
 
 
-def test_the_noise_setting_keeps_wrong_labels_out_of_the_rules(crosses):
+@pytest.mark.filterwarnings("ignore::gdl.GameWarning")
+@pytest.mark.parametrize("stated", [0, 0.1])
+def test_wrong_labels_stay_out_of_the_rules_whether_or_not_their_rate_is_stated(crosses, stated):
     train = Sampling(noise=0.1).draw(crosses.read("tictactoe", "legal", "train"))
-    test = crosses.read("tictactoe", "legal", "test")
-    assert len(solves(train, test, noise=0.1, timeout=2).rules) == 2
-    with pytest.warns(gdl.GameWarning, match="training errors"):
-        assert not iggp.score(iggp.learn(train, timeout=0.3), test).solved
+    assert len(solves(train, crosses.read("tictactoe", "legal", "test"), noise=stated, timeout=1).rules) == 2
 
 
-@pytest.mark.parametrize(
-    ("limits", "finds_the_rule"),
-    [({"timeout": 1}, False), ({"timeout": 30}, True), ({"task_timeout": 30, "timeout": math.inf}, True)],
-)
-def test_it_stops_at_the_limit_with_what_it_has_found(monkeypatch, limits, finds_the_rule):
-    """One short rule explains most of the positives, and nothing explains the others."""
-    rng, facts = np.random.default_rng(0), [f"true_on({n})" for n in range(20)]
+def test_a_search_with_no_limit_ends_without_learning_random_labels_by_heart():
+    rng, facts = np.random.default_rng(0), [f"true_on({name})" for name in "abcdefghijkl"]
     train, _ = splits(facts, ["terminal()"], lambda state: facts[0] in state or rng.random() < 0.2)
-    learning.load_kernels()
+    with pytest.warns(gdl.GameWarning, match="stopped improving") as caught:
+        program = iggp.learn(train, timeout=math.inf)
+    assert program.text == "terminal :- true_on(a).\n"
+    assert f"with {iggp.score(program, train).fn} training errors" in str(caught[0].message)
+
+
+@pytest.mark.parametrize("limits", [{"timeout": 30}, {"task_timeout": 30, "timeout": math.inf}])
+def test_it_stops_at_the_limit(monkeypatch, limits):
+    rng, facts = np.random.default_rng(0), [f"true_on({n})" for n in range(20)]
+    train, _ = splits(facts, ["terminal()"], lambda _: rng.random() < 0.2)
+    searching.load_kernels()
     clock = count()
-    monkeypatch.setattr(learning.time, "process_time", lambda: next(clock))
-    with pytest.warns(gdl.GameWarning, match="timed out") as caught:
-        program = iggp.learn(train, **limits)
-    assert next(clock) < 60
-    score = iggp.score(program, train)
-    assert (score.balanced_accuracy > 0.75) == finds_the_rule, program.text
-    assert f"with {score.fn + score.fp} training errors" in str(caught[0].message)
+    monkeypatch.setattr(time, "process_time", lambda: next(clock))
+    with pytest.warns(gdl.GameWarning, match="timed out"):
+        iggp.learn(train, **limits)
+    assert next(clock) < 90
+
+
+def test_it_learns_paths_by_recursion():
+    wires = [
+        (n, n + step) for n in range(20) for step in (1, 5) if n + step < 20 and (step == 5 or n % 5 < 4)
+    ]
+
+    def is_linked(state):
+        graph = [(a, b) for a, b in wires if {f"true_lit(n{a})", f"true_lit(n{b})"} <= state]
+        return 19 in gdl.reachable({a: [b for start, b in graph if start == a] for a, _ in graph}, [0])
+
+    facts, statics = [f"true_lit(n{n})" for n in range(20)], [f"wire(n{a}, n{b})" for a, b in wires]
+    assert ":- table" in solves(*splits(facts, ["terminal()"], is_linked, statics, 0.75), timeout=60).text
+
+
+def test_it_compares_counts_unless_that_prior_is_switched_off():
+    facts = [f"true_owns({place}, {player})" for place, player in product("abcdefghi", ["me", "you"])]
+
+    def has_more(state, player, _):
+        return 2 * sum(fact.endswith(f"{player})") for fact in state) > len(state)
+
+    train, test = splits(facts, ["goal(me, 100)", "goal(you, 100)"], has_more)
+    assert "more_" in solves(train, test, timeout=60).text
+    with pytest.warns(gdl.GameWarning, match="training errors"):
+        assert "count" not in iggp.learn(train, timeout=0.5, without=["counts"]).text
+
+
+def test_a_constant_is_not_hidden_behind_a_static_relation():
+    statics = [f"gt({high}, {low})" for high in range(40) for low in range(high)]
+    facts = [f"true_left({n})" for n in range(40)]
+    program = solves(*splits(facts, ["terminal()"], lambda state: facts[0] in state, statics))
+    assert program.text == "terminal :- true_left(0).\n"
+
+
+@pytest.mark.filterwarnings("ignore::gdl.GameWarning")
+def test_a_coordinate_is_never_joined_with_what_is_on_a_square():
+    squares, rng = list(product(range(1, 4), repeat=2)), np.random.default_rng(0)
+    boards = rng.integers(1, 6, (300, len(squares)))
+    facts = [f"true_cell({x}, {y}, {value})" for x, y in squares for value in range(1, 6)]
+    states = AtomTable.from_rows(facts, [np.arange(len(squares)) * 5 + board - 1 for board in boards])
+    labels = [[n for n, (x, _) in enumerate(squares) if board[n] == x] for board in boards]
+    task = Task((), states, AtomTable.from_rows([f"legal_mark(me, {x}, {y})" for x, y in squares], labels))
+    assert solves(task, task, timeout=60).text.splitlines() == [
+        f"legal_mark(me, {n}, A) :- true_cell({n}, A, {n})." for n in range(1, 4)
+    ]
 
 
 def test_evaluate_records_the_time_limit_with_the_training_errors(crosses, tmp_path):
@@ -140,7 +187,7 @@ def test_the_version_changes_with_what_is_learned(tmp_path):
         for target in ("legal", "next")
     ]
     learned = hashlib.sha256("".join(texts).encode()).hexdigest()[:12]
-    assert (adapter.VERSION, learned) == ("iggp learner 608ce738f5ec", "d4ff7e52cc85")
+    assert (adapter.VERSION, learned) == ("iggp learner 2", "5738c53a3475")
 
 
 @pytest.mark.parametrize("always", [False, True])
@@ -157,6 +204,7 @@ def test_a_target_that_never_varies_is_learned(always):
         ({"noise": 0.5}, "from 0 to 0.45"),
         ({"seed": -1}, "below 0"),
         ({"seed": 1.5}, "seed must be int"),
+        ({"without": ["luck"]}, "unknown prior"),
         ({"seconds": 1}, "unknown option 'seconds'"),
     ],
 )

@@ -1,6 +1,7 @@
 """The search for the shortest set of clauses that explains one sub-target.
 
-A *candidate* is a clause with its cover, and a *theory* is a set of candidates. A *guard* is a clause that holds of
-all the positives, and of fewer negatives than the empty clause does. `strategy` runs rounds, `covering` picks
-theories, `growing` finds one clause, and `simplifying` and `analogies` vary a clause that was found.
+A *candidate* is a clause with the cases that it covers, and is *exact* if none of them is negative. A *theory* is a
+set of candidates. A *guard* is a clause that holds of all the positives that are wanted, and a *lead* any clause that
+is worth refining. `strategy` runs rounds, `explaining` finds clauses, `simplifying` shortens them, and `selecting`
+picks theories.
 """

@@ -1,92 +1,112 @@
 """Clauses like a known one: the same move in another direction, or the same rule for another player.
 
-One search then pays for a whole family, and a member with few cases gets the shape of the well-supported one.
+One search then pays for a whole family, and a member with few cases gets the shape of the well supported one.
 """
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, product
 
-from iggp.ilp.learners.builtin.coverage.bits import size
-from iggp.ilp.learners.builtin.coverage.cases import Cases
-from iggp.ilp.learners.builtin.coverage.clauses import EQUAL, BodyLiteral, Clause
-from iggp.ilp.learners.builtin.refinement.proposing import SearchEffort
-from iggp.ilp.learners.builtin.search.problem import Candidate, CoverProblem
+from iggp.ilp.learners.builtin.features.sorts import Sorts
+from iggp.ilp.learners.builtin.logic.boards import ALIKE, likeness
+from iggp.ilp.learners.builtin.logic.cases import Cases
+from iggp.ilp.learners.builtin.logic.clauses import EQUAL, BodyLiteral, Clause
+from iggp.ilp.learners.builtin.logic.database import Origin
 
-_MOST_CLAUSES = 64  # that are judged for one model
-_SMALL_DOMAIN = 6  # so few constants may well play like parts, as roles or colours do
+_MOST_CLAUSES = 160
+_MOST_AXES = 2  # that are mirrored one by one
+_FEW_KIN = 6  # so few constants may well play like parts, as players or directions do
 
 
-def analogues(candidate: Candidate, problem: CoverProblem, effort: SearchEffort) -> list[Candidate]:
-    """Return the acceptable clauses that are like a candidate's, and that cover some of the problem's positives."""
-    cases, found = problem.cases, []
-    mirrored = _mirrored(candidate.clause, cases)
-    shapes = dict.fromkeys(turned for each in mirrored for turned in _turned(each, cases))
-    clauses = dict.fromkeys(each for shape in shapes for each in _recoloured(shape, cases))
-    for clause in islice(clauses, 1, _MOST_CLAUSES):
-        if effort.is_late():
-            break
-        if size(cases.cover(clause, problem.positives)) and problem.accepts(judged := problem.judge(clause)):
-            found.append(judged)
-    return found
+class Analogies:
+    """The clauses of one sub-target that are like each other."""
+
+    def __init__(self, cases: Cases, sorts: Sorts) -> None:
+        self._cases, self._database, self._sorts = cases, cases.database, sorts
+        self._head = self._starts(sorts.of_head(cases))
+
+    def of(self, clause: Clause) -> Iterator[Clause]:
+        """Yield a clause mirrored, transposed, and with one constant exchanged for another, in each combination."""
+        plain = _changed(clause, self._as_equality)
+        shapes = dict.fromkeys(
+            turned for each in self._mirrored(plain) for turned in (each, self._transposed(each))
+        )
+        return islice(
+            dict.fromkeys(each for shape in shapes for each in self._exchanged(shape)), 1, _MOST_CLAUSES
+        )
+
+    def _as_equality(self, literal: BodyLiteral) -> BodyLiteral:
+        """A static relation that holds of one constant stands for that."""
+        table = self._database.table(literal.relation)
+        is_name = table.bits is None and table.facts.shape == (1, 1) and literal.variables()
+        return (
+            BodyLiteral(EQUAL, (literal.args[0], int(table.facts[0, 0])), literal.positive)
+            if is_name
+            else literal
+        )
+
+    def _mirrored(self, clause: Clause) -> Iterator[Clause]:
+        """The clause with the steps along any of its axes reversed. Steps that share a variable are on one axis."""
+        axes: list[set[BodyLiteral]] = []
+        for literal in filter(self._is_step, clause.literals()):
+            joined = [
+                axis for axis in axes if any(set(each.args[-2:]) & set(literal.args[-2:]) for each in axis)
+            ]
+            axes = [*(axis for axis in axes if axis not in joined), {literal}.union(*joined)]
+        axes = axes if len(axes) <= _MOST_AXES else [set().union(*axes)]
+        for choice in product((False, True), repeat=len(axes)):
+            flipped = set().union(
+                *(axis for axis, is_flipped in zip(axes, choice, strict=True) if is_flipped)
+            )
+            yield _changed(clause, lambda each: _swapped(each, [len(each.args) - 2] * (each in flipped)))  # noqa: B023
+
+    def _is_step(self, literal: BodyLiteral) -> bool:
+        """Whether its last two arguments are of one kind, and are not a place's coordinates."""
+        _, table, origin, _, _ = self._database.relations[literal.relation]
+        is_pair = (
+            table.arity > 1 and likeness(*table.domains[-2:]) >= ALIKE and not self._places(literal.relation)
+        )
+        return is_pair and (table.bits is None or origin == Origin.INVENTED)
+
+    def _places(self, relation: int) -> list[int]:
+        return self._starts(self._sorts.of_relation(relation))
+
+    def _starts(self, sorts: list[int]) -> list[int]:
+        """Where each pair of coordinates starts among some arguments."""
+        return [at - 1 for at, sort in enumerate(sorts) if self._sorts.sorts[sort].axis == 1]
+
+    def _transposed(self, clause: Clause) -> Clause:
+        """The clause with the first two coordinates of each place exchanged."""
+        renamed = clause.substitute({~(at + way): ~(at + 1 - way) for at in self._head for way in (0, 1)})
+        return _changed(renamed, lambda each: _swapped(each, self._places(each.relation)))
+
+    def _exchanged(self, clause: Clause) -> Iterator[Clause]:
+        """The clause, and the same with one constant exchanged for another of its few kin."""
+        yield clause
+        for literal in clause.literals():
+            for place, arg in enumerate(literal.args):
+                kin = self._kin(clause, literal, place) if arg > 0 else frozenset()
+                for other in sorted(kin - {arg}) if len(kin) <= _FEW_KIN else ():
+                    yield clause.substitute({arg: other, other: arg})
+
+    def _kin(self, clause: Clause, literal: BodyLiteral, place: int) -> frozenset[int]:
+        """The constants that could stand at a place in a literal."""
+        if literal.relation != EQUAL:
+            return self._database.table(literal.relation).domains[place]
+        if -self._cases.arity <= (variable := literal.args[0]) < 0:
+            return self._cases.labels.domains[~variable]
+        binders = (each for each in clause.literals() if each.binds and variable in each.args)
+        return next((self._kin(clause, each, each.args.index(variable)) for each in binders), frozenset())
 
 
 def _changed(clause: Clause, change: Callable[[BodyLiteral], BodyLiteral]) -> Clause:
-    exceptions = tuple(_changed(each, change) for each in clause.exceptions)
-    return Clause(tuple(map(change, clause.body)), exceptions)
+    return Clause(
+        tuple(map(change, clause.body)), tuple(_changed(each, change) for each in clause.exceptions)
+    )
 
 
-def _swapped(clause: Clause, relation: int, place: int) -> Clause:
-    """With two neighbouring arguments of one relation the other way round."""
-
-    def swap(literal: BodyLiteral) -> BodyLiteral:
-        args = list(literal.args)
-        args[place : place + 2] = reversed(args[place : place + 2])
-        return literal._replace(args=tuple(args)) if literal.relation == relation else literal
-
-    return _changed(clause, swap)
-
-
-def _exchanged(clause: Clause, first: int, second: int) -> Clause:
-    return _changed(clause, lambda literal: literal.substitute({first: second, second: first}))
-
-
-def _relations(clause: Clause) -> list[int]:
-    return sorted({literal.relation for literal in clause.literals()} - {EQUAL})
-
-
-def _mirrored(clause: Clause, cases: Cases) -> Iterator[Clause]:
-    """The clause, and the same with a static relation between two of a kind reversed."""
-    yield clause
-    for number in _relations(clause):
-        relation = cases.database.relations[number]
-        if relation.bits is None and relation.arity == 2 and frozenset.intersection(*relation.domains):
-            yield _swapped(clause, number, 0)
-
-
-def _turned(clause: Clause, cases: Cases) -> Iterator[Clause]:
-    """The clause, and the same with the first pair of coordinates exchanged in the head and in the state."""
-    yield clause
-    for number in _relations(clause):
-        if not cases.database.is_static(number):
-            for place in _pairs(cases.database.relations[number].domains)[:1]:
-                clause = _swapped(clause, number, place)
-    for place in _pairs(cases.labels.domains)[:1]:
-        clause = _exchanged(clause, ~place, ~(place + 1))
-    yield clause
-
-
-def _pairs(domains: list[frozenset[int]]) -> list[int]:
-    return [place for place in range(len(domains) - 1) if len(domains[place] & domains[place + 1]) > 2]
-
-
-def _recoloured(clause: Clause, cases: Cases) -> Iterator[Clause]:
-    """The clause, and the same with one constant exchanged for another of its few kin."""
-    yield clause
-    for relation, args, _ in clause.literals():
-        for place, arg in enumerate(args):
-            if relation != EQUAL:
-                domain = cases.database.relations[relation].domains[place]
-            else:
-                domain = cases.labels.domains[~args[0]] if -cases.arity <= args[0] < 0 else frozenset()
-            if arg > 0 and len(domain) <= _SMALL_DOMAIN:
-                yield from (_exchanged(clause, arg, other) for other in sorted(domain - {arg}))
+def _swapped(literal: BodyLiteral, places: list[int]) -> BodyLiteral:
+    """A literal with the argument at each of some places exchanged with the next."""
+    args = list(literal.args)
+    for at in places:
+        args[at : at + 2] = args[at + 1], args[at]
+    return literal._replace(args=tuple(args))

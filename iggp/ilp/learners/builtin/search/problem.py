@@ -1,72 +1,106 @@
-"""Cases to cover and cases to avoid, and how good a clause is for them."""
+"""Cases to cover and cases to avoid, and how good a clause is for them.
 
-import math
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+A set of a problem's positives is an `int`, with a bit for each of them.
+"""
 
-from iggp.ilp.learners.builtin.coverage.bits import Bits, size
-from iggp.ilp.learners.builtin.coverage.cases import Cases
-from iggp.ilp.learners.builtin.coverage.clauses import Clause
+from dataclasses import dataclass
+from math import log2
 
-_EXACT_ERROR_PRICE = 15.0  # with no noise, one case is worth a long clause
-_BITS_PER_LITERAL = 8  # turns the information in a wrong label into a price
-_CLAUSE_OVERHEAD = 2  # so that a short clause does not win on its price alone
-_DEVIATIONS = 2  # how far above their expected number wrong labels may be by chance
+import numpy as np
 
+from iggp.ilp.learners.builtin.logic.bits import (
+    NONE,
+    WORD_BITS,
+    Bits,
+    Ints,
+    gathered,
+    packed,
+    places_of,
+    size,
+)
+from iggp.ilp.learners.builtin.logic.cases import Cases
+from iggp.ilp.learners.builtin.logic.clauses import BodyLiteral, Clause
+from iggp.ilp.learners.builtin.logic.database import TooCostlyError
+from iggp.ilp.learners.builtin.logic.lengths import Lengths
+from iggp.ilp.learners.builtin.search.revealing import revealed
 
-class Candidate(NamedTuple):
-    """A clause with its price, its cover of shape (groups,), and how many positives and negatives are in that."""
-
-    clause: Clause
-    price: float
-    cover: Bits
-    positives: int
-    negatives: int
-
-    @property
-    def value(self) -> float:
-        """What it covers for its length."""
-        return (self.positives - self.negatives) / (self.price + _CLAUSE_OVERHEAD)
-
-
-def is_chance(errors: int, expected: float) -> bool:
-    """Return whether noise that causes `expected` errors on average can account for so many `errors`."""
-    return errors <= expected + _DEVIATIONS * math.sqrt(expected)
+_CACHED_BITS = 500_000_000  # of the candidates that have been judged: 60 MB
+_STRONG_BITS, _STRONG_POWER = 6.0, 1.5  # the evidence that a clause needs grows faster than its length
 
 
 @dataclass(frozen=True, eq=False)
-class CoverProblem:
-    """The cases to cover and the cases to avoid, each of shape (groups,). Other cases do not matter."""
+class Candidate:
+    """A clause with its length, the set of positives that it covers, and how many negatives."""
 
-    cases: Cases
-    positives: Bits
-    negatives: Bits
-    noise: float = 0.0
+    clause: Clause
+    length: float
+    covered: int
+    wrong: int
 
-    @property
-    def error_price(self) -> float:
-        """What a wrong case adds to the length of a program: the less, the likelier wrong labels are."""
-        return math.log2(1 / self.noise - 1) / _BITS_PER_LITERAL if self.noise else _EXACT_ERROR_PRICE
+    def count(self, wanted: int) -> int:
+        """Return how many of a set of positives it covers."""
+        return (self.covered & wanted).bit_count()
 
-    def only(self, cases: Bits) -> "CoverProblem":
-        """Return the problem with just those positives that are among `cases`."""
-        return replace(self, positives=self.positives & cases)
+    def gain(self, start: "Candidate", wanted: int) -> float:
+        """Return the bits that it saves on a set of positives, less those that it adds to `start`."""
+        kept, before = self.count(wanted), log2(wanted.bit_count() / (wanted.bit_count() + start.wrong))
+        return (
+            kept * (log2(kept / (kept + self.wrong)) - before) - (self.length - start.length) if kept else 0.0
+        )
 
-    def opposite(self, within: Bits) -> "CoverProblem":
-        """Return the problem of covering the negatives among the cases `within`, and avoiding the positives."""
-        return replace(self, positives=self.negatives & within, negatives=self.positives & within)
+    def is_strong(self, wanted: int) -> bool:
+        """Return whether it covers so many of a set of positives that it is unlikely to be an accident."""
+        return bool(self.count(wanted) >= (self.length / _STRONG_BITS) ** _STRONG_POWER)
 
-    def judge(self, clause: Clause, cover: Bits | None = None) -> Candidate:
-        """Return a clause as a candidate for this problem. Its `cover` is worked out unless it is given."""
-        cover = self.cases.cover(clause, self.cases.all) if cover is None else cover
-        counts = size(cover & self.positives), size(cover & self.negatives)
-        return Candidate(clause, self.cases.database.price(clause), cover, *counts)
 
-    def accepts(self, candidate: Candidate) -> bool:
-        """Return whether a candidate is more right than wrong, and noise can explain the negatives that it covers."""
-        expected = self.noise * (candidate.positives + candidate.negatives)
-        return is_chance(candidate.negatives, expected) and candidate.value > 0
+class Problem:
+    """Some of a sub-target's cases to cover, and some to avoid. Other cases do not matter."""
 
-    def profit(self, candidate: Candidate) -> float:
-        """Return how much shorter a candidate would make an empty program, counting the price of errors."""
-        return (candidate.positives - candidate.negatives) * self.error_price - candidate.price
+    def __init__(self, cases: Cases, lengths: Lengths, positives: Bits, negatives: Bits) -> None:
+        self.cases, self.lengths, self.negatives = cases, lengths, negatives
+        self._places = places_of(positives)
+        self.positive_count, self.negative_count = len(self._places), size(negatives)
+        self.positives = (1 << self.positive_count) - 1
+        self._judged: dict[Clause, Candidate] = {}
+
+    def judge(self, clause: Clause) -> Candidate:
+        """Return a clause as a candidate. One that is too costly to match covers just the negatives."""
+        if len(self._judged) * self.positive_count > _CACHED_BITS:
+            self._judged.clear()
+        if clause not in self._judged and (plain := revealed(clause, self.cases)) != clause:
+            self._judged[clause] = self.judge(plain)
+        if clause not in self._judged:
+            try:
+                cover = self.cases.cover(clause)
+            except TooCostlyError:
+                cover = self.negatives
+            self._judged[clause] = Candidate(
+                clause, self.lengths.clause(clause), self.among(cover), size(cover & self.negatives)
+            )
+        return self._judged[clause]
+
+    def where(self, *body: BodyLiteral) -> int:
+        """Return the set of the positives of which some literals hold."""
+        return self.judge(Clause(body)).covered
+
+    def among(self, cases: Bits) -> int:
+        """Return the set of the positives that are among some cases."""
+        return int.from_bytes(gathered(cases, self._places).tobytes(), "little")
+
+    def cases_of(self, positives: int) -> Bits:
+        """Return the cases of a set of positives."""
+        return packed(self.places(places_of(self.bits(positives))), len(self.negatives))
+
+    def bits(self, positives: int) -> Bits:
+        """Return a set of positives as an array of words."""
+        words = self.positive_count // WORD_BITS + 1
+        return np.frombuffer(positives.to_bytes(words * NONE.nbytes, "little"), np.uint64).copy()
+
+    def places(self, numbers: Ints) -> Ints:
+        """Return the places among all cases of the positives with some numbers."""
+        return self._places[numbers]
+
+    def opposite(self, guard: Candidate, wanted: int) -> "Problem":
+        """Return the problem of covering a guard's negatives, and avoiding those of its positives that are wanted."""
+        negatives = self.cases.cover(guard.clause) & self.negatives
+        return Problem(self.cases, self.lengths, negatives, self.cases_of(guard.covered & wanted))

@@ -1,87 +1,161 @@
-"""Making a clause shorter and more general, for as long as it stays right."""
+"""Making a clause shorter and more general, for as long as it stays as good."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations
+from math import inf, log2
 
-from iggp.ilp.learners.builtin.coverage.clauses import (
+import numpy as np
+
+from iggp.ilp.learners.builtin.logic.bits import drawn
+from iggp.ilp.learners.builtin.logic.cases import single_cases
+from iggp.ilp.learners.builtin.logic.clauses import (
     ANY,
     EQUAL,
     Body,
     BodyLiteral,
     Clause,
     components,
+    fresh,
     is_valid,
     tidy,
+    variables,
 )
-from iggp.ilp.learners.builtin.coverage.matching import MAX_VARIABLES
-from iggp.ilp.learners.builtin.refinement.proposing import SearchEffort
-from iggp.ilp.learners.builtin.search.problem import Candidate, CoverProblem
+from iggp.ilp.learners.builtin.logic.database import TooCostlyError
+from iggp.ilp.learners.builtin.search.problem import Candidate, Problem
 
-_LEAST_PROFIT = 1e-6  # anything less is rounding, and edits could go round in a circle
+_LEAST_SAVING = 1e-6  # anything less is rounding, and edits could go round in a circle
+_MANY_WORDS = 20_000  # with more, an edit is first tried on the negatives that refuted earlier ones
+_WITNESSES = 4  # of those, from each refuted edit
 
 
-def simplify(candidate: Candidate, problem: CoverProblem, effort: SearchEffort) -> Candidate:
-    """Return the candidate after each edit that pays: first those that drop something, and then the finer ones."""
-    for fine in (False, True):
-        while not effort.is_late():
-            edits = (problem.judge(clause) for clause in _edits(candidate.clause, problem.cases.arity, fine))
-            least = problem.profit(candidate) + _LEAST_PROFIT
-            better = (each for each in edits if problem.accepts(each) and problem.profit(each) > least)
-            chosen = next(better, None) if fine else max(better, key=problem.profit, default=None)
-            if not chosen:
+class Simplifier:
+    """Edits the clauses of one problem. `may_join` says whether a variable of the head may fill an argument."""
+
+    def __init__(
+        self, problem: Problem, may_join: Callable[[int, int, int], bool], rng: np.random.Generator
+    ) -> None:
+        self._problem, self._may_join, self._rng = problem, may_join, rng
+        self._witnesses = np.zeros(0, np.int64)
+        self._results: dict[Candidate, Candidate] = {}
+
+    def simplified(self, candidate: Candidate, is_late: Callable[[], bool]) -> Candidate:
+        """Return a candidate after each edit that pays. An exact one stays exact, and keeps its positives."""
+        first, case_bits = candidate, log2(1 + candidate.covered.bit_count() / max(candidate.wrong, 1))
+
+        def saving(new: Candidate) -> float:
+            if not candidate.wrong:
+                is_as_good = not new.wrong and new.covered & candidate.covered == candidate.covered
+                return (
+                    candidate.length - new.length + (new.covered != candidate.covered) if is_as_good else -inf
+                )
+            gained = new.covered.bit_count() - candidate.covered.bit_count() - new.wrong + candidate.wrong
+            return candidate.length - new.length + case_bits * gained
+
+        while candidate not in self._results and not is_late():
+            edits = sorted(dict.fromkeys(self._edits(candidate.clause)), key=self._problem.lengths.clause)
+            judged = (
+                new for edit in edits if not is_late() and (new := self._judged(edit, not candidate.wrong))
+            )
+            if not (better := next((new for new in judged if saving(new) > _LEAST_SAVING), None)):
                 break
-            candidate = chosen
-    return candidate
+            candidate = better
+        result = self._results.get(candidate, candidate)
+        self._results[first] = self._results[result] = result
+        return result
 
+    def _judged(self, clause: Clause, must_be_exact: bool) -> Candidate | None:
+        problem, cases = self._problem, self._problem.cases
+        if not must_be_exact or len(cases.all) < _MANY_WORDS:
+            return problem.judge(clause)
+        try:
+            if cases.database.cover(clause, *single_cases(*cases.locate(self._witnesses))).any():
+                return None
+            if (candidate := problem.judge(clause)).wrong:
+                more = drawn(cases.cover(clause) & problem.negatives, _WITNESSES, self._rng)
+                self._witnesses = np.append(self._witnesses, more)
+        except TooCostlyError:
+            return None
+        return candidate
 
-def _edits(clause: Clause, arity: int, fine: bool) -> Iterator[Clause]:
-    body, exceptions = clause
-    edited = (tidy(each, arity) for each in (_generalised(body, arity) if fine else _shortened(body, arity)))
-    for each in dict.fromkeys(edited):
-        if is_valid(each, arity):
-            yield Clause(each, exceptions)
-    for place, exception in enumerate(exceptions):
-        before, after = exceptions[:place], exceptions[place + 1 :]
-        yield Clause(body, before + after)
-        if fine:
-            yield from (Clause(body, (*before, edit, *after)) for edit in _edits(exception, arity, fine))
-        if len(exception.body) == 1 and not exception.exceptions:
-            literal = exception.body[0]
-            yield Clause((*body, literal._replace(positive=not literal.positive)), before + after)
+    def _edits(self, clause: Clause) -> Iterator[Clause]:
+        (body, exceptions), arity = clause, self._problem.cases.arity
+        for edited in (
+            *_shortened(body, arity),
+            *_merged(body, arity),
+            *_loosened(body),
+            *self._lifted(body),
+        ):
+            if is_valid(tidier := tidy(edited, arity), arity):
+                yield Clause(tidier, exceptions)
+        for place, exception in enumerate(exceptions):
+            before, after = exceptions[:place], exceptions[place + 1 :]
+            yield Clause(body, before + after)
+            yield from (Clause(body, (*before, edit, *after)) for edit in self._edits(exception))
+            for literal in exception.body if not exception.exceptions else ():
+                rest = [each for each in exception.body if each != literal]
+                own = {arg for each in exception.body for arg in each.variables()}.difference(
+                    variables(arity)
+                )
+                moved = Clause((*rest, literal.negated())).substitute(
+                    dict(zip(own, fresh(len(own)), strict=True))
+                )
+                if is_valid(inlined := tidy((*body, *moved.body), arity), arity):
+                    yield Clause(inlined, before + after)
+
+    def _lifted(self, body: Body) -> Iterator[Body]:
+        """Bodies in which a constant has become a variable: a new one, or one of the head that equalled it.
+
+        A numeral may stand for different things in different arguments, so it is lifted only where they are alike.
+        """
+        uses = Counter(arg for literal in body for arg in literal.args if arg > 0)
+        for constant in (constant for constant, count in uses.items() if count > 1):
+            slots = [(each, at) for each in body for at, arg in enumerate(each.args) if arg == constant]
+            is_name = not list(self._problem.cases.database.numbers)[constant].name.isdecimal()
+            for equality in (each for each, _ in slots if each.relation == EQUAL and each.positive):
+                variable, others = equality.args[0], [slot for slot in slots if slot[0] != equality]
+                if all(
+                    is_name if each.relation == EQUAL else self._may_join(variable, each.relation, at)
+                    for each, at in others
+                ):
+                    yield tuple(each.substitute({constant: variable}) for each in body if each != equality)
+            if is_name or len({(each.relation, at) for each, at in slots}) == 1:
+                yield Clause(body).substitute({constant: fresh(1)[0]}).body
 
 
 def _shortened(body: Body, arity: int) -> Iterator[Body]:
-    for part in [*((literal,) for literal in body), *components(body, arity)]:
+    """Bodies without a literal, a component, or all that has one variable."""
+    local = dict.fromkeys(arg for literal in body for arg in literal.args if arg < -arity)
+    readers = [tuple(literal for literal in body if variable in literal.args) for variable in local]
+    for part in [*((literal,) for literal in body), *components(body, arity), *readers]:
         yield tuple(literal for literal in body if literal not in part)
 
 
-def _generalised(body: Body, arity: int) -> Iterator[Body]:
-    yield from _shortened(body, arity)
-    yield from _merged(body)
-    yield from _lifted(body)
+def _loosened(body: Body) -> Iterator[Body]:
+    """Bodies with `_` for one argument."""
     for place, literal in enumerate(body):
-        for position, arg in enumerate(literal.args):
+        for position, arg in enumerate(literal.args if literal.relation != EQUAL else ()):
             if arg != ANY:
                 args = (*literal.args[:position], ANY, *literal.args[position + 1 :])
                 yield (*body[:place], literal._replace(args=args), *body[place + 1 :])
 
 
-def _merged(body: Body) -> Iterator[Body]:
-    """Bodies where two literals of one relation have become one."""
-    for first, second in combinations(body, 2):
-        if first.relation == second.relation and first.positive and second.positive:
-            args = tuple(ours or theirs for ours, theirs in zip(first.args, second.args, strict=True))
-            merged = BodyLiteral(first.relation, args)
-            if merged.implies(second):
-                yield tuple(merged if each == first else each for each in body if each != second)
-
-
-def _lifted(body: Body) -> Iterator[Body]:
-    """Bodies where a constant that is used twice has become a variable."""
-    uses = Counter(arg for literal in body for arg in literal.args if arg > 0)
-    for constant in (constant for constant, count in uses.items() if count > 1):
-        for literal in body:
-            if literal.relation == EQUAL and literal.positive and literal.args[1] == constant:
-                yield tuple(each.substitute({constant: literal.args[0]}) for each in body if each != literal)
-        yield tuple(each.substitute({constant: ~MAX_VARIABLES}) for each in body)
+def _merged(body: Body, arity: int) -> Iterator[Body]:
+    """Bodies in which two literals of one relation have become one, or an equality has been applied."""
+    for first, second in combinations((each for each in body if each.binds), 2):
+        if first.relation == second.relation:
+            binding = {
+                min(pair): max(pair)
+                for pair in zip(first.args, second.args, strict=True)
+                if min(pair) < -arity and ANY not in pair
+            }
+            pairs = list(zip(first.substitute(binding).args, second.substitute(binding).args, strict=True))
+            if all(ours == theirs or ANY in (ours, theirs) for ours, theirs in pairs):
+                merged = BodyLiteral(first.relation, tuple(ours or theirs for ours, theirs in pairs))
+                yield tuple(
+                    merged if each == first else each.substitute(binding) for each in body if each != second
+                )
+    for literal in body:
+        if literal.relation == EQUAL and literal.positive and min(literal.args) < -arity:
+            binding = {min(literal.args): max(literal.args)}
+            yield tuple(each.substitute(binding) for each in body if each != literal)

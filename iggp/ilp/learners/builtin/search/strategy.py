@@ -1,206 +1,251 @@
-"""Learning one sub-target, in rounds of growing effort that each try another way to divide it.
+"""Learning one sub-target, in rounds of growing effort, for as long as they shorten its description.
 
-A round keeps the clauses that are well supported, divides the other positives into parts, and learns each part
-both directly and as a guard with exceptions. The shortest theory is then picked from all the clauses so far.
+A round keeps some well supported clauses, divides the other positives into parts, and explains each part. The
+shortest theory is then picked from all the clauses so far, and its parts are offered as helpers. A round that does
+not shorten the description is *stale*, and the search ends after a few of those in a row.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import compress
-from typing import NamedTuple
+from collections.abc import Iterable
+from functools import lru_cache, partial
+from math import inf, log2, sqrt
+from statistics import median
 
 import numpy as np
 
-from gdl import DOES, NEXT, TRUE
-from iggp.dataset.atoms import keyword_of
-from iggp.ilp.learners.builtin.coverage.bits import Bits, size
-from iggp.ilp.learners.builtin.coverage.cases import Cases
-from iggp.ilp.learners.builtin.coverage.clauses import ANY, EQUAL, BodyLiteral, Clause, variables
-from iggp.ilp.learners.builtin.refinement.bias import LiteralBias
-from iggp.ilp.learners.builtin.refinement.proposing import SearchEffort
-from iggp.ilp.learners.builtin.search.covering import cover, select, strengths, theory_of, union
-from iggp.ilp.learners.builtin.search.growing import find_guard
-from iggp.ilp.learners.builtin.search.problem import Candidate, CoverProblem, is_chance
-from iggp.ilp.learners.builtin.search.simplifying import simplify
+from gdl import GOAL, TERMINAL
+from iggp.ilp.learners.builtin.features.frames import Context
+from iggp.ilp.learners.builtin.features.proposing import Effort, Proposals, Proposer
+from iggp.ilp.learners.builtin.invention.templates import Family
+from iggp.ilp.learners.builtin.logic.bits import Ints
+from iggp.ilp.learners.builtin.logic.cases import Cases
+from iggp.ilp.learners.builtin.logic.clauses import Clause, variables
+from iggp.ilp.learners.builtin.logic.database import Origin
+from iggp.ilp.learners.builtin.logic.lengths import INEXACT_BITS, label_weight
+from iggp.ilp.learners.builtin.options import Prior
+from iggp.ilp.learners.builtin.search import rounds
+from iggp.ilp.learners.builtin.search.analogies import Analogies
+from iggp.ilp.learners.builtin.search.deadline import Deadline
+from iggp.ilp.learners.builtin.search.explaining import Explainer, Tools
+from iggp.ilp.learners.builtin.search.offering import Offerer
+from iggp.ilp.learners.builtin.search.problem import Candidate, Problem
+from iggp.ilp.learners.builtin.search.rounds import Round
+from iggp.ilp.learners.builtin.search.selecting import Selector, strong, union
+from iggp.ilp.learners.builtin.search.simplifying import Simplifier
+from iggp.ilp.learners.builtin.search.workshop import Workshop
 
+# When to stop.
+_LEAST_SAVING, _LEAST_SAVED_SHARE = 2.0, 0.02  # a round that saves fewer bits, or a smaller share, is stale
+_TRIVIAL_BITS = 22.0  # an exact theory that is no longer is final
+_SHORT_BITS = 60.0  # of a theory, or of the clauses for one part
+_LONG_CLAUSE_BITS = 50.0
+_PLAIN_PATIENCE = 1  # stale rounds, for an exact theory of a few short and well supported clauses
+_STRONG_PATIENCE = 2  # for one that is either short or well supported
+_WEAK_PATIENCE = 4  # for any other exact theory
+_WRONG_PATIENCE = 10
+_DEVIATIONS = 2  # how far above their expected number wrong labels may be by chance
 
-class _Round(NamedTuple):
-    probes: int
-    dives: int
-
-
-_FIRST_ROUNDS = [_Round(10, 1), _Round(25, 2), _Round(60, 2), _Round(60, 3)]
-_LATER_ROUNDS = [_Round(150, 2), _Round(60, 4), _Round(300, 2)]
-"""After one pass, these take turns for as long as the search goes on."""
-
-_WIDE_BREADTH = 1.7  # every third round holds refinements more firmly to their positives
-_ALLOWANCE_STEP, _MOST_ALLOWANCE = 0.15, 1.3  # later rounds try odder arguments
-_SCANS_A_PROBE, _SPARE_PROBES, _SCANS_A_PART = 80, 5, 200  # the parts share the first, and each gets the last
-_MOST_PARTS, _MOST_MOVES = 8, 10  # into which an argument, or the move, may divide the cases
-_POOL, _GUARDS = 80, 20  # how many candidates, and how many guards, later rounds can draw on
-_PLAIN_THEORY, _SHORT_THEORY = 4, 9  # prices at which a theory is final: at once, or if it is strong
-_LONG_CLAUSE = 13  # a longer clause is suspect, however strong
-_SHORT_PART = 6  # a part that one way explains at this price is not learned the other way
-_BOUND_SLACK = 1.5  # clauses may cost more than the best theory, since only some will be picked
-_MOST_SIMPLIFIED = 40  # a longer clause has too many edits to try
-_LEAST_PROGRESS = 0.9  # a round that saves less than about one literal is stale
-_STALE_SHORT, _STALE_LONG, _STALE_WRONG = 4, 8, 30  # stale rounds before giving up, by the kind of theory
-_KEEP_CLAUSE, _KEEP_EXCEPTION = 0.6, 0.8  # chances below 1, so that the search can leave a poor choice
+# What a round draws on.
+_POOL = 100  # candidates, and as many guards
+_GUARD_CHANCE = 0.6  # how often a part is explained from a known guard
+_GUARD_RATE = 0.06  # each of a guard's bits must halve its negatives so many times
+_SUSPECT_KEEPS, _SAFE_KEEPS, _MANY_CLAUSES = 0.4, 0.8, 8
+_SURVEYED_PARTS = 2
+_SURVEY_SHARE = 0.8  # of the time for a part
+_PROMISING = 4  # the clauses of a survey whose helpers are favoured
+_MOST_FAVOURED = 10
+_ABOUT_STATES = Family.LINES, Family.COUNTS, Family.PATHS, Family.NEIGHBOURS, Family.RAYS
+_ABOUT_PLACES = Family.RAYS, Family.NEIGHBOURS, Family.LINES, Family.PATHS, Family.COUNTS
+"""The orders in which families are surveyed: for `goal` and `terminal`, and for the other targets."""
 
 
 class Strategy:
-    """The search for one sub-target. `theory` is the best that it has found so far."""
+    """The search for one sub-target, of whose positives the share `noise` is known to be mislabelled."""
 
-    def __init__(self, cases: Cases, noise: float, rng: np.random.Generator) -> None:
-        self.cases, self.rng = cases, rng
-        self.problem = CoverProblem(cases, cases.positives, cases.negatives, noise)
-        self.theory = theory_of([], self.problem)
-        self.rounds = 0
-        self._stale = 0
-        self._shared_as: int | None = None
+    def __init__(self, workshop: Workshop, cases: Cases, noise: float, rng: np.random.Generator) -> None:
+        self.workshop, self.cases, self._noise, self._rng = workshop, cases, noise, rng
+        self._problem = problem = Problem(cases, workshop.lengths, cases.positives, cases.negatives)
+        self._sorts, self._weight = workshop.sorts.of_head(cases), label_weight(cases)
+        self._simplifier = lru_cache(maxsize=4)(lambda problem: Simplifier(problem, self._may_join, rng))
+        self._unpaid = lru_cache(maxsize=None)(partial(workshop.unpaid, reader=cases.symbol))
+        is_divided = Prior.DIVISIONS not in workshop.without
+        self._plans, self._divisions = (
+            rounds.plans(),
+            rounds.divisions(problem) if is_divided else [[problem.positives]],
+        )
+        self.offerer = Offerer(workshop, problem)
+        self.theory = self._selector(problem).theory([])
+        """The best that has been found so far."""
+        self.fitting = self.theory
+        """The best that has only exact clauses, and covers all that those can."""
+        self.rounds = self._stale = 0
         self._pool: list[Candidate] = []
-        self._exceptions: list[Candidate] = []
         self._guards: list[Candidate] = []
-        self._divisions = list(_divisions(cases))
+        self._favoured: list[int] = []
+        self._seen_offers: set[int] = set()
+        self._hard = np.zeros_like(cases.all)
 
     @property
     def is_consistent(self) -> bool:
-        """Whether noise can explain the theory's errors. A moved label makes two: a missing and a false positive."""
-        return is_chance(self.theory.errors, 2 * self.problem.noise * size(self.cases.positives))
+        """Whether the stated noise explains the theory's errors. A moved label makes two."""
+        expected = 2 * self._noise * self._problem.positive_count
+        return self.theory.errors <= expected + _DEVIATIONS * sqrt(expected)
 
     @property
     def is_finished(self) -> bool:
-        """Whether more rounds are unlikely to help. The shorter and better supported, the sooner."""
-        if not self.cases.positives.any():
-            return True
-        if not self.rounds or not self.is_consistent:
-            return self._stale >= _STALE_WRONG
-        if self.theory.price <= _PLAIN_THEORY:
-            return True
-        longest = max((each.price for each in self.theory.clauses), default=0)
-        if longest <= _LONG_CLAUSE and all(strengths(self.theory.clauses, self.problem)):
-            return self.theory.price <= _SHORT_THEORY or self._stale >= 1
-        return self._stale >= (_STALE_SHORT if self.theory.price <= _LONG_CLAUSE else _STALE_LONG)
+        """Whether more rounds are unlikely to help. The shorter and better supported the theory, the sooner."""
+        patience, has_surveyed = self._patience(), self.rounds >= len(rounds.FIRST_ROUNDS)
+        return self._stale >= patience and (patience <= _PLAIN_PATIENCE or has_surveyed)
 
-    def improve(self, deadline: float) -> None:
-        """Run one more round, which stops when the process's CPU time reaches `deadline`."""
-        rounds = _FIRST_ROUNDS + _LATER_ROUNDS
-        repeated = ~(self.rounds % len(_LATER_ROUNDS))
-        probes, dives = rounds[self.rounds if self.rounds < len(rounds) else repeated]
-        bias = LiteralBias(self.cases, self._shared_as or len(self.cases.database.relations))
-        effort = SearchEffort(self.cases, bias, self.rng, deadline, self.problem.noise, probes, dives)
-        effort.breadth = 1.0 if self.rounds % 3 != 1 else _WIDE_BREADTH
-        effort.allowance = min(1.0 + _ALLOWANCE_STEP * self.rounds, _MOST_ALLOWANCE)
-        rest, found = self.problem.only(~union(self._kept(), self.problem)), []
-        division = self._divisions[self.rounds % len(self._divisions)]
-        scans = _SCANS_A_PROBE * (probes + _SPARE_PROBES) // len(division) + _SCANS_A_PART
-        for part in division:
-            if (rest.positives & part).any():
-                clauses = self._learn(rest.only(part), effort, scans)
-                rest = rest.only(~union(select(clauses, rest.only(part)).clauses, rest))
-                found += clauses
-        self._choose(found)
-        self.rounds += 1
+    @property
+    def has_news(self) -> bool:
+        """Whether another sub-target has new helpers to offer, which could improve the theory."""
+        return self._patience() > _PLAIN_PATIENCE and bool(self._offers() - self._seen_offers)
 
-    def share(self) -> None:
-        """Let the other sub-targets read this one, if its theory is exact.
+    def improve(self, deadline: Deadline) -> None:
+        """Run one more round."""
+        before = self.theory.total
+        self._run(next(self._plans), deadline)
+        is_stale = before - self.theory.total <= max(_LEAST_SAVING, _LEAST_SAVED_SHARE * before)
+        self._stale, self.rounds = self._stale + 1 if is_stale else 0, self.rounds + 1
 
-        From then on it reads no relation that is added later, so that no definitions form a cycle.
-        """
-        if self.theory.clauses and not self.theory.errors and not self._shared_as:
-            self._shared_as = len(self.cases.database.relations)
-            self.cases.database.add([self.cases.labels])
+    def review(self, deadline: Deadline) -> None:
+        """Run a quick round with the helpers that other sub-targets have offered."""
+        self._run(rounds.REVIEW, deadline)
 
-    def answer(self) -> list[Clause]:
-        """Return the theory's clauses and, for the positives that they miss, any guard that is more right than
-        wrong.
-        """
-        chosen = self.theory
-        while not self.is_consistent and self._guards:
-            theories = (theory_of([*chosen.clauses, guard], self.problem) for guard in self._guards)
-            best = min(theories, key=lambda theory: theory.total)
-            if best.total >= chosen.total:
+    def _patience(self) -> int:
+        """How many stale rounds end the search."""
+        clauses, length = self.theory.clauses, self.theory.length
+        if not self.is_consistent or (self._problem.positive_count and not self.rounds):
+            return _WRONG_PATIENCE
+        if length <= _TRIVIAL_BITS:
+            return 0
+        if len(strong(clauses)) < len(clauses):
+            return _STRONG_PATIENCE if length <= _SHORT_BITS else _WEAK_PATIENCE
+        is_plain = length <= 2 * _SHORT_BITS and all(each.length <= _LONG_CLAUSE_BITS for each in clauses)
+        return _PLAIN_PATIENCE if is_plain else _STRONG_PATIENCE
+
+    def _offers(self) -> set[int]:
+        offered, relations = self.workshop.offered, self.workshop.database.relations
+        helpers = (each for owner in offered if owner != self.cases.symbol for each in offered[owner])
+        return {each for each in helpers if self.cases.target in relations[each].targets}
+
+    def _run(self, plan: Round, deadline: Deadline) -> None:
+        self._seen_offers |= self._offers()
+        self._unpaid.cache_clear()
+        wanted, parts = self._parts(plan)
+        found, samples = list[Candidate](), float(plan.samples)
+        with_own = (
+            plan.keeps > 0 or plan is rounds.REVIEW or self.rounds % 2 == 1
+        )  # they can hide shorter clauses
+        for place, whole in enumerate(parts):
+            if part := whole & wanted:
+                share, start = 1 / sqrt(len(parts) - place), self._start(part, plan)
+                if plan.surveys and place < _SURVEYED_PARTS:
+                    found += self._survey(plan.effort, part, start, deadline.share(share * _SURVEY_SHARE))
+                explainer = Explainer(self._tools(plan.effort, self._favoured, with_own, deadline), samples)
+                found += explainer.explain(self._problem, part, start, share)
+                samples = explainer.samples
+                wanted &= ~union(each for each in found if not each.wrong and each.is_strong(wanted))
+        self._choose(found, deadline)
+        self._remember(found)
+        if Prior.REUSE not in self.workshop.without:
+            self.offerer.offer(self.theory, self.fitting)
+
+    def _parts(self, plan: Round) -> tuple[int, list[int]]:
+        """The positives that a round is to explain, and the parts of all positives that have any of them."""
+        supported, everything = strong(self.fitting.clauses), self._problem.positives
+        kept = [
+            each for each in supported if self._rng.random() < self._chance_to_keep(each, supported, plan)
+        ]
+        is_complete = len(supported) == len(self.fitting.clauses) and not self.fitting.errors
+        wanted = everything if is_complete else everything & ~union(kept) or everything
+        parts = [part for part in self._divisions[self.rounds % len(self._divisions)] if part & wanted]
+        return wanted, [part for part in parts if not self._is_settled(part, supported)] or parts
+
+    def _chance_to_keep(self, clause: Candidate, supported: list[Candidate], plan: Round) -> float:
+        """Once a round is stale the longer clauses are suspect, and the shorter ones of a large theory are safe."""
+        if not self._stale:
+            return plan.keeps
+        if clause.length > max(_LONG_CLAUSE_BITS, median(each.length for each in supported)):
+            return _SUSPECT_KEEPS * plan.keeps
+        return max(plan.keeps, _SAFE_KEEPS * (len(supported) >= _MANY_CLAUSES))
+
+    def _is_settled(self, part: int, exact: list[Candidate]) -> bool:
+        """Whether a few short clauses among some exact ones explain a set of positives."""
+        own = [each for each in exact if each.covered & part]
+        return not part & ~union(own) and self._selector(self._problem).theory(own).length <= _SHORT_BITS
+
+    def _start(self, wanted: int, plan: Round) -> Candidate:
+        """The clause to refine: one of the theory that has errors, a known guard, or else the empty one."""
+        for clause in self.theory.clauses if plan.keeps == 1 else ():
+            if clause.wrong and 2 * clause.count(wanted) > wanted.bit_count():
+                return clause
+        guards = [each for each in self._guards if not wanted & ~each.covered]
+        if guards and (plan.surveys or self._rng.random() < _GUARD_CHANCE):
+            return min(guards, key=lambda each: log2(each.wrong) + _GUARD_RATE * each.length)
+        return self._problem.judge(Clause())
+
+    def _survey(self, effort: Effort, wanted: int, start: Candidate, deadline: Deadline) -> list[Candidate]:
+        """Try each family of templates on one sample, and favour the helpers of the best clauses."""
+        found = list[Candidate]()
+        for family in _ABOUT_STATES if self.cases.target in (GOAL[0], TERMINAL[0]) else _ABOUT_PLACES:
+            if helpers := self.workshop.templates.helpers(family, deadline.is_past):
+                tools = self._tools(effort, [*helpers, *self._favoured], False, deadline)
+                found += Explainer(tools, 1).survey(self._problem, wanted, start)
+            if deadline.is_past() or any(
+                self._is_settled(wanted, [each]) for each in found if not each.wrong
+            ):
                 break
-            chosen = best
-        return [each.clause for each in chosen.clauses]
-
-    def _learn(self, problem: CoverProblem, effort: SearchEffort, scans: int) -> list[Candidate]:
-        """Clauses for one part, both ways unless the first is short. The way with less to explain goes first."""
-        guard = find_guard(problem, effort)
-        self._guards = _distinct([guard, *self._guards])[:_GUARDS]
-        ways, found = [self._directly, self._excepted], list[Candidate]()
-        for way in ways[:: -1 if guard.positives > guard.negatives > 0 else 1]:
-            best = select([*found, *self._pool], problem).total
-            if not found or best > _SHORT_PART:
-                effort.scans = scans
-                found += way(guard, problem, effort, _BOUND_SLACK * best)
+        best = sorted(found, key=lambda each: -each.gain(start, wanted))[:_PROMISING]
+        self._favour(self.workshop.database.read_by([each.clause for each in best], Origin.INVENTED))
         return found
 
-    def _directly(
-        self, guard: Candidate, problem: CoverProblem, effort: SearchEffort, bound: float
-    ) -> list[Candidate]:
-        """Clauses that extend the guard or, now and then in case it misleads, the empty clause."""
-        start = problem.judge(Clause()) if self.rounds % 3 == 2 else guard
-        return cover(start, problem, effort, bound)
+    def _favour(self, helpers: Iterable[int]) -> None:
+        self._favoured = list(dict.fromkeys([*helpers, *self._favoured]))[:_MOST_FAVOURED]
 
-    def _excepted(
-        self, guard: Candidate, problem: CoverProblem, effort: SearchEffort, bound: float
-    ) -> list[Candidate]:
-        """The guard with exceptions for its negatives, if they can all be explained."""
-        opposite = problem.opposite(guard.cover)
-        known = select(self._exceptions, opposite).clauses
-        kept = self._some(known, strengths(known, opposite), _KEEP_EXCEPTION)
-        found = cover(opposite.judge(Clause()), opposite.only(~union(kept, opposite)), effort, bound)
-        exceptions = select([*found, *self._exceptions], opposite, known).clauses
-        self._exceptions = _distinct([*exceptions, *found, *self._exceptions])[:_POOL]
-        clause = Clause(guard.clause.body, (*guard.clause.exceptions, *(each.clause for each in exceptions)))
-        candidate = problem.judge(clause, guard.cover & ~union(exceptions, problem))
-        if not problem.accepts(candidate):
-            self._guards.insert(0, candidate)
-            return []
-        is_short = candidate.price < min(bound, _MOST_SIMPLIFIED)
-        return [simplify(candidate, problem, effort) if is_short else candidate]
+    def _tools(self, effort: Effort, helpers: list[int], with_own: bool, deadline: Deadline) -> Tools:
+        workshop, cases, rng = self.workshop, self.cases, self._rng
+        readable = workshop.readable(cases, helpers, with_own)
 
-    def _choose(self, found: list[Candidate]) -> None:
-        theory = select([*found, *self._pool], self.problem, self.theory.clauses)
-        self._stale = 0 if theory.total < self.theory.total - _LEAST_PROGRESS else self._stale + 1
-        self.theory = theory
-        self._pool = _distinct([*theory.clauses, *found, *self._pool])[:_POOL]
+        def propose(start: Clause, sample: tuple[Ints, Ints]) -> Proposals:
+            sorts = dict(zip(variables(cases.arity), self._sorts, strict=True))
+            context = Context(workshop.database, workshop.sorts, workshop.language(readable, rng), sorts)
+            return Proposer(context, cases, start, sample, effort).proposals(rng, deadline.is_past)
 
-    def _kept(self) -> list[Candidate]:
-        """The clauses that the next round builds on: at times none, and else most of the strong ones."""
-        strong = strengths(self.theory.clauses, self.problem)
-        if self.is_consistent and (all(strong) or self.rounds % 4 == 1):
-            return []
-        chance = _KEEP_CLAUSE if self.rounds % 2 and self.rounds > 1 else 1.0
-        return self._some(self.theory.clauses, strong, chance)
+        analogies = None if Prior.ANALOGIES in workshop.without else Analogies(cases, workshop.sorts)
+        return Tools(
+            propose, analogies, effort.cases, self._hard, self._simplifier, self._selector, deadline, rng
+        )
 
-    def _some(self, clauses: Sequence[Candidate], strong: list[bool], chance: float) -> list[Candidate]:
-        return [each for each in compress(clauses, strong) if self.rng.random() < chance]
+    def _choose(self, found: list[Candidate], deadline: Deadline) -> None:
+        selector, simplifier = self._selector(self._problem), self._simplifier(self._problem)
+        pool = [*found, *self._pool]
+        self.theory = selector.best(pool, self.theory.clauses)
+        simpler = [simplifier.simplified(each, deadline.is_past) for each in self.theory.clauses]
+        if simpler != list(self.theory.clauses):
+            self.theory = selector.best(pool, simpler)
+        self.fitting = (
+            selector.fitting([*simpler, *pool], self.fitting.clauses) if self.theory.errors else self.theory
+        )
 
+    def _remember(self, found: list[Candidate]) -> None:
+        """Keep the best and the newest candidates, the most general guards, and the theory's helpers."""
+        pool = [*found, *self._pool]
+        best = sorted(pool, key=lambda each: (each.wrong - each.covered.bit_count()) / each.length)[
+            : _POOL // 2
+        ]
+        exact = (each for each in pool if not each.wrong)
+        self._pool = list(dict.fromkeys([*self.theory.clauses, *self.fitting.clauses, *best, *exact]))[:_POOL]
+        short = (each for each in found if each.length <= _LONG_CLAUSE_BITS and not each.clause.exceptions)
+        guards = dict.fromkeys([*self._guards, *(each for each in short if each.wrong)])
+        self._guards = sorted(guards, key=lambda each: (-each.covered.bit_count(), each.wrong))[:_POOL]
+        clauses = [each.clause for each in self.theory.clauses]
+        self._favour(self.workshop.database.read_by(clauses, Origin.INVENTED, Origin.LEARNED, Origin.TARGET))
 
-def _distinct(candidates: list[Candidate]) -> list[Candidate]:
-    return list({each.clause: each for each in candidates}.values())
+    def _selector(self, problem: Problem) -> Selector:
+        return Selector(problem, self._unpaid, 0.0 if self._noise else INEXACT_BITS, self._weight)
 
-
-def _divisions(cases: Cases) -> Iterator[list[Bits]]:
-    """Ways to divide the cases: by what is true already, not at all, by an argument, and by the move."""
-
-    def covers(literals: list[BodyLiteral]) -> list[Bits]:
-        parts = [cases.cover(Clause((literal,)), cases.all) for literal in literals]
-        return [*parts, ~np.bitwise_or.reduce(parts)]
-
-    relations = list(enumerate(cases.database.relations[: cases.database.given]))
-    if cases.database.vocabulary.target == NEXT:
-        counterpart = TRUE[0] + cases.symbol[0].removeprefix(NEXT[0]), cases.arity
-        for number, relation in relations:
-            if (relation.name, relation.arity) == counterpart:
-                yield covers([BodyLiteral(number, variables(cases.arity))])[::-1]
-    yield [cases.all]
-    for variable, domain in reversed(list(enumerate(cases.labels.domains))):
-        if 1 < len(domain) <= _MOST_PARTS and (variable in (0, cases.arity - 1)):
-            yield covers([BodyLiteral(EQUAL, (~variable, constant)) for constant in sorted(domain)])
-    moves = [(n, each) for n, each in relations if each.bits is not None and keyword_of(each.name) == DOES]
-    if 1 < sum(len(each.facts) for _, each in moves) <= _MOST_MOVES:
-        yield covers([BodyLiteral(n, tuple(fact)) for n, each in moves for fact in each.facts.tolist()])
-    elif len(kinds := [BodyLiteral(n, (ANY,) * each.arity) for n, each in moves if each.arity > 2]) > 1:
-        yield covers(kinds)
+    def _may_join(self, variable: int, relation: int, place: int) -> bool:
+        sorts = self.workshop.sorts
+        argument = sorts.of_relation(relation)[place]
+        return ~variable < len(self._sorts) and sorts.links()[self._sorts[~variable], argument] < inf

@@ -1,0 +1,136 @@
+"""The fields of a board: what is on a place, whether anything is, and what the statics say of that thing."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from gdl import TRUE
+from iggp.ilp.learners.builtin.invention.library import Library, UselessError
+from iggp.ilp.learners.builtin.logic.boards import ALIKE, Board, likeness, statics
+from iggp.ilp.learners.builtin.logic.clauses import ANY, EQUAL, Args, BodyLiteral, fresh, variables
+from iggp.ilp.learners.builtin.logic.database import Database
+from iggp.ilp.learners.builtin.logic.tables import Domain, Table
+
+_MOST_VIEWS = 3
+_MOST_ASPECTS = 8  # values that a view may have for what is on a place
+_FEW_CONTENTS = 4  # with no more, each is as good as any as the one that stands for an empty place
+
+
+class Field(NamedTuple):
+    """A property of places, perhaps with parameters such as a player."""
+
+    name: str
+    literal: BodyLiteral
+    """It is over the first variables: those of the place, and then the parameters."""
+    axes: tuple[Domain, ...]
+    table: Table
+    """The places and parameters of which it holds."""
+    is_absence: bool = False
+    """Whether it says that nothing is on a place."""
+
+    @property
+    def is_several(self) -> bool:
+        """Whether it ever holds of two places at once, with the same parameters."""
+        return not self.table.is_key(list(range(len(self.axes), self.table.arity)))
+
+    @property
+    def parameters(self) -> list[Domain]:
+        """The constants that each parameter takes."""
+        return self.table.domains[len(self.axes) :]
+
+    @property
+    def variants(self) -> int:
+        """How many ways there are to fill the parameters."""
+        return int(np.prod([len(each) for each in self.parameters]))
+
+    def at(self, place: Args, parameters: Args) -> BodyLiteral:
+        """Return the literal which says that it holds of a place."""
+        args = *place, *parameters
+        return self.literal.substitute(dict(zip(variables(len(args)), args, strict=True)))
+
+
+def stem(database: Database, relation: int) -> str:
+    """Return what the names of a relation's helpers are made from."""
+    return database.relations[relation].name.removeprefix(f"{TRUE[0]}_")
+
+
+def plain_field(database: Database, board: Board, name: str = "", last: int | None = None) -> Field:
+    """Return the field of a board's own relation. With `last`, its last argument is that constant, or `_`."""
+    table = database.table(board.relation)
+    others = [at for at in range(table.arity - (last is not None)) if at not in board.positions]
+    order = [*board.positions, *others]
+    args = tuple(~order.index(at) if at in order else last or ANY for at in range(table.arity))
+    if last and table.bits is not None:
+        table = Table(table.facts[table.facts[:, -1] == last], table.bits[table.facts[:, -1] == last])
+    name = name or stem(database, board.relation)
+    return Field(name, BodyLiteral(board.relation, args), board.axes, table.projected(order))
+
+
+def field_of(database: Database, helper: int, axes: tuple[Domain, ...]) -> Field:
+    """Return the field of a helper whose first arguments are a place."""
+    return plain_field(database, Board(helper, tuple(range(len(axes))), axes))
+
+
+def fields(library: Library, board: Board, with_views: bool) -> Iterator[Field]:
+    """Yield a board's fields. Any helpers that they need are added."""
+    database, plain = library.database, plain_field(library.database, board)
+    table = database.table(board.relation)
+    yield plain
+    has_content = table.arity - 1 not in board.positions and len(table.domains[-1]) > 1
+    filled = plain_field(database, board, "filled", ANY) if has_content else plain
+    place, rest = fresh(len(board.axes)), fresh(len(filled.parameters))
+    with suppress(UselessError):
+        if varies(database, filled.table):
+            yield from [filled] * has_content
+            if not filled.is_several:
+                return
+            ranges = library.ranges((*place, *rest), [*board.axes, *filled.parameters])
+            name = "empty" if has_content else f"no_{plain.name}"
+            absent = library.rule(name, (*place, *rest), [*ranges, filled.at(place, rest).negated()])
+            yield field_of(database, absent, board.axes)._replace(is_absence=True)
+        elif has_content and len(table.domains[-1]) > 2 and table.bits is not None:
+            usual, (content,) = (
+                int(np.bincount(table.facts[:, -1], np.bitwise_count(table.bits).sum(1)).argmax()),
+                fresh(1),
+            )
+            yield from [plain_field(database, board, "blank", usual)._replace(is_absence=True)] * (
+                len(table.domains[-1]) > _FEW_CONTENTS
+            )
+            body = [plain.at(place, (*rest, content)), BodyLiteral(EQUAL, (content, usual), False)]
+            yield field_of(database, library.rule("filled", (*place, *rest), body), board.axes)
+    if has_content and with_views:
+        yield from islice(_views(library, plain), _MOST_VIEWS)
+
+
+def varies(database: Database, table: Table) -> bool:
+    """Return whether some fact of a table fails in some example."""
+    return table.bits is not None and bool((table.bits != database.examples).any())
+
+
+def _views(library: Library, plain: Field) -> Iterator[Field]:
+    """The field with what is on a place replaced by what a static relation says of that, such as its owner."""
+    database, contents = library.database, plain.parameters[-1]
+    for number in statics(database):
+        table = database.table(number)
+        for key, domain in enumerate(table.domains):
+            others = [at for at in range(table.arity) if at != key]
+            is_about_contents = likeness(domain, contents) >= ALIKE
+            is_about_contents &= not any(likeness(domain, table.domains[at]) >= ALIKE for at in others)
+            if is_about_contents and 1 < len(table.projected(others).facts) <= min(
+                _MOST_ASPECTS, len(contents) - 1
+            ):
+                place, rest, args = (
+                    fresh(len(plain.axes)),
+                    fresh(len(plain.parameters) - 1),
+                    fresh(table.arity),
+                )
+                body = [plain.at(place, (*rest, args[key])), BodyLiteral(number, args)]
+                name, head = (
+                    f"{plain.name}_{database.relations[number].name}",
+                    (*place, *rest, *(args[at] for at in others)),
+                )
+                with suppress(UselessError):
+                    yield field_of(database, library.rule(name, head, body), plain.axes)
