@@ -35,6 +35,9 @@ def best_orders(
     board[numbers, *(np.searchsorted(axis, field.table.facts[:, at]) for at, axis in enumerate(axes))] = (
         field.table.bits
     )
+    contents = distinct_rows(variants[:, -1:])[
+        1
+    ]  # lines of one thing count alike, whatever the other parameters
     unknown = [axis for axis in dict.fromkeys(field.axes) if axis not in known]
     scores: dict[tuple[tuple[int, ...], ...], float] = {}
 
@@ -46,7 +49,9 @@ def best_orders(
                 for constants, axis in zip(axes, field.axes, strict=True)
             )
             arranged = board[np.ix_(np.arange(len(board)), *places)]
-            scores[orders] = max(_information(lines, labels, examples) for lines in _lines(arranged))
+            lines = np.zeros((contents.max() + 1, len(_LINES), labels.shape[1]), np.uint64)
+            np.bitwise_or.at(lines, contents, _lines(arranged).swapaxes(0, 1))
+            scores[orders] = max(_information(each, labels, examples) for each in lines.swapaxes(0, 1))
         return scores[orders]
 
     for _ in range(_TRIES):

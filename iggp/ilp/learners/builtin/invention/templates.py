@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from gdl import GOAL, TERMINAL
 from iggp.ilp.learners.builtin.features.sorts import Sorts
 from iggp.ilp.learners.builtin.invention import ordering
 from iggp.ilp.learners.builtin.invention.closures import Closure, add_closure
@@ -214,17 +215,12 @@ class Templates:
         }
 
     def _suggested_orders(self, axes: tuple[Domain, ...], own: list[Field]) -> dict[Domain, Order]:
-        """The orders for which the lines of one of some fields say most about the targets with few atoms."""
-        guides = [
-            each for each in self._cases if len(each.labels.facts) <= _MOST_LABELS and not each.is_about_moves
-        ]
-        labels = [
-            (bits, each.examples)
-            for each in guides
-            if each.labels.bits is not None
-            for bits in each.labels.bits
-        ]
-        plain = [each for each in own if each.is_several and each.literal.relation in self._database.given()]
+        """The orders for which the lines of one of some fields say most about `goal` and `terminal`."""
+        guides = [each for each in self._cases if each.target in (GOAL[0], TERMINAL[0])]
+        tables = [(each.labels.bits, each.examples) for each in guides if each.labels.bits is not None]
+        labels = [(atom, examples) for bits, examples in tables for atom in bits[:_MOST_LABELS]]
+        given = [each for each in own if each.is_several and each.literal.relation in self._database.given()]
+        plain = [each for each in given if ANY not in each.literal.args]
         if not (labels and plain):
             return {}
         known = {axis: order.constants for axis in axes if (order := self._orders[axis])}

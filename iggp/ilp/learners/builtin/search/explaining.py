@@ -108,7 +108,7 @@ class Explainer:
     def _explain(self, task: _Task) -> list[Candidate]:
         if not task.start.wrong:
             return [self._simplified(task.problem, task.start)]
-        if not task.wanted or self._is_spent(task):
+        if not task.wanted or not task.start.covered or self._is_spent(task):
             return []
         offers = self._offers(task)
         guard = offers.guard or task.start

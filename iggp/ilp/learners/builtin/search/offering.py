@@ -33,6 +33,7 @@ class Offerer:
         if sound == self._sound:
             return
         self._sound, self.whole, clauses = sound, None, [each.clause for each in sound]
+        workshop.withdraw(cases.symbol)
         is_whole = not theory.errors and len(sound) == len(theory.clauses)
         concepts = [
             each for each in self._concepts() if workshop.lengths.clauses(each.clauses) >= _SHORTEST_CONCEPT

@@ -98,8 +98,10 @@ class Strategy:
 
     @property
     def has_news(self) -> bool:
-        """Whether another sub-target has new helpers to offer, which could improve the theory."""
-        return self._patience() > _PLAIN_PATIENCE and bool(self._offers() - self._seen_offers)
+        """Whether another sub-target offers other helpers than before, which could improve the theory."""
+        clauses = [each.clause for each in self.theory.clauses]
+        is_borrowing = bool(self.workshop.database.read_by(clauses, Origin.LEARNED, Origin.TARGET))
+        return (is_borrowing or self._patience() > _PLAIN_PATIENCE) and self._offers() != self._seen_offers
 
     def improve(self, deadline: Deadline) -> None:
         """Run one more round."""
@@ -130,7 +132,7 @@ class Strategy:
         return {each for each in helpers if self.cases.target in relations[each].targets}
 
     def _run(self, plan: Round, deadline: Deadline) -> None:
-        self._seen_offers |= self._offers()
+        self._seen_offers = self._offers()
         self._unpaid.cache_clear()
         wanted, parts = self._parts(plan)
         found, samples = list[Candidate](), float(plan.samples)

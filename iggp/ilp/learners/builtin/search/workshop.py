@@ -1,5 +1,6 @@
 """What the searches for all the sub-targets of a game share: the database, and the helpers in it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
@@ -55,7 +56,7 @@ class Workshop:
         self.wholes: dict[int, Symbol] = {}
         """The helpers that stand for a whole sub-target."""
         self._owners: dict[int, Symbol] = {}
-        self._paid: dict[int, Symbol] = {}
+        self._paid: dict[Symbol, set[int]] = defaultdict(set)
         self._concepts: dict[tuple[Clause, ...], int | None] = {}
 
     def adopt(self, concept: Concept, owner: Symbol, is_paid: bool) -> int | None:
@@ -85,7 +86,8 @@ class Workshop:
         """
         due = {}
         for helper in self.database.helpers_of([clause]):
-            if self._paid.get(helper, reader) == reader or self._owners.get(helper) == reader:
+            is_paid = any(helper in paid for payer, paid in self._paid.items() if payer != reader)
+            if not is_paid or self._owners.get(helper) == reader:
                 length = self.lengths.clauses(self.database.relations[helper].definition)
                 due[helper] = (
                     length if helper in self._owners else min(_TEMPLATE_SHARE * length, _MOST_TEMPLATE_BITS)
@@ -94,7 +96,11 @@ class Workshop:
 
     def pay(self, clauses: Iterable[Clause], payer: Symbol) -> None:
         """Let other sub-targets read the helpers of some clauses for nothing."""
-        self._paid = dict.fromkeys(self.database.helpers_of(clauses), payer) | self._paid
+        self._paid[payer].update(self.database.helpers_of(clauses))
+
+    def withdraw(self, payer: Symbol) -> None:
+        """Undo all that a sub-target has paid, since its theory has changed."""
+        self._paid[payer].clear()
 
     def readable(self, cases: Cases, helpers: Iterable[int], with_own: bool) -> dict[int, float]:
         """Return the relations that a sub-target's search may read, each with its length there.
