@@ -58,10 +58,8 @@ def learn(
         InputError: If an option is wrong, or the task has no examples or no atoms.
         LimitError: If the task has too many constants, or an atom has too many arguments.
     """
-    options, vocabulary = (
-        SearchOptions(timeout, task_timeout, seed, noise, without),
-        vocabulary_of(task, types),
-    )
+    options = SearchOptions(timeout, task_timeout, seed, noise, without)
+    vocabulary = vocabulary_of(task, types)
     (program,) = _programs({vocabulary.target[0]: vocabulary}, options).values()
     return program
 

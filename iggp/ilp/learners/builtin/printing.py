@@ -10,9 +10,8 @@ from iggp.ilp.learners.builtin.logic.clauses import ANY, EQUAL, SELF, BodyLitera
 from iggp.ilp.learners.builtin.logic.database import Database, Origin
 from iggp.ilp.programs.reading.syntax import format_rule
 
-_UNSUITABLE = (
-    rf"^(?=[^a-z]|({'|'.join(gdl.KEYWORDS)})_)"  # the start of a name that would not read as a helper's
-)
+_UNSUITABLE = rf"^(?=[^a-z]|({'|'.join(gdl.KEYWORDS)})_)"
+"""The start of a name that would not read as a helper's."""
 
 
 class Printer:
@@ -31,16 +30,7 @@ class Printer:
 
     def text(self, theories: Mapping[Symbol, Sequence[Clause]]) -> str:
         """Return the program for each sub-target's clauses in `theories`, followed by the helpers that they read."""
-        blocks = [
-            [
-                rule
-                for each in clauses
-                for rule in self._clause(
-                    name, variables(arity), self._spelled_out(each, (name, arity)), arity, is_asked=True
-                )
-            ]
-            for (name, arity), clauses in theories.items()
-        ]
+        blocks = [self._sub_target(symbol, clauses) for symbol, clauses in theories.items()]
         helpers = dict[Symbol, None]()
         for block in blocks:
             for symbol in (symbol for rule in block for symbol in rule.relations()):
@@ -49,16 +39,15 @@ class Printer:
                     blocks.append(self._rules[symbol])
         return "\n".join(_block_text(block) for block in blocks if block)
 
-    def _spelled_out(self, clause: Clause, symbol: Symbol) -> Clause:
-        """A clause with a constant for each unread argument of its head that has just one among the atoms."""
-        atoms, read = (
-            self._database.atoms[symbol],
-            {arg for literal in clause.literals() for arg in literal.args},
-        )
-        fixed = [at for at in range(symbol[1]) if ~at not in read and (atoms[:, at] == atoms[0, at]).all()]
-        return clause._replace(
-            body=(*clause.body, *(BodyLiteral(EQUAL, (~at, int(atoms[0, at]))) for at in fixed))
-        )
+    def _sub_target(self, symbol: Symbol, clauses: Sequence[Clause]) -> list[Rule]:
+        """A sub-target's rules. An argument that has just one constant among its atoms is written as that."""
+        (name, arity), atoms, rules = symbol, self._database.atoms[symbol], []
+        fixed = {~at: int(column[0]) for at, column in enumerate(atoms.T) if (column == column[0]).all()}
+        for clause in clauses:
+            read = {arg for literal in clause.literals() for arg in literal.args}
+            head = [each if each in read else fixed.get(each, each) for each in variables(arity)]
+            rules += self._clause(name, head, clause, arity, is_asked=True)
+        return rules
 
     def _filled(self, literal: BodyLiteral) -> BodyLiteral:
         """A literal of `does` with its move, if no other constant can be one."""
@@ -72,15 +61,13 @@ class Printer:
         self, name: str, head: Sequence[int], clause: Clause, arity: int, is_asked: bool
     ) -> list[Rule]:
         """The rule for a clause, under a `head` with some of its `arity` variables. They are bound if `is_asked`."""
-        literals = [
-            gdl.Literal(
-                self._atom(name if relation == SELF else self._name(relation), args),
-                positive != (relation == EQUAL),
-            )
-            for relation, args, positive in in_order(
-                tuple(map(self._filled, clause.body)), variables(arity) if is_asked else (), self._rank
-            )
-        ]
+        body = in_order(
+            tuple(map(self._filled, clause.body)), variables(arity) if is_asked else (), self._rank
+        )
+        literals = []
+        for relation, args, positive in body:  # GDL has equality as the negation of `distinct`
+            atom = self._atom(name if relation == SELF else self._name(relation), args)
+            literals.append(gdl.Literal(atom, positive != (relation == EQUAL)))
         if clause.exceptions:
             literals.append(gdl.Literal(self._exception(clause.exceptions, arity), positive=False))
         rule = Rule(self._atom(name, head), tuple(literals)).without_equalities()
@@ -144,6 +131,6 @@ def _block_text(rules: list[Rule]) -> str:
     """The clauses of one predicate. A recursive one is tabled, so that Prolog itself would end on it."""
     (name, arity), lines = rules[0].head.symbol, [f"{format_rule(rule, blanks=True)}\n" for rule in rules]
     is_recursive = any((name, arity) in rule.relations() for rule in rules)
-    return "".join(
-        [f":- table {name}/{arity}.\n", *lines] if is_recursive else sorted(lines) if rules[0].body else lines
-    )
+    if is_recursive:
+        return "".join([f":- table {name}/{arity}.\n", *lines])
+    return "".join(sorted(lines) if rules[0].body else lines)

@@ -78,10 +78,8 @@ def conjunctions(
     """
     columns, words = CHOSEN + MOST_FEATURES, len(goal.rows)
     beam, exact = np.zeros((len(BANDS), width, columns)), np.zeros((len(BANDS), columns))
-    search, mask = (
-        _Search(features, goal, np.zeros(columns), beam, np.zeros(len(BANDS)), exact),
-        np.empty(words, np.uint64),
-    )
+    search = _Search(features, goal, np.zeros(columns), beam, np.zeros(len(BANDS)), exact)
+    mask = np.empty(words, np.uint64)
     _complete(search, search.root, mask)
     parents, passed = np.zeros((len(seeds), columns)), np.zeros((depth, len(BANDS), columns))
     for seed in range(len(seeds)):

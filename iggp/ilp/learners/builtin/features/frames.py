@@ -32,10 +32,8 @@ from iggp.ilp.learners.builtin.logic.tables import distinct_rows
 
 # Openers that are not determinate are ranked by their length, and by these.
 _FAN_BITS = 0.6  # for each doubling of its matches
-_INPUT_BITS, _MOST_INPUTS = (
-    2.0,
-    4,
-)  # off for each variable that it starts from, since it is then about the case
+_INPUT_BITS = 2.0  # off for each variable that it starts from, since it is then about the case
+_MOST_INPUTS = 4
 _LOOSE_BITS = 3.5  # for a static or a helper that starts from none, and twice for one of just two arguments
 
 _FIRST_BITS, _STEP_BITS, _MOST_BITS = 5.0, 2.0, 45.0  # each scan lists features that are a step longer
@@ -96,16 +94,13 @@ class Bindings(NamedTuple):
         table = self
         for literal in context.database.ordered(body, self.names):
             new = [arg for arg in dict.fromkeys(literal.variables()) if arg not in table.names]
-            if new:
+            if not new:
+                table = table._tested(context.database, literal)
+            elif extended := table._extended(context.database, literal, new, limit):
                 context.note_sorts(literal)
-            found = (
-                table._extended(context.database, literal, new, limit)
-                if new
-                else table._tested(context.database, literal)
-            )
-            if found is None:
+                table = extended
+            else:
                 return None
-            table = found
         return table
 
     def fewer(self, count: int) -> "Bindings":
@@ -214,11 +209,9 @@ class Frame:
         """Add a feature from elsewhere, given its rows, and return its number. None means that there is no room."""
         if (number := len(self)) == len(self.bank.bits):
             return None
-        self.bank.bits[number], self.bank.features.lengths[number], self.bank.features.needs[number] = (
-            holds,
-            length,
-            0,
-        )
+        self.bank.bits[number] = holds
+        self.bank.features.lengths[number] = length
+        self.bank.features.needs[number] = 0
         self.bank.counts[FEATURES] += 1
         return number
 
@@ -264,10 +257,8 @@ class Frame:
     def columns(self, names: Iterable[int]) -> Bindings:
         """Return the frame's bindings, with the values of some more of its variables."""
         places = sorted({*range(len(self.bindings.names)), *map(self.names.index, names)})
-        values, follows = (
-            np.ascontiguousarray(self.terms.values[places].T),
-            self.terms.follows[places].tolist(),
-        )
+        values = np.ascontiguousarray(self.terms.values[places].T)
+        follows = self.terms.follows[places].tolist()
         return self.bindings._replace(names=[self.names[at] for at in places], follows=follows, values=values)
 
     def _terms(self, local: set[int], words: int) -> Terms:
@@ -332,9 +323,7 @@ def _empty_bank(features: int, words: int, variables: int) -> Bank:
 
     counts = np.zeros(WORK + 1, np.int64)
     counts[VARIABLES] = variables
-    bits, hashes, table = (
-        np.empty((features, words), np.uint64),
-        np.empty(features, np.uint64),
-        np.zeros(2 * features, np.int64),
-    )
+    bits = np.empty((features, words), np.uint64)
+    hashes = np.empty(features, np.uint64)
+    table = np.zeros(2 * features, np.int64)
     return Bank(listed(features), bits, hashes, table, listed(_MOST_OPENERS), np.empty(_MOST_OPENERS), counts)

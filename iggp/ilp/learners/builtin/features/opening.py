@@ -92,9 +92,8 @@ def _fill(
         at, end = tries.members(index, relation, node)
         for place in range(arity):
             if literal[ARGS + place] == ANY:
-                while (
-                    holds
-                ):  # the facts are sorted, so those with one constant here can be passed over together
+                # The facts are sorted, so those with one constant here can be passed over together.
+                while holds:
                     pattern[place] = tries.argument(index, relation, index.numbers[at], place)
                     if not index.relations[relation, tries.STRIDE]:
                         break

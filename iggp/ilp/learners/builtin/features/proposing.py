@@ -15,7 +15,7 @@ from iggp.ilp.learners.builtin.features import beam
 from iggp.ilp.learners.builtin.features.beam import CHOSEN, KEPT, LENGTH, SCORE, SIZE, Goal
 from iggp.ilp.learners.builtin.features.frames import Bindings, Context, Frame
 from iggp.ilp.learners.builtin.features.scanning import EXCEPTED
-from iggp.ilp.learners.builtin.logic.bits import Bits, Floats, Ints, packed, size
+from iggp.ilp.learners.builtin.logic.bits import Floats, Ints, packed, size
 from iggp.ilp.learners.builtin.logic.cases import Cases, single_cases
 from iggp.ilp.learners.builtin.logic.clauses import (
     Body,
@@ -33,7 +33,11 @@ from iggp.ilp.learners.builtin.logic.lengths import EXCEPTION_BITS
 _ROOT_DEPTH, _BRANCH_DEPTH, _POLISH_DEPTH = 7, 5, 2  # the most features that a search adds
 _MOST_CLAUSES = 6  # that are found on one sample, each for the positives that the earlier ones leave
 _RUNNERS_UP = 2  # of the first of those
-_EXPORTS = 3  # from a frame, for each side and each kind of conjunction
+_EXPORTS = 3  # exact conjunctions from a frame, for each side
+_PARTIAL_EXPORTS = {1: 2, 2: 1}  # how many others go with the best of those, by their size
+_LEAD_SIZES = _ROOT_DEPTH, 3, 2, 1  # the best conjunction with at most each of these is proposed
+_FEW_FEATURES = 2  # so few are not worth varying, or looking beyond if they explain the whole sample
+_OPENERS_A_BRANCH = 3  # that a frame offers
 _LEAST_KEPT = 0.035  # of a sample's positives: after a clause with fewer, no more are sought
 _LUCK_BITS = 3.0  # varies the openers that get a frame
 _NESTING_BITS = 3.0  # for a branch of a branch
@@ -53,6 +57,7 @@ class Effort(NamedTuple):
     branches: int
     """How many other frames there are."""
     branch_rows: int
+    """The most rows of each."""
     branch_work: int
 
 
@@ -102,13 +107,14 @@ class Proposer:
         self.root = Frame(context, bindings, set(), effort.work)
         self.imported: dict[int, tuple[Body, bool]] = {}
         """The literals of each feature that came from another frame, and whether they are an exception."""
-        self.seen: set[bytes] = set()
 
     def proposals(self, rng: np.random.Generator, is_late: Callable[[], bool]) -> Proposals:
         """Search the root, and unless one short clause is enough, search again with features from other frames."""
         rows = self.root.rows.valid.copy()
         exact, partial = self._search(self.root, self.root.goal(rows), _ROOT_DEPTH)
-        if not (len(exact) and exact[0, KEPT] == self.root.rows.positives and exact[0, SIZE] <= 2):
+        if not (
+            len(exact) and exact[0, KEPT] == self.root.rows.positives and exact[0, SIZE] <= _FEW_FEATURES
+        ):
             for branch, frame in self._frames(rng, is_late):
                 self._import(branch, frame)
             if self.imported:
@@ -117,28 +123,23 @@ class Proposer:
         for _ in range(_MOST_CLAUSES - 1):
             if not len(exact) or exact[0, KEPT] < _LEAST_KEPT * self.root.rows.positives or is_late():
                 break
-            rows &= ~self._rows(self.root, exact[0])
+            rows &= ~np.bitwise_and.reduce(self.root.bank.bits[_chosen(exact[0])])
             if not size(rows[: self.root.split]):
                 break
             exact, _ = self._search(self.root, self.root.goal(rows), _ROOT_DEPTH)
             found += list(exact[:1])
         guards = [each for each in partial if each[KEPT] == self.root.rows.positives]
-        shortest = [
-            next((each for each in partial if each[SIZE] <= most), None) for most in (_ROOT_DEPTH, 3, 2, 1)
-        ]
-        others = dict.fromkeys(self._clause(each) for each in shortest if each is not None)
-        return Proposals(
-            list(map(self._clause, found)), self._clause(guards[0]) if guards else None, list(others)
-        )
+        leads = (each for most in _LEAD_SIZES for each in partial[partial[:, SIZE] <= most][:1])
+        guard = self._clause(guards[0]) if guards else None
+        return Proposals(list(map(self._clause, found)), guard, list(dict.fromkeys(map(self._clause, leads))))
 
     def _search(self, frame: Frame, goal: Goal, depth: int) -> tuple[Floats, Floats]:
         """The exact conjunctions and the others, each with the best first. The best exact one is also varied."""
         features, width = frame.features(), self.effort.width
-        exact, partial = map(
-            _best_first, beam.conjunctions(features, goal, np.zeros((1, 0), np.int64), width, depth)
-        )
+        empty = np.zeros((1, 0), np.int64)
+        exact, partial = map(_best_first, beam.conjunctions(features, goal, empty, width, depth))
         best = 0.0
-        while len(exact) and exact[0, SCORE] > best and exact[0, SIZE] > 2:
+        while len(exact) and exact[0, SCORE] > best and exact[0, SIZE] > _FEW_FEATURES:
             best, chosen = exact[0, SCORE], _chosen(exact[0])
             seeds = np.array(list(combinations(chosen, len(chosen) - 1)), np.int64)
             better, _ = beam.conjunctions(features, goal, seeds, 1, _POLISH_DEPTH)
@@ -154,14 +155,14 @@ class Proposer:
 
         def offer(parent: Frame, body: Body, length: float, rank: float) -> None:
             luck = _LUCK_BITS * rng.random(len(parent.bank.fans))
-            for needed, literal, own, place, fan in parent.branching(3 * self.effort.branches, luck):
+            openers = parent.branching(_OPENERS_A_BRANCH * self.effort.branches, luck)
+            for needed, literal, own, place, fan in openers:
                 new = (self.context.open(literal),)
                 if parent is self.root or parent.is_local(literal):
                     uses[literal.relation] = uses.get(literal.relation, -1) + 1
                     branch = _Branch(parent, (*body, *needed, *new), new, length + own, fan)
-                    heapq.heappush(
-                        queue, (rank + place + _REPEAT_BITS * uses[literal.relation], next(tickets), branch)
-                    )
+                    delay = _REPEAT_BITS * uses[literal.relation]
+                    heapq.heappush(queue, (rank + place + delay, next(tickets), branch))
 
         offer(self.root, (), 0.0, 0.0)
         left = self.effort.branches
@@ -179,31 +180,12 @@ class Proposer:
 
     def _import(self, branch: _Branch, frame: Frame) -> None:
         """Give the root a frame's best conjunctions for the positives and for the negatives, and their negations."""
-        bodies: dict[Body, float] = {}
-        for is_opposite in False, True:
-            rows = frame.rows.valid.copy()
-            exact, partial = self._search(frame, frame.goal(rows, is_opposite), _BRANCH_DEPTH)
-            entries = [
-                *exact[:_EXPORTS],
-                *partial[:1],
-                *partial[partial[:, SIZE] == 1][:2],
-                *partial[partial[:, SIZE] == 2][:1],
-            ]
-            for entry in entries:
-                local = [each for each in _chosen(entry) if frame.is_local(frame.feature(each)[0][-1])]
-                literals = (literal for each in local for literal in frame.feature(each)[0])
-                length = (
-                    entry[LENGTH] - frame.bank.features.lengths[list(set(_chosen(entry)) - set(local))].sum()
-                )
-                if local:
-                    bodies.setdefault(tuple(dict.fromkeys([*branch.body, *literals])), branch.length + length)
-        for body, length in bodies.items():
+        for body, length in self._exports(branch, frame).items():
             own = bound_by(body).difference(self.root.names)
             renamed = Clause(body).substitute(dict(zip(own, fresh(len(own)), strict=True))).body
+            clause = Clause(tidy(self._alone(renamed), self.arity))
             try:
-                cases = self.context.database.cover(
-                    Clause(tidy(self._alone(renamed), self.arity)), self.groups, self.within
-                )
+                cases = self.context.database.cover(clause, self.groups, self.within)
             except TooCostlyError:
                 continue
             holds = packed(self.root.rows.slots[cases != 0].astype(np.int64), len(self.root.rows.valid))
@@ -211,14 +193,25 @@ class Proposer:
                 if (number := self.root.add(bits, length + EXCEPTION_BITS * is_excepted)) is not None:
                     self.imported[number] = renamed, is_excepted
 
+    def _exports(self, branch: _Branch, frame: Frame) -> dict[Body, float]:
+        """Those conjunctions with their lengths, less the tests that the root can make for itself."""
+        bodies: dict[Body, float] = {}
+        for is_opposite in False, True:
+            exact, partial = self._search(frame, frame.goal(frame.rows.valid, is_opposite), _BRANCH_DEPTH)
+            short = (partial[partial[:, SIZE] == size][:most] for size, most in _PARTIAL_EXPORTS.items())
+            for entry in np.vstack([exact[:_EXPORTS], partial[:1], *short]):
+                chosen = _chosen(entry)
+                if local := [each for each in chosen if frame.is_local(frame.feature(each)[0][-1])]:
+                    literals = (literal for each in local for literal in frame.feature(each)[0])
+                    length = entry[LENGTH] - frame.bank.features.lengths[list({*chosen} - {*local})].sum()
+                    bodies.setdefault(tuple(dict.fromkeys([*branch.body, *literals])), branch.length + length)
+        return bodies
+
     def _alone(self, body: Body) -> Body:
         """A feature's literals, with those of `start` that give values to its variables."""
         used = {arg for literal in body for arg in literal.variables() if arg < -self.arity}
         parts = components(self.start.body, self.arity)
         return (*(each for part in parts if used & bound_by(part) for each in part), *body)
-
-    def _rows(self, frame: Frame, entry: Floats) -> Bits:
-        return np.asarray(np.bitwise_and.reduce(frame.bank.bits[_chosen(entry)]))
 
     def _clause(self, entry: Floats) -> Clause:
         body, exceptions = list(self.start.body), list(self.start.exceptions)

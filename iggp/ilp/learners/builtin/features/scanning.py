@@ -280,11 +280,9 @@ def _walk(job: _Scan, relation: int, length: float, work: int) -> None:
             depth += 1
             state[depth, _CHOICE], state[depth, _BUFFER], state[depth, _IS_LOCAL] = 0, buffer, is_local
             state[depth, _CONSTANTS] = state[depth - 1, _CONSTANTS] + (args[depth - 1] > 0)
-            path.needs[depth], path.lengths[depth, _LENGTH], path.lengths[depth, _CHAIN] = (
-                needs,
-                length,
-                chain,
-            )
+            path.needs[depth] = needs
+            path.lengths[depth, _LENGTH] = length
+            path.lengths[depth, _CHAIN] = chain
     args[:] = ANY
 
 
@@ -330,14 +328,10 @@ def _start(job: _Scan, relation: int) -> None:
 def _descend(job: _Scan, relation: int, depth: int, source: int) -> int:
     """Fill the buffer after `depth` with the rows of another that still hold with that argument, and count them."""
     index, path, arg = job.tries, job.path, job.path.args[depth]
-    level, stride = (
-        index.relations[relation, FIRST_LEVEL] + depth,
-        np.uint64(index.relations[relation, STRIDE]),
-    )
-    codes, children = (
-        np.uint64(index.levels[level, tries.CODES]),
-        np.uint64(index.levels[level, tries.CHILDREN]),
-    )
+    level = index.relations[relation, FIRST_LEVEL] + depth
+    stride = np.uint64(index.relations[relation, STRIDE])
+    codes = np.uint64(index.levels[level, tries.CODES])
+    children = np.uint64(index.levels[level, tries.CHILDREN])
     width, bits = np.uint64(index.levels[level, WIDTH]), np.uint64(index.relations[relation, tries.BITS])
     rows, nodes, values = path.rows[source], path.nodes[source], job.terms.values[~min(arg, -1)]
     new_rows, new_nodes, size = path.rows[depth + 1], path.nodes[depth + 1], NONE
@@ -403,11 +397,9 @@ def _note_features(
                 bits[word] &= defined[word]
         for word in range(words):
             digest = (digest ^ bits[word]) * _MIXER
-            digest, held, missed = (
-                digest ^ digest >> _HALF_WORD,
-                held | bits[word],
-                missed | bits[word] ^ rows.valid[word],
-            )
+            digest = digest ^ digest >> _HALF_WORD
+            held = held | bits[word]
+            missed = missed | bits[word] ^ rows.valid[word]
         if not (held and missed):
             continue
         extra = 0.0 if form == HOLDS else job.language.negation if form == FAILS else job.language.exception

@@ -88,10 +88,8 @@ def _concept(
     library: Library, cases: Cases, name: str, clauses: Sequence[Clause], head: Sequence[int] | None = None
 ) -> Concept:
     """Clauses as a helper of a `head`, or of those variables of the sub-target that they read."""
-    database, used = (
-        library.database,
-        {arg for clause in clauses for each in clause.literals() for arg in each.args},
-    )
+    database = library.database
+    used = {arg for clause in clauses for each in clause.literals() for arg in each.args}
     head = [each for each in variables(cases.arity) if each in used] if head is None else head
 
     def is_bound(variable: int, literal: BodyLiteral) -> bool:

@@ -78,31 +78,39 @@ def fields(library: Library, board: Board, with_views: bool) -> Iterator[Field]:
     """Yield a board's fields. Any helpers that they need are added."""
     database, plain = library.database, plain_field(library.database, board)
     table = database.table(board.relation)
-    yield plain
     has_content = table.arity - 1 not in board.positions and len(table.domains[-1]) > 1
     filled = plain_field(database, board, "filled", ANY) if has_content else plain
-    place, rest = fresh(len(board.axes)), fresh(len(filled.parameters))
+    yield plain
     with suppress(UselessError):
         if varies(database, filled.table):
-            yield from [filled] * has_content
+            if has_content:
+                yield filled
             if not filled.is_several:
                 return
-            ranges = library.ranges((*place, *rest), [*board.axes, *filled.parameters])
-            name = "empty" if has_content else f"no_{plain.name}"
-            absent = library.rule(name, (*place, *rest), [*ranges, filled.at(place, rest).negated()])
-            yield field_of(database, absent, board.axes)._replace(is_absence=True)
-        elif has_content and len(table.domains[-1]) > 2 and table.bits is not None:
-            usual, (content,) = (
-                int(np.bincount(table.facts[:, -1], np.bitwise_count(table.bits).sum(1)).argmax()),
-                fresh(1),
-            )
-            yield from [plain_field(database, board, "blank", usual)._replace(is_absence=True)] * (
-                len(table.domains[-1]) > _FEW_CONTENTS
-            )
-            body = [plain.at(place, (*rest, content)), BodyLiteral(EQUAL, (content, usual), False)]
-            yield field_of(database, library.rule("filled", (*place, *rest), body), board.axes)
+            yield _complement(library, filled, "empty" if has_content else f"no_{plain.name}")
+        elif has_content and len(table.domains[-1]) > 2:
+            yield from _around_blanks(library, board, plain)
     if has_content and with_views:
         yield from islice(_views(library, plain), _MOST_VIEWS)
+
+
+def _complement(library: Library, field: Field, name: str) -> Field:
+    place, rest = fresh(len(field.axes)), fresh(len(field.parameters))
+    ranges = library.ranges((*place, *rest), [*field.axes, *field.parameters])
+    absent = library.rule(name, (*place, *rest), [*ranges, field.at(place, rest).negated()])
+    return field_of(library.database, absent, field.axes)._replace(is_absence=True)
+
+
+def _around_blanks(library: Library, board: Board, plain: Field) -> Iterator[Field]:
+    """The fields of a board that always has something on each place. The commonest thing stands for nothing."""
+    database, table = library.database, plain.table
+    assert table.bits is not None
+    blank = int(np.bincount(table.facts[:, -1], np.bitwise_count(table.bits).sum(1)).argmax())
+    if len(table.domains[-1]) > _FEW_CONTENTS:
+        yield plain_field(database, board, "blank", blank)._replace(is_absence=True)
+    place, rest = fresh(len(board.axes)), fresh(len(plain.parameters))
+    body = [plain.at(place, rest), BodyLiteral(EQUAL, (rest[-1], blank), False)]
+    yield field_of(database, library.rule("filled", (*place, *rest[:-1]), body), board.axes)
 
 
 def varies(database: Database, table: Table) -> bool:
@@ -114,23 +122,20 @@ def _views(library: Library, plain: Field) -> Iterator[Field]:
     """The field with what is on a place replaced by what a static relation says of that, such as its owner."""
     database, contents = library.database, plain.parameters[-1]
     for number in statics(database):
-        table = database.table(number)
-        for key, domain in enumerate(table.domains):
-            others = [at for at in range(table.arity) if at != key]
-            is_about_contents = likeness(domain, contents) >= ALIKE
-            is_about_contents &= not any(likeness(domain, table.domains[at]) >= ALIKE for at in others)
-            if is_about_contents and 1 < len(table.projected(others).facts) <= min(
-                _MOST_ASPECTS, len(contents) - 1
-            ):
-                place, rest, args = (
-                    fresh(len(plain.axes)),
-                    fresh(len(plain.parameters) - 1),
-                    fresh(table.arity),
-                )
-                body = [plain.at(place, (*rest, args[key])), BodyLiteral(number, args)]
-                name, head = (
-                    f"{plain.name}_{database.relations[number].name}",
-                    (*place, *rest, *(args[at] for at in others)),
-                )
-                with suppress(UselessError):
-                    yield field_of(database, library.rule(name, head, body), plain.axes)
+        name, table, *_ = database.relations[number]
+        for key in (at for at in range(table.arity) if _describes(table, at, contents)):
+            place, rest, args = fresh(len(plain.axes)), fresh(len(plain.parameters) - 1), fresh(table.arity)
+            head = *place, *rest, *args[:key], *args[key + 1 :]
+            body = [plain.at(place, (*rest, args[key])), BodyLiteral(number, args)]
+            with suppress(UselessError):
+                yield field_of(database, library.rule(f"{plain.name}_{name}", head, body), plain.axes)
+
+
+def _describes(table: Table, key: int, contents: Domain) -> bool:
+    """Whether a static relation sorts some contents, which are at `key`, into a few kinds that are not like them."""
+    domain, others = table.domains[key], [at for at in range(table.arity) if at != key]
+    if likeness(domain, contents) < ALIKE or any(
+        likeness(domain, table.domains[at]) >= ALIKE for at in others
+    ):
+        return False
+    return 1 < len(table.projected(others).facts) <= min(_MOST_ASPECTS, len(contents) - 1)

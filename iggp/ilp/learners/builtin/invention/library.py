@@ -40,10 +40,7 @@ class Library:
         if not len(table.facts):
             raise UselessError
         if (number := self._numbers.get((table.digest, targets))) is None:
-            if (
-                number := self.database.add(Relation(name, table, origin, targets, tuple(definition)))
-            ) is None:
-                raise UselessError
+            number = self._indexed(Relation(name, table, origin, targets, tuple(definition)))
             self._numbers[table.digest, targets] = number
         elif relations[number].origin == Origin.INTERNAL:
             relations[number] = relations[number]._replace(origin=origin)
@@ -78,11 +75,7 @@ class Library:
     def declare(self, name: str, arity: int, definition: Sequence[Clause]) -> int:
         """Add a helper that only a definition reads, and whose facts nobody needs."""
         table, targets = Table(np.zeros((0, arity), np.uint32)), self.database.readers_of(definition)
-        if (
-            number := self.database.add(Relation(name, table, Origin.INTERNAL, targets, tuple(definition)))
-        ) is None:
-            raise UselessError
-        return number
+        return self._indexed(Relation(name, table, Origin.INTERNAL, targets, tuple(definition)))
 
     def listed(self, name: str, facts: Sequence[Sequence[int]], origin: Origin = Origin.INTERNAL) -> int:
         """Add a static helper that is defined by its facts."""
@@ -99,3 +92,8 @@ class Library:
     def ranges(self, names: Args, domains: Sequence[Domain]) -> list[BodyLiteral]:
         """Return literals that give some variables the values of their `domains`."""
         return list(map(self.within, names, domains))
+
+    def _indexed(self, relation: Relation) -> int:
+        if (number := self.database.add(relation)) is None:
+            raise UselessError
+        return number

@@ -50,28 +50,24 @@ def step_of(database: Database, relation: int, start: range, end: range) -> Step
 def given_steps(database: Database, axes: Sequence[Domain]) -> Iterator[Step]:
     """Yield the game's own steps on some axes, with the smallest first."""
     for number in sorted(statics(database), key=lambda number: len(database.table(number).facts)):
-        table, width = database.table(number), len(axes)
-        if (
-            2 * width <= table.arity <= 2 * width + 1
-            and database.relations[number].name.partition("_")[0] not in KEYWORDS
-        ):
-            for shift in range(
-                table.arity - 2 * width, -1, -1
-            ):  # a direction may be of the same sort as an axis
-                found = [
-                    range(each.start + shift, each.stop + shift)
-                    for each in blocks(table.domains[shift:], axes)
-                ]
-                if len(found) == 2:
-                    step = step_of(database, number, *found)
-                    is_sparse = len(step.pairs.facts) <= _MOST_DENSITY * prod(map(len, axes)) ** 2
-                    directions = prod(
-                        len(table.domains[at])
-                        for at in range(table.arity)
-                        if at not in (*found[0], *found[1])
-                    )
-                    yield from [step] * (is_sparse and directions <= _MOST_DIRECTIONS)
-                    break
+        name, table, *_ = database.relations[number]
+        if name.partition("_")[0] not in KEYWORDS and (places := _two_places(table, axes)):
+            step = step_of(database, number, *places)
+            others = (
+                table.domains[at] for at in range(table.arity) if not any(at in each for each in places)
+            )
+            is_sparse = len(step.pairs.facts) <= _MOST_DENSITY * prod(map(len, axes)) ** 2
+            if is_sparse and prod(map(len, others)) <= _MOST_DIRECTIONS:
+                yield step
+
+
+def _two_places(table: Table, axes: Sequence[Domain]) -> list[range]:
+    """The two places of a relation that has at most one more argument, which is taken to be its first if it can be."""
+    spare = table.arity - 2 * len(axes)
+    for shift in range(spare, -1, -1) if spare <= 1 else ():
+        if len(found := blocks(table.domains[shift:], axes)) == 2:
+            return [range(each.start + shift, each.stop + shift) for each in found]
+    return []
 
 
 def successor(library: Library, axis: Domain, order: Order, origin: Origin = Origin.INTERNAL) -> int:
@@ -108,16 +104,13 @@ class Grid:
     def _step(self, name: str, directions: list[tuple[int, ...]], origin: Origin) -> Step:
         width, clauses = len(self._axes), []
         for signs in directions:
-            start, body = fresh(width), []
-            end = tuple(
-                new if sign else old for old, new, sign in zip(start, fresh(width), signs, strict=True)
-            )
-            for axis, sign, old, new in zip(self._axes, signs, start, end, strict=True):
-                body.append(
-                    BodyLiteral(self._successors[axis], (old, new)[::sign])
-                    if sign
-                    else self._library.within(old, axis)
-                )
+            start, end, body = fresh(width), list(fresh(width)), []
+            for at, (axis, sign) in enumerate(zip(self._axes, signs, strict=True)):
+                if sign:
+                    body.append(BodyLiteral(self._successors[axis], (start[at], end[at])[::sign]))
+                else:
+                    end[at] = start[at]
+                    body.append(self._library.within(start[at], axis))
             clauses.append(clause_of((self._direction(signs), *start, *end), body))
         number = self._library.define(name, 2 * width + 1, clauses, origin)
         return step_of(self._library.database, number, range(1, width + 1), range(width + 1, 2 * width + 1))

@@ -29,11 +29,9 @@ class Cases:
         self.database, self.target, self.symbol, self.arity = database, target, symbol, symbol[1]
         if self.arity > MAX_ARGUMENTS:
             raise LimitError(f"{symbol[0]} has more than the {MAX_ARGUMENTS} arguments that can be learned")
-        vocabulary, (span, places), atoms = (
-            database.tasks[target],
-            database.spans[target],
-            database.atoms[symbol],
-        )
+        vocabulary = database.tasks[target]
+        (span, places) = database.spans[target]
+        atoms = database.atoms[symbol]
         labels, columns = vocabulary.task.positives, np.array(vocabulary.sub_targets[symbol])
         seen = np.bincount(labels.indices, minlength=len(labels.spellings))[columns] > 0
         bits = database.bits(labels, columns[seen].tolist(), places)

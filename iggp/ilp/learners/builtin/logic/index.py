@@ -97,10 +97,8 @@ class _Arena:
         """Make room for `count` more entries, which are zero, and return where they start."""
         start, self.used = self.used, self.used + count
         if self.used > len(self.array):
-            old, self.array = (
-                self.array,
-                np.zeros((_GROWTH * self.used, *self.array.shape[1:]), self.array.dtype),
-            )
+            old = self.array
+            self.array = np.zeros((_GROWTH * self.used, *self.array.shape[1:]), self.array.dtype)
             self.array[:start] = old[:start]
         return start
 
@@ -155,11 +153,9 @@ class IndexBuilder:
             levels.append((codes, children, width, constants))
         if nodes * stride > most_words:
             return False
-        put, first_level, bits_at = (
-            self._numbers.append,
-            self._levels.used,
-            self._bits.reserve(nodes * stride),
-        )
+        put = self._numbers.append
+        first_level = self._levels.used
+        bits_at = self._bits.reserve(nodes * stride)
         for codes, children, width, constants in levels:
             self._levels.append([(put(codes), put(children), width, put(constants))])
         merged = self._bits.array[bits_at : self._bits.used].reshape(nodes, stride)

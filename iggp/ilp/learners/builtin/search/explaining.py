@@ -37,10 +37,8 @@ _FRUITFUL_SHARE, _FRUITFUL_COST = 0.1, 0.3  # a sample whose best clause covers 
 _ANALOGY_CASES = 64
 _RETRIES = 2  # of a sample whose best clause was exact only on the sample
 _SHORT_BITS = 50.0  # positives that one way explains in so few are not explained the other way
-_MOST_ODDS, _MOST_EXCEPTED = (
-    60,
-    2_000_000,
-)  # of a guard's negatives to its positives, and in all, for exceptions
+_MOST_ODDS = 60  # of a guard's negatives to its positives, for exceptions to be sought
+_MOST_EXCEPTED = 2_000_000  # of those negatives
 _LONGEST_LEAD = 150.0
 _LONGEST_SIMPLIFIED = 400.0  # a longer clause has too many edits to try
 
@@ -51,7 +49,9 @@ class Tools(NamedTuple):
     propose: Callable[[Clause, tuple[Ints, Ints]], Proposals]
     analogies: Analogies | None
     sample_size: int
+    """How many cases of each sign a sample has."""
     hard: Bits
+    """The hard cases, which grow."""
     simplifier: Callable[[Problem], Simplifier]
     selector: Callable[[Problem], Selector]
     deadline: Deadline
@@ -93,11 +93,8 @@ class Explainer:
     def explain(self, problem: Problem, wanted: int, start: Candidate, share: float) -> list[Candidate]:
         """Return clauses that extend `start` for a set of positives, using a `share` of the samples that are left."""
         self.samples = max(self.samples, _FEWEST_SAMPLES / share)
-        return self._explain(
-            self._with_share(
-                _Task(problem, wanted & start.covered, start, _DEPTH, 0, self._tools.deadline), share
-            )
-        )
+        task = _Task(problem, wanted & start.covered, start, _DEPTH, 0, self._tools.deadline)
+        return self._explain(self._with_share(task, share))
 
     def survey(self, problem: Problem, wanted: int, start: Candidate) -> list[Candidate]:
         """Return the clauses that one sample gives for a set of positives."""
@@ -139,9 +136,8 @@ class Explainer:
                 share = max(_LEAD_SHARE, lead.count(task.wanted) / task.wanted.bit_count())
                 inner = task._replace(wanted=task.wanted & lead.covered, start=lead, depth=task.depth - 1)
                 found += self._explain(self._with_share(inner, share))
-                done = lead.covered | union(
-                    each for each in found if not each.wrong and each.is_strong(task.wanted)
-                )
+                supported = (each for each in found if not each.wrong and each.is_strong(task.wanted))
+                done = lead.covered | union(supported)
             elif taken:
                 done = union(taken)
             else:
@@ -159,24 +155,16 @@ class Explainer:
             return []
         self._guarded.add((guard, task.wanted))
         opposite = problem.opposite(guard, task.wanted)
-        parts = (
-            part
-            for part in components(guard.clause.body, arity)
-            if bound_by(part).difference(variables(arity))
-        )
-        start = opposite.judge(Clause(tidy((literal for part in parts for literal in part), arity)))
-        pool = self._explain(
-            _Task(opposite, opposite.positives, start, task.depth - 1, task.floor, task.deadline)
-        )
-        selector, found = self._tools.selector(opposite), []
+        parts = components(guard.clause.body, arity)
+        binders = (each for part in parts if bound_by(part).difference(variables(arity)) for each in part)
+        start = opposite.judge(Clause(tidy(binders, arity)))
+        inner = task._replace(problem=opposite, wanted=opposite.positives, start=start, depth=task.depth - 1)
+        pool, selector, found = self._explain(inner), self._tools.selector(opposite), []
         supported = (each for each in pool if each.is_strong(opposite.positives))
         for theory in dict.fromkeys([selector.best(pool), selector.fitting(supported)]):
-            exceptions = (self._simplified(opposite, each).clause for each in theory.clauses)
-            found.append(
-                problem.judge(
-                    Clause(guard.clause.body, tuple(dict.fromkeys([*guard.clause.exceptions, *exceptions])))
-                )
-            )
+            new = (self._simplified(opposite, each).clause for each in theory.clauses)
+            exceptions = tuple(dict.fromkeys([*guard.clause.exceptions, *new]))
+            found.append(problem.judge(Clause(guard.clause.body, exceptions)))
         return [each if each.wrong else self._simplified(problem, each) for each in found]
 
     def _taken(self, task: _Task, exact: list[Candidate]) -> list[Candidate]:
@@ -184,16 +172,7 @@ class Explainer:
         taken, wanted = list[Candidate](), task.wanted
         while exact := [each for each in exact if each.covered & wanted]:
             best = max(exact, key=lambda each: each.count(wanted) / (each.length + OVERHEAD_BITS))
-            case_bits = log2(e * (1 + task.start.wrong / wanted.bit_count()))
-            shape, row = task.problem.lengths.shape(best.clause)
-            is_row = any(
-                each is not best and task.problem.lengths.shape(each.clause)[0] == shape
-                for each in (*exact, *taken)
-            )
-            own = min(best.length - task.start.length / 2, row if is_row else inf)
-            if (
-                own / best.count(wanted) - case_bits
-            ) * wanted.bit_count() > INEXACT_BITS and best not in self._alike:
+            if not (best in self._alike or _pays(best, task._replace(wanted=wanted), [*exact, *taken])):
                 break
             taken.append(self._simplified(task.problem, best))
             if (wanted := wanted & ~taken[-1].covered) and taken[-1].is_strong(taken[-1].covered):
@@ -205,16 +184,12 @@ class Explainer:
         if model not in self._alike and self._tools.analogies:
             self._alike[model] = found = list[Candidate]()
             cases, rng = problem.cases, self._tools.rng
-            sample = single_cases(
-                *cases.locate(problem.places(drawn(problem.bits(wanted), _ANALOGY_CASES, rng)))
-            )
+            places = problem.places(drawn(problem.bits(wanted), _ANALOGY_CASES, rng))
+            sample = single_cases(*cases.locate(places))
             for clause in _in_time(self._tools.analogies.of(model.clause), self._tools.deadline):
                 with suppress(TooCostlyError):
-                    if (
-                        cases.database.cover(clause, *sample).any()
-                        and not (judged := problem.judge(clause)).wrong
-                    ):
-                        found.append(judged)
+                    if cases.database.cover(clause, *sample).any() and not problem.judge(clause).wrong:
+                        found.append(problem.judge(clause))
             self._alike |= {each: [] for each in found if each not in self._alike}
         return self._alike.get(model, [])
 
@@ -224,36 +199,25 @@ class Explainer:
         return leads[min(self._tools.rng.geometric(_LEAD_CHANCE), len(leads)) - 1] if leads else None
 
     def _offers(self, task: _Task) -> _Offers:
-        problem, start, wanted, tools = task.problem, task.start, task.wanted, self._tools
-        sample = self._sample(task)
-        proposals = tools.propose(start.clause, sample)
-        judged = [problem.judge(clause) for clause in _in_time(proposals.exact, tools.deadline)]
-        most = max(
-            (each.count(wanted) for each in judged if not each.wrong and each.is_strong(wanted)), default=0
-        )
-        self.samples -= _FRUITFUL_COST if most >= _FRUITFUL_SHARE * wanted.bit_count() else 1
-        inexact = proposals.partial[: 1 if most >= _GOOD_SHARE * wanted.bit_count() else None]
+        """Draw a sample, and judge what is proposed for it."""
+        problem, wanted, deadline = task.problem, task.wanted, self._tools.deadline
+        proposals = self._tools.propose(task.start.clause, self._sample(task))
+        judged = [problem.judge(clause) for clause in _in_time(proposals.exact, deadline)]
+        is_refuted = bool(judged and judged[0].wrong)
+        counts = (each.count(wanted) for each in judged if not each.wrong and each.is_strong(wanted))
+        share = max(counts, default=0) / wanted.bit_count()
+        self.samples -= _FRUITFUL_COST if share >= _FRUITFUL_SHARE else 1
         for candidate in judged:
             self._note_negatives(problem, candidate)
-        guard = problem.judge(proposals.guard) if proposals.guard else None
-        if guard and (missed := wanted & ~guard.covered):
-            self._note_hard(problem.places(drawn(problem.bits(missed), _HARD_CASES, tools.rng)))
-        others = [
-            *judged,
-            *([guard] if guard else []),
-            *map(problem.judge, _in_time(inexact, tools.deadline)),
-        ]
-        gain = partial(Candidate.gain, start=start, wanted=wanted)
-        is_guard = (
-            guard
-            and guard.count(wanted) >= _GUARD_KEEPS * wanted.bit_count()
-            and 0 < guard.wrong <= _GUARD_LEAVES * start.wrong
-        )
-        leads = sorted(
-            (each for each in dict.fromkeys(others) if each.wrong and gain(each) > 0), key=gain, reverse=True
-        )
-        exact = [each for each in dict.fromkeys(others) if not each.wrong]
-        return _Offers(exact, guard if is_guard else None, leads, bool(judged and judged[0].wrong))
+        if guard := problem.judge(proposals.guard) if proposals.guard else None:
+            self._note_positives(problem, wanted & ~guard.covered)
+            judged.append(guard)
+        inexact = proposals.partial[:1] if share >= _GOOD_SHARE else proposals.partial
+        judged = list(dict.fromkeys([*judged, *map(problem.judge, _in_time(inexact, deadline))]))
+        gain = partial(Candidate.gain, start=task.start, wanted=wanted)
+        leads = sorted((each for each in judged if each.wrong and gain(each) > 0), key=gain, reverse=True)
+        exact = [each for each in judged if not each.wrong]
+        return _Offers(exact, guard if guard and _is_guard(guard, task) else None, leads, is_refuted)
 
     def _sample(self, task: _Task) -> tuple[Ints, Ints]:
         """The places of some wanted positives, and of some negatives that the start covers, each in random order."""
@@ -264,39 +228,49 @@ class Explainer:
             return rng.permutation(np.union1d(chosen, drawn(cases, count - len(chosen), rng)))
 
         positives = mixed(problem.bits(task.wanted), problem.bits(problem.among(hard)))
-        return problem.places(positives), mixed(
-            problem.cases.cover(task.start.clause) & problem.negatives, hard
-        )
+        negatives = mixed(problem.cases.cover(task.start.clause) & problem.negatives, hard)
+        return problem.places(positives), negatives
 
     def _note_negatives(self, problem: Problem, candidate: Candidate) -> None:
         with suppress(TooCostlyError):
             if candidate.wrong:
-                self._note_hard(
-                    drawn(
-                        problem.cases.cover(candidate.clause) & problem.negatives,
-                        _HARD_CASES,
-                        self._tools.rng,
-                    )
-                )
+                wrong = problem.cases.cover(candidate.clause) & problem.negatives
+                self._note_hard(drawn(wrong, _HARD_CASES, self._tools.rng))
+
+    def _note_positives(self, problem: Problem, missed: int) -> None:
+        if missed:
+            self._note_hard(problem.places(drawn(problem.bits(missed), _HARD_CASES, self._tools.rng)))
 
     def _note_hard(self, places: Ints) -> None:
         self._tools.hard[:] |= packed(places, len(self._tools.hard))
 
     def _simplified(self, problem: Problem, candidate: Candidate) -> Candidate:
-        is_short = candidate.length <= _LONGEST_SIMPLIFIED
-        return (
-            self._tools.simplifier(problem).simplified(candidate, self._tools.deadline.is_past)
-            if is_short
-            else candidate
-        )
+        if candidate.length > _LONGEST_SIMPLIFIED:
+            return candidate
+        return self._tools.simplifier(problem).simplified(candidate, self._tools.deadline.is_past)
 
     def _with_share(self, task: _Task, share: float) -> _Task:
-        return task._replace(
-            floor=self.samples - share * (self.samples - task.floor), deadline=task.deadline.share(share)
-        )
+        floor = self.samples - share * (self.samples - task.floor)
+        return task._replace(floor=floor, deadline=task.deadline.share(share))
 
     def _is_spent(self, task: _Task) -> bool:
         return self.samples <= task.floor or task.deadline.is_past()
+
+
+def _is_guard(candidate: Candidate, task: _Task) -> bool:
+    """Whether a clause keeps nearly all the wanted positives, and rules out many negatives but not all."""
+    keeps = candidate.count(task.wanted) >= _GUARD_KEEPS * task.wanted.bit_count()
+    return keeps and 0 < candidate.wrong <= _GUARD_LEAVES * task.start.wrong
+
+
+def _pays(candidate: Candidate, task: _Task, others: list[Candidate]) -> bool:
+    """Whether clauses as good as this one would explain all the wanted positives in fewer bits than listing them."""
+    lengths, count = task.problem.lengths, task.wanted.bit_count()
+    shape, row = lengths.shape(candidate.clause)
+    is_row = any(each is not candidate and lengths.shape(each.clause)[0] == shape for each in others)
+    length = min(candidate.length - task.start.length / 2, row if is_row else inf)
+    listing = log2(e * (1 + task.start.wrong / count))  # for each positive
+    return (length / candidate.count(task.wanted) - listing) * count <= INEXACT_BITS
 
 
 def _in_time(clauses: Iterable[Clause], deadline: Deadline) -> Iterator[Clause]:

@@ -21,11 +21,9 @@ class Schedule:
     def __init__(
         self, strategies: Sequence[Strategy], sub_target_seconds: float, task_seconds: float, setup: float
     ) -> None:
-        self._strategies, self._sub_target_seconds, self._task_seconds = (
-            strategies,
-            sub_target_seconds,
-            task_seconds,
-        )
+        self._strategies = strategies
+        self._sub_target_seconds = sub_target_seconds
+        self._task_seconds = task_seconds
         targets = dict.fromkeys(each.cases.target for each in strategies)
         self._own = dict.fromkeys(strategies, 0.0)
         self.spent: dict[str, float] = dict.fromkeys(targets, setup / len(targets))

@@ -146,14 +146,12 @@ class Selector:
         """Without the clauses that do not pay, the worst going first."""
         while True:
             covered = union(chosen).bit_count()
-            theory, smaller = (
-                self._theory(chosen, covered),
-                [
-                    self._theory([*chosen[:at], *chosen[at + 1 :]], covered - own.bit_count())
-                    for at, own in enumerate(own_positives(chosen))
-                    if chosen[at] is not kept
-                ],
-            )
+            theory = self._theory(chosen, covered)
+            smaller = [
+                self._theory([*chosen[:at], *chosen[at + 1 :]], covered - own.bit_count())
+                for at, own in enumerate(own_positives(chosen))
+                if chosen[at] is not kept
+            ]
             if (best := min(smaller, key=_total, default=theory)).total >= theory.total:
                 return theory
             chosen = list(best.clauses)

@@ -68,10 +68,8 @@ class Strategy:
         self._simplifier = lru_cache(maxsize=4)(lambda problem: Simplifier(problem, self._may_join, rng))
         self._unpaid = lru_cache(maxsize=None)(partial(workshop.unpaid, reader=cases.symbol))
         is_divided = Prior.DIVISIONS not in workshop.without
-        self._plans, self._divisions = (
-            rounds.plans(),
-            rounds.divisions(problem) if is_divided else [[problem.positives]],
-        )
+        self._plans = rounds.plans()
+        self._divisions = rounds.divisions(problem) if is_divided else [[problem.positives]]
         self.offerer = Offerer(workshop, problem)
         self.theory = self._selector(problem).theory([])
         """The best that has been found so far."""
@@ -136,9 +134,8 @@ class Strategy:
         self._unpaid.cache_clear()
         wanted, parts = self._parts(plan)
         found, samples = list[Candidate](), float(plan.samples)
-        with_own = (
-            plan.keeps > 0 or plan is rounds.REVIEW or self.rounds % 2 == 1
-        )  # they can hide shorter clauses
+        # Its own helpers can hide shorter clauses, so some rounds that start afresh do without them.
+        with_own = plan.keeps > 0 or plan is rounds.REVIEW or self.rounds % 2 == 1
         for place, whole in enumerate(parts):
             if part := whole & wanted:
                 share, start = 1 / sqrt(len(parts) - place), self._start(part, plan)
@@ -250,4 +247,4 @@ class Strategy:
     def _may_join(self, variable: int, relation: int, place: int) -> bool:
         sorts = self.workshop.sorts
         argument = sorts.of_relation(relation)[place]
-        return ~variable < len(self._sorts) and sorts.links()[self._sorts[~variable], argument] < inf
+        return 0 <= ~variable < len(self._sorts) and sorts.links()[self._sorts[~variable], argument] < inf

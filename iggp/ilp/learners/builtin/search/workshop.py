@@ -28,7 +28,7 @@ _GAP_BITS = 0.5
 _OUTSIDE_BITS = 5.0
 _TEMPLATE_BITS = 5.0  # less than their length, since only a few are in play at a time
 _UNPAID_SHARE, _MOST_UNPAID_BITS = 0.15, 5.0  # of the definition of a helper that a sub-target has to pay for
-_TEMPLATE_SHARE, _MOST_TEMPLATE_BITS = 0.12, 10.0
+_TEMPLATE_SHARE, _MOST_TEMPLATE_BITS = 0.12, 10.0  # the same for a template's helper, in a theory
 _JITTER_BITS = 1.0  # each sample moves each relation's length by up to this, so that samples differ
 
 
@@ -45,11 +45,8 @@ class Workshop:
             for symbol in tasks[target].sub_targets
         ]
         boards = find_boards(self.database)
-        self.sorts, self.lengths, self.library = (
-            Sorts(self.database, boards),
-            Lengths(self.database),
-            Library(self.database),
-        )
+        self.sorts, self.lengths = Sorts(self.database, boards), Lengths(self.database)
+        self.library = Library(self.database)
         self.templates = Templates(self.library, self.sorts, boards, self.cases, without, rng)
         self.offered: dict[Symbol, list[int]] = {}
         """The helpers that each sub-target's clauses have been made into, and those of templates that they read."""
