@@ -29,12 +29,13 @@ from iggp.ilp.learners.builtin.options import Prior
 from iggp.ilp.scoring.size import needed_literals
 
 SECONDS, GAME_SECONDS, ABLATION_SECONDS = 10, 60, 5
-POPPER_TASKS = 24
+POPPER_TASKS = 20
+FRESH_SEEDS = 20
 GAMES = "hex", "connect_four", "queens", "reversi"
 NOISY = "coins", "scissors_paper_stone", "buttons_and_lights", "minimal_decay"
 NOISE, NOISE_SEEDS = 0.2, 5
 ABLATED = *GAMES, "tictactoe"
-ABLATED_PUBLIC = "quarto", "golden_rectangle", "pawnWhopping"
+ABLATED_PUBLIC = "quarto", "golden_rectangle"
 TINY = "ggpbase_test"  # the start of the names of the tests of reasoners
 
 
@@ -130,8 +131,11 @@ def noise(out, workers):
 
 
 def fresh(out, workers):
+    """The games are taken seed by seed, so that a run which is stopped has as many of each level."""
     dataset = iggp.generate(iggp.suite("fresh"), out / "dataset", workers=workers)
-    for level, rows in run(dataset, together(), out / "fresh", workers).groupby("level"):
+    for seed in range(1, FRESH_SEEDS + 1):
+        table = run(dataset, together(), out / "fresh", workers, games=f"fresh_*_{seed}")
+    for level, rows in table.groupby("level"):
         summarise(f"level {level}", rows)
 
 
