@@ -85,7 +85,7 @@ def published(out, options):
 
 
 def learner(out, options):
-    """The run is that of `learner.py OUT unseen`, which tells how many are verified."""
+    """This is the run of `learner.py OUT unseen`."""
     builtin = iggp.learner("builtin", share=True)
     table = iggp.evaluate(
         public_dataset(out, options).folder, builtin, out / "run", iggp.Plan(timeout=SECONDS)

@@ -5,7 +5,6 @@ python benchmarks/learner.py OUT alone         the same, with no sharing between
 python benchmarks/learner.py OUT popper        some of those tasks, with no sharing, beside Popper (see IGGP_POPPER)
 python benchmarks/learner.py OUT games         four built-in games, each learned as one GDL file
 python benchmarks/learner.py OUT published     the 200 published tasks
-python benchmarks/learner.py OUT regenerated   the same games, with default datasets
 python benchmarks/learner.py OUT noise         four published `next` tasks, with 20% noise whose rate is not given
 python benchmarks/learner.py OUT fresh         the fresh suite, by level
 python benchmarks/learner.py OUT ablations     some development games, with each prior switched off
@@ -30,7 +29,6 @@ from iggp.ilp.scoring.size import needed_literals
 
 SECONDS, GAME_SECONDS, ABLATION_SECONDS = 10, 60, 5
 POPPER_TASKS = 20
-FRESH_SEEDS = 20
 GAMES = "hex", "connect_four", "queens", "reversi"
 NOISY = "coins", "scissors_paper_stone", "buttons_and_lights", "minimal_decay"
 NOISE, NOISE_SEEDS = 0.2, 5
@@ -111,12 +109,6 @@ def published(out, workers):
     summarise("published", run(common.reference() / "published", together(), out / "published-run", workers))
 
 
-def regenerated(out, workers):
-    data = iggp.Dataset(common.reference() / "published")
-    dataset = iggp.generate(list(map(data.source, data.games)), out / "published", workers=workers)
-    summarise("regenerated", run(dataset, together(), out / "regenerated-run", workers))
-
-
 def noise(out, workers):
     plan = {
         "games": NOISY,
@@ -131,10 +123,8 @@ def noise(out, workers):
 
 
 def fresh(out, workers):
-    """The games are taken seed by seed, so that a run which is stopped has as many of each level."""
     dataset = iggp.generate(iggp.suite("fresh"), out / "dataset", workers=workers)
-    for seed in range(1, FRESH_SEEDS + 1):
-        table = run(dataset, together(), out / "fresh", workers, games=f"fresh_*_{seed}")
+    table = run(dataset, together(), out / "fresh", workers)
     for level, rows in table.groupby("level"):
         summarise(f"level {level}", rows)
 
@@ -153,7 +143,7 @@ def ablations(out, workers):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    every = unseen, alone, popper, games, published, regenerated, noise, fresh, ablations
+    every = unseen, alone, popper, games, published, noise, fresh, ablations
     parts = {each.__name__: each for each in every}
     if len(sys.argv) < 3 or sys.argv[2] not in parts:
         sys.exit(__doc__)
