@@ -1,7 +1,7 @@
 """Every command and the main functions, on a small input and on one about ten times larger.
 
     export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
-    python benchmarks/commands.py                 # the table of docs/timings.md
+    python benchmarks/commands.py                 # the table of docs/results/timings.md
     python benchmarks/commands.py generate mdp.   # the rows whose names hold any of these texts
 
 It needs the `gym` extra and no outside data. The inputs are in `inputs.py`, and the baselines in `plain.py`.

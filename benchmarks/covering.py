@@ -32,7 +32,7 @@ from iggp.ilp.scoring.scores import vocabulary_of
 GAMES = 56
 MOST_ATOMS = 100_000
 MOST_GATES = 100_000  # of a game whose mutants are run, each of which has to be ground
-PUBLIC = Path(__file__).parents[1] / "docs/public-games.csv"
+PUBLIC = Path(__file__).parents[1] / "docs/results/public-games.csv"
 SECONDS = 10
 MUTANTS = 10  # of each game, of the kinds that the sampler aims at, and as many of others
 

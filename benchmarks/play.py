@@ -4,7 +4,7 @@ taskset -c 0 python benchmarks/play.py vector     # 1,024 games a step, beside p
 taskset -c 0 python benchmarks/play.py search     # nodes a second, beside OpenSpiel's MCTS; needs `iggp fetch`
 taskset -c 0 python benchmarks/play.py strength   # 200 games of connect four against that bot
 taskset -c 0 python benchmarks/play.py single     # one environment, beside OpenSpiel's and FrozenLake
-taskset -c 0 python benchmarks/play.py training   # the example of docs/environments.md
+taskset -c 0 python benchmarks/play.py training   # the example of docs/guides/environments.md
 """
 
 import random
