@@ -31,7 +31,12 @@ def evaluate(
     games: Games = None,
     targets: Targets = None,
     tasks: Tasks = None,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time limit of a task.")] = 600,
+    timeout: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS", help="The time limit of a task.", show_default="10 for builtin, else 600"
+        ),
+    ] = None,
     per_sub_target: Annotated[
         bool, typer.Option("--per-sub-target", help="Give that time to each sub-target, as the paper did.")
     ] = False,
@@ -118,6 +123,8 @@ def evaluate(
     for section in sections.sections(table):
         print(f"\n{section.title}:")
         print_table(*section.text)
+        if section.name == "paired":
+            print(section.explanation)
     for problem in summary.problems(table):
         print(f"warning: {problem}", file=sys.stderr)
     if unavailable := (

@@ -66,7 +66,10 @@ def _diagnose(learner: Learner, conditions: Conditions) -> Diagnosis:
     with tempfile.TemporaryDirectory(prefix="iggp-") as scratch:
         attempt, score = do_job(job, Material(task, task), conditions, Path(scratch))
     if score is None or attempt.status != Status.FINISHED:
-        detail = attempt.note or f"it was stopped at {conditions.timeout:g} s or {conditions.memory} MB"
+        detail = (
+            attempt.note
+            or f"it was stopped at {conditions.timeout_of(learner):g} s or {conditions.memory} MB"
+        )
         return Diagnosis(learner.name, attempt.status, False, detail, attempt.log)
     detail = f"{score.balanced_accuracy:.0%} on a tiny task; version: {version}"
     return Diagnosis(learner.name, attempt.status, True, detail, attempt.log)

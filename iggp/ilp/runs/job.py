@@ -35,8 +35,10 @@ _MEGABYTE = 1 << 20
 class Conditions(CheckedRecord):
     """What every job of a run is held to."""
 
-    timeout: float = 600
-    """Seconds by the clock for a task, or with `per_sub_target` for each of its sub-targets."""
+    timeout: float | None = None
+    """Seconds for a task, or with `per_sub_target` for each of its sub-targets. By default the built-in learner has
+    10 seconds of CPU time, and any other has 600 by the clock.
+    """
     memory: int = 4096
     """Megabytes for all of a learner's processes together."""
     per_sub_target: bool = False
@@ -51,7 +53,7 @@ class Conditions(CheckedRecord):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not (0 < self.timeout <= MAX_TIMEOUT and self.memory > 0):
+        if not ((self.timeout is None or 0 < self.timeout <= MAX_TIMEOUT) and self.memory > 0):
             raise InputError("the time and memory limits must be above 0, and the time at most a year")
         if self.split not in SPLITS:
             raise unknown("split", self.split, SPLITS)
@@ -59,6 +61,10 @@ class Conditions(CheckedRecord):
             raise InputError(
                 "--rounds gets its counterexamples from the comparison that --no-compare turns off"
             )
+
+    def timeout_of(self, learner: Learner) -> float:
+        """Return the time limit that `learner` is held to: the one that was given, or else its own default."""
+        return self.timeout or learner.default_timeout
 
 
 class Job(NamedTuple):
@@ -147,11 +153,12 @@ def do_job(
         The attempt, with any warnings in its log, and the score if there was a valid answer.
     """
     train, test, sampling = material.train, material.test, job.sampling
+    timeout = conditions.timeout_of(job.learner)
     problem = Problem(
         train=job.training_set(train.task),
         types=train.types,
         seed=sampling.seed,
-        seconds=conditions.timeout * (len(train.sub_targets) if conditions.per_sub_target else 1),
+        seconds=timeout * (len(train.sub_targets) if conditions.per_sub_target else 1),
         noise=sampling.noise if job.noise_told else 0.0,
         validate=material.validate and sampling.draw_validation(material.validate, len(train.task)),
     )
@@ -160,12 +167,12 @@ def do_job(
         problem=problem,
         test=unlabelled(test.task),
         memory=conditions.memory * _MEGABYTE,
-        sub_target_seconds=conditions.timeout,
+        sub_target_seconds=timeout,
         folder=folder,
         feedback=job.feedback,
         source=material.source if job.learner.reads_rules else None,
         other_tasks={name: sampling.draw(task) for name, task in material.others.items()},
-        task_seconds=math.inf if conditions.per_sub_target else conditions.timeout,
+        task_seconds=math.inf if conditions.per_sub_target else timeout,
     )
     with warnings.catch_warnings(record=True, action="always", category=GameWarning) as caught:
         try:

@@ -26,13 +26,17 @@ _SHARED = {
 
 def describe(sides: Sides, learners: list[Learner], plan: Plan) -> tuple[dict[str, Any], dict[str, str]]:
     """Return the record of a run, and what is missing for each learner that cannot start."""
-    limits = {"timeout": plan.timeout, "per_sub_target": plan.per_sub_target, "memory": plan.memory}
     described, missing = {}, {}
     for learner in learners:
         try:
             version = learner.version()
         except NotInstalledError as error:
             version, missing[learner.name] = None, error.message
+        limits = {
+            "timeout": plan.timeout_of(learner),
+            "per_sub_target": plan.per_sub_target,
+            "memory": plan.memory,
+        }
         settings = learner.settings() | (limits if learner.is_limited else {})
         described[learner.name] = {"version": version, **settings}
     versions = {name: metadata.version(name) for name in ("iggp", "clingo", "numpy")}

@@ -9,6 +9,8 @@ import psutil
 import pytest
 
 import iggp
+from iggp.ilp.learners.interface import Attempt
+from iggp.runtime.limits import Status
 
 TERMINAL = {"tasks": ["tictactoe_terminal"]}
 SCORES = ["learner", "game", "target", "seed", "status", "tp", "fn", "tn", "fp"]
@@ -260,3 +262,23 @@ def test_a_wrong_option_is_refused_before_the_run_starts(dataset, tmp_path, opti
     with pytest.raises(iggp.InputError, match=next(iter(options))):
         iggp.evaluate(dataset, "mean", tmp_path / "run", **options)
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(("timeout", "ours", "others"), [(None, 10, 600), (7, 7, 7)])
+def test_each_learner_gets_its_own_default_limit_and_the_run_records_it(
+    cli, stairs, tmp_path, monkeypatch, timeout, ours, others
+):
+    given = []
+
+    def attempt(self, assignment):
+        given.append((assignment.problem.seconds, assignment.sub_target_seconds, assignment.task_seconds))
+        return Attempt(Status.NO_PROGRAM)
+
+    learners = ["builtin", "other=shell:true"]
+    for learner in learners:
+        monkeypatch.setattr(type(iggp.learner(learner)), "attempt", attempt)
+    options = ["--target", "terminal", "--jobs", 1, *(["--timeout", timeout] if timeout else [])]
+    assert cli("evaluate", stairs, "--learner", *learners, "--out", tmp_path, *options)[0] == 0
+    assert given == [(ours,) * 3, (others,) * 3]
+    recorded = json.loads((tmp_path / "run.json").read_text())["learners"]
+    assert [each["timeout"] for each in recorded.values()] == [ours, others]

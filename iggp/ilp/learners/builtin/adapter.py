@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from gdl import LimitError
 from iggp.dataset.task import Task
@@ -31,6 +31,8 @@ class Builtin(Learner):
     """Whether it learns all of a game's tasks together, each within its own time limit, with shared helpers."""
     without: str = ""
     """The priors that are switched off, between commas."""
+
+    default_timeout: ClassVar[float] = 10.0
 
     @property
     def reads_other_tasks(self) -> bool:
