@@ -9,7 +9,7 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -79,7 +79,8 @@ def source(name: str | Path) -> Source:
     """Return a game's text, with its start states and any types.
 
     Args:
-        name: As for `game`. A name of the catalogue comes before a file so named, which is then `./name`.
+        name: As for `game`. A name of the catalogue comes before a file so named, which is then `./name`. A file's
+            game is named after the file, and `NAME=GAME` gives any game another name.
 
     Raises:
         InputError: If there is no such game or size, or a published game is not fetched.
@@ -93,6 +94,8 @@ def source(name: str | Path) -> Source:
             return _fresh_source(fresh.read_name(name))
         if name in suite("published"):
             return _published_source(name.removeprefix(published.PREFIX))
+        if (named := re.fullmatch(r"(\w[\w-]*)=(.+)", name)) and not Path(name).exists():
+            return replace(source(named[2]), name=named[1])
     path = Path(name)
     if path.is_dir() or not path.exists():
         raise _not_found(str(name))
@@ -137,6 +140,11 @@ def dataset_files(source: Source) -> dict[str, str]:
     return files
 
 
+def safe_name(name: str) -> str:
+    """Return the name of a file or a folder as a game's name, with `_` for each character that it may not have."""
+    return re.sub(r"^-|[^\w-]", "_", name)
+
+
 def _fresh_source(name: fresh.FreshName) -> Source:
     from iggp.catalogue.fresh.making import make  # which loads the engine
 
@@ -157,11 +165,10 @@ def _published_source(name: str) -> Source:
 
 def _file_source(path: Path, name: str, text: str, starts: tuple[str, ...]) -> Source:
     """The game in a file, with the types that are beside it or in `../types`."""
-    safe_name = re.sub(r"^-|[^\w-]", "_", name)
     for folder in path.parent, path.parent / ".." / "types":
         if (types := folder / f"{name}.typ").is_file():
-            return Source(safe_name, text, starts, read_text(types), str(path), str(types.resolve()))
-    return Source(safe_name, text, starts, origin=str(path))
+            return Source(safe_name(name), text, starts, read_text(types), str(path), str(types.resolve()))
+    return Source(safe_name(name), text, starts, origin=str(path))
 
 
 def _rule_files(folder: Path, name: str) -> list[Path]:

@@ -41,10 +41,10 @@ class DatasetWriter:
         present = list(filter(self._folder.owns, task_paths(game)))
         if record and present and changed - {"version"} and not self.overwrite:
             settings = ", ".join(f"{key} {value}" for key, value in record.settings.items())
-            how = "from other rules, types or matches"
-            if "settings" in changed:
-                how = f"with other settings ({settings})"
-            advice = "choose another folder, or pass --overwrite"
+            how, advice = f"with other settings ({settings})", "choose another folder, or pass --overwrite"
+            if "settings" not in changed:
+                how = "from other rules, types or matches"
+                advice += ". If this is another game, give it another name, as in NAME=FILE"
             raise InputError(f"{self.folder / present[0]} was made {how}: {advice}")
         self._folder.check([*task_paths(game), *filter(self._folder.owns, _source_paths(game))])
         if not record or (changed and (self.overwrite or changed != {"version"})):

@@ -1,7 +1,8 @@
 """From the arguments of `generate` to a job for each game."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -89,12 +90,25 @@ def _static_names(job: GameJob) -> set[str] | None:
 def _sources(games: Sequence[str | Path | Source]) -> list[Source]:
     """Each game's text, once. Raises unless they can share a dataset."""
     sources: dict[str, Source] = {}
-    for game in games:
-        source = game if isinstance(game, Source) else lookup.source(game)
+    for source in _named(games):
         name = source.name
         if not re.fullmatch(r"[\w-]+", name):
             raise InputError(f"a game's name may hold letters, digits, '_' and '-' only, unlike {name!r}")
         first = sources.setdefault(name.lower(), source)
         if lookup.dataset_files(first) != lookup.dataset_files(source):
-            raise InputError(f"{first.origin} and {source.origin} would both be named {name} in one dataset")
+            raise InputError(
+                f"{first.origin} and {source.origin} would both be named {name} in one dataset: "
+                "give one another name, as in NAME=FILE"
+            )
     return list(sources.values())
+
+
+def _named(games: Sequence[str | Path | Source]) -> Iterator[Source]:
+    """Each game's text. Files of one name that hold different games are named after their folders."""
+    sources = [game if isinstance(game, Source) else lookup.source(game) for game in games]
+    texts = Counter(name for name, _ in {(source.name.lower(), source.text) for source in sources})
+    for game, source in zip(games, sources, strict=True):
+        is_file = not isinstance(game, Source) and Path(game) == Path(source.origin) and Path(game).is_file()
+        if is_file and texts[source.name.lower()] > 1:
+            source = replace(source, name=lookup.safe_name(Path(source.origin).resolve().parent.name))
+        yield source

@@ -2,6 +2,7 @@ import hashlib
 import os
 import subprocess
 import sys
+import warnings
 
 import pytest
 
@@ -175,3 +176,20 @@ def test_rules_in_capitals_keep_the_atoms_of_their_given_types(counter, tmp_path
             map(str.lower, plain.read(*file).atoms)
         )
         assert loud.types("counter").atoms(file.target) == list(loud.read(*file).atoms)
+
+
+def test_files_of_one_name_take_their_folders_names_unless_they_are_given_others(tmp_path):
+    paths = [tmp_path / folder / "rules.gdl" for folder in ("one heap", "two")]
+    for heaps, path in enumerate(paths, 1):
+        path.parent.mkdir()
+        path.write_text(iggp.source(f"nim:heaps={heaps},largest=9").text)
+    options = {"sampler": "uniform", "episodes": 5, "workers": 1}
+    with warnings.catch_warnings(action="ignore"):  # of having so few states
+        assert iggp.generate([*paths, f"mine={paths[0]}"], tmp_path / "a", **options).games == [
+            "mine",
+            "one_heap",
+            "two",
+        ]
+        assert iggp.generate([paths[0], paths[0]], tmp_path / "b", **options).games == ["rules"]
+    with pytest.raises(iggp.InputError, match="another name, as in NAME=FILE"):
+        iggp.generate(paths[1], tmp_path / "b", **options)
