@@ -35,6 +35,7 @@ from .ilp.programs.translating.translation import to_gdl as to_gdl
 from .ilp.prompting.entries import prompts as prompts
 from .ilp.prompting.grading import Grade as Grade
 from .ilp.prompting.grading import grade as grade
+from .ilp.prompting.reply_files import grade_replies as grade_replies
 from .ilp.runs.diagnosis import doctor as doctor
 from .ilp.runs.evaluation import evaluate as evaluate
 from .ilp.runs.exporting import export as export

@@ -36,6 +36,7 @@ app.command()(score.score)
 app.command()(export.export)
 app.command()(evaluate.evaluate)
 app.command()(prompts.prompts)
+app.command()(prompts.grade)
 app.command()(doctor.doctor)
 app.command()(evaluate.report)
 

@@ -9,13 +9,15 @@ from typer import Argument, BadParameter, Option
 
 import iggp
 from iggp.cli.console import print_table, progress_bar
-from iggp.cli.options import Jobs, Scheduler, Seed
+from iggp.cli.options import Jobs, OverwriteFile, Scheduler, Seed, check_free
 
-_GAME = "A GDL file, a built-in game, or published/NAME."
+_GAME = "A file of rules, a built-in game, published/NAME or fresh:level=L,seed=S."
 
 
 def generate(
-    games: Annotated[list[str] | None, Argument(metavar="[GAME]...", help=_GAME)] = None,
+    games: Annotated[
+        list[str] | None, Argument(metavar="[GAME]...", help=f"{_GAME} NAME=GAME gives it another name.")
+    ] = None,
     suite: Annotated[
         str | None,
         Option(metavar="NAME", help="All the games of a suite: builtin, published, fresh or fresh:seed=N."),
@@ -130,7 +132,7 @@ def triples(
     ] = None,
     seed: Annotated[int, Option(min=0, help="The seed of that sample.")] = 0,
     statics: Annotated[bool, Option(help="Repeat the statics in every background.")] = True,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the --out file if it exists.")] = False,
+    overwrite: OverwriteFile = False,
 ) -> None:
     """Write a .dat file's examples as (background, positives, negatives)."""
     from iggp.runtime.files import atomic
@@ -138,8 +140,7 @@ def triples(
     format = format or ("parquet" if out and out.suffix.lower() == ".parquet" else "jsonl")
     if out is None and format == "parquet" and sys.stdout.isatty():
         raise BadParameter("Parquet is binary: give --out FILE, or redirect the output")
-    if out and out.exists() and not overwrite:
-        raise BadParameter(f"{out} exists: choose another file, or pass --overwrite")
+    check_free(out, overwrite)
     task = iggp.read(file)
     with atomic(out) if out else nullcontext(sys.stdout.buffer) as stream:
         iggp.write_triples(

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import iggp
-from iggp.cli.options import Seed
+from iggp.cli.options import OverwriteFile, Seed, check_free
 from iggp.runtime import files
 from iggp.runtime.errors import InputError
 
@@ -24,7 +24,7 @@ def learn(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the rules here, and print nothing.")
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace that file if it exists.")] = False,
+    overwrite: OverwriteFile = False,
     types: Annotated[
         Path | None,
         typer.Option(metavar="FILE.typ", help="The types of a task.", show_default="its dataset's"),
@@ -47,8 +47,7 @@ def learn(
     ] = None,
 ) -> None:
     """Learn a task's rules as Prolog, or all of a game's as GDL. A warning says if they do not fit the examples."""
-    if out and out.exists() and not (overwrite and out.is_file()):
-        raise InputError(f"{out} exists: choose another file" + ", or --overwrite it" * out.is_file())
+    check_free(out, overwrite)
     options: dict[str, Any] = {"timeout": timeout, "task_timeout": task_timeout, "seed": seed, "noise": noise}
     options["without"] = without or []
     if data.is_dir():

@@ -1,9 +1,12 @@
 """The options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 from typer.core import TyperCommand
+
+from iggp.runtime.errors import InputError
 
 Jobs = Annotated[
     int | None, Option("--jobs", min=1, help="Processes to use.", show_default="one for each core")
@@ -13,6 +16,13 @@ Scheduler = Annotated[
 ]
 Seed = Annotated[int, Option("--seed", min=0, help="The same seed gives the same results.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+OverwriteFile = Annotated[bool, Option("--overwrite", help="Replace the --out file if it exists.")]
+
+
+def check_free(out: Path | None, overwrite: bool) -> None:
+    """Raise an `InputError` if something is at `out`, unless it is a file and `overwrite` is given."""
+    if out and out.exists() and not (overwrite and out.is_file()):
+        raise InputError(f"{out} exists: choose another file" + ", or pass --overwrite" * out.is_file())
 
 
 class ListsCommand(TyperCommand):

@@ -24,6 +24,7 @@ COMMANDS = {
     "export": ("{inputs}/dataset --to popper --task nim_terminal", None),
     "evaluate": ("{inputs}/dataset --learner mean --task nim_terminal", None),
     "prompts": ("{inputs}/dataset --task nim_terminal", "out.jsonl"),
+    "grade": ("{inputs}/prompts.jsonl {inputs}/prompts.jsonl --field question", "results.csv"),
     "learn": ("{inputs}/dataset --game nim --timeout 0.1", "out.gdl"),
     "report": ("{inputs}/run", None),
     "mdp build": ("nim --opponent first", "out.npz"),
@@ -85,6 +86,8 @@ def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     iggp.generate("nim", folder / "dataset", **DATA)
     iggp.evaluate(folder / "dataset", "mean", folder / "run", workers=1)
+    (entry,) = iggp.prompts(folder / "dataset", selection=iggp.Selection(targets="terminal"))
+    files.write(folder / "prompts.jsonl", json.dumps(entry))
     iggp.mdp.save(random_mdp(0), folder / "maze.npz")
     batch = MDPFiles([folder / "maze.npz"], out=folder / "analyses", workers=1)
     batch.analyze()

@@ -6,5 +6,5 @@ that grading needs. The question has the *shown* examples, and the key also has 
 
 `pool` gathers examples, `choosing` orders them, `notation` writes them, `question` fits them in a budget, and
 `entries` adds the `key`. `replies` finds the answer among the `statements`, `credit` measures a wrong one, and
-`grading` joins the two with the scorer.
+`grading` joins the two with the scorer. `reply_files` grades a whole file of replies.
 """
