@@ -7,9 +7,11 @@ taskset -c 0 python benchmarks/play.py single     # one environment, beside Open
 taskset -c 0 python benchmarks/play.py training   # the example of docs/guides/environments.md
 """
 
+import contextlib
 import random
 import re
 import sys
+import tempfile
 import time
 import warnings
 from pathlib import Path
@@ -183,12 +185,11 @@ def single(steps=5000):
 
 
 def training():
-    text = (Path(__file__).parent.parent / "docs" / "environments.md").read_text()
-    (example,) = [
-        code for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL) if "MaskablePPO" in code
-    ]
+    text = (Path(__file__).parent.parent / "docs" / "guides" / "environments.md").read_text()
+    train, evaluate, *_ = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     started = time.process_time()
-    exec(example, {"iggp": iggp})
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):  # the example saves its model
+        exec(train + evaluate, {})
     print(f"{time.process_time() - started:.0f} CPU seconds")
 
 

@@ -75,6 +75,11 @@ def game(name: str | Path, engine: "gdl.Engine" = "auto", *, chance: bool = True
     return source(name).load(engine, chance=chance)
 
 
+def loaded(given: "gdl.Game | str | Path") -> "gdl.Game":
+    """Return a game as it is, or load the one that a name or a path stands for. The errors are those of `game`."""
+    return given if isinstance(given, gdl.Game) else game(given)
+
+
 def source(name: str | Path) -> Source:
     """Return a game's text, with its start states and any types.
 

@@ -13,7 +13,7 @@ from iggp.runtime.errors import InputError
 
 _Game = Annotated[str, Argument(help="A GDL file, a built-in game or published/<name>.")]
 _Chance = Annotated[bool, Option(help="Whether a role named 'random' moves at random, or is a player.")]
-_PLAYERS = "random, minimax, mcts, mcts:simulations=N, mcts:seconds=S, or python:FILE.py:FUNCTION"
+_PLAYERS = "random, minimax, mcts, mcts:simulations=N, mcts:seconds=S, or python:FILE.py:NAME"
 
 
 def match(
@@ -21,17 +21,28 @@ def match(
     player: Annotated[list[str], Option(metavar="P...", help=f"One for each role: {_PLAYERS}.")],
     games: Annotated[int, Option(min=1, help="How many games to play.")] = 100,
     max_steps: Annotated[int, Option(min=1, help="Stop a game after so many moves, as a draw.")] = 1000,
+    swap_roles: Annotated[
+        bool, Option(help="Whether the players take each role in turn, or keep the roles in their order.")
+    ] = True,
     record: Annotated[Path | None, Option(metavar="FILE.jsonl", help="A new file for the games.")] = None,
     chance: _Chance = True,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Play games between players, who take each side in turn, and give each one's share of the points."""
+    """Play games between players, and give each one's share of the points."""
     if record and record.exists():
         raise InputError(f"{record} exists: choose another name for the games")
     loaded = iggp.game(game, chance=chance)
     with progress_bar("Games") as progress:
-        result = iggp.match(loaded, player, games=games, seed=seed, max_steps=max_steps, progress=progress)
+        result = iggp.match(
+            loaded,
+            player,
+            games=games,
+            seed=seed,
+            max_steps=max_steps,
+            swap_roles=swap_roles,
+            progress=progress,
+        )
     if as_json:
         standings = [each._asdict() for each in result.standings]
         print(

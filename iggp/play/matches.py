@@ -33,6 +33,7 @@ class Episode:
         self.game, self.states = game, [start]
         self.moves: list[dict[Term, Term]] = []
         self.percepts: list[dict[Term, tuple[Term, ...]]] = []
+        self._choosers: list[set[Term]] = []  # with hidden information, who had a choice at each step
 
     @property
     def is_over(self) -> bool:
@@ -46,12 +47,14 @@ class Episode:
         history = tuple(
             (joint[role], seen[role]) for joint, seen in zip(self.moves, self.percepts, strict=True)
         )
-        return InformationState(self.game.legal(self.states[-1])[role], history)
+        had_choice = tuple(role in choosers for choosers in self._choosers)
+        return InformationState(self.game.legal(self.states[-1])[role], history, had_choice)
 
     def step(self, joint: dict[Term, Term]) -> None:
         """Make a joint move."""
         if self.game.has_percepts:
             self.percepts.append(self.game.percepts(self.states[-1], joint))
+            self._choosers.append({role for role, own in self.game.legal(self.states[-1]).items() if own[1:]})
         self.moves.append(joint)
         self.states.append(self.game.next(self.states[-1], joint))
 
@@ -140,9 +143,10 @@ def match(
     games: int = 100,
     seed: int = 0,
     max_steps: int = MAX_STEPS,
+    swap_roles: bool = True,
     progress: Progress | None = None,
 ) -> MatchResult:
-    """Play some games between players, who take each role in turn, and from each start state in turn.
+    """Play some games between players. If the game has several start states, they are used in turn.
 
     Args:
         game: A game, its name, or the path of its rules.
@@ -150,7 +154,12 @@ def match(
         games: How many games to play. A multiple of the number of players gives each every role equally often.
         seed: What decides the moves of chance, and of players that are given by name.
         max_steps: The most joint moves in one game.
+        swap_roles: Whether the players take each role in turn. If not, the first player always has the first role,
+            and so on.
         progress: A function that is told how many games are done, and out of how many.
+
+    Returns:
+        Each player's results, and a record of each game.
 
     Raises:
         InputError: If an option or the number of players is wrong, or a player may not play this game.
@@ -158,20 +167,21 @@ def match(
         LimitError: If the game is too large for a player.
     """
     checked("games", games, Count), checked("seed", seed, NonNegative), checked("max_steps", max_steps, Count)
-    game = game if isinstance(game, Game) else lookup.game(game)
+    game = lookup.loaded(game)
     roles, specs = deciding(game), [players] if isinstance(players, str) else list(players)
     if len(specs) != len(roles):
         raise InputError(
             f"give a player for each of {', '.join(roles)}: that is {len(roles)}, not {len(specs)}"
         )
     entrants = [player(spec, seed=seeds.seed_for(seed, "player", place)) for place, spec in enumerate(specs)]
-    chance, size = RandomPlayer("chance", seeds.seed_for(seed, "chance")), len(roles)
+    chance = RandomPlayer("chance", seeds.seed_for(seed, "chance"))
+    seatings = len(roles) if checked("swap_roles", swap_roles, bool) else 1
     records: dict[int, MatchRecord] = {}
-    for turn in range(size):
-        numbers, sides = range(turn, games, size), seated(game, entrants[turn:] + entrants[:turn], chance)
+    for turn in range(seatings):
+        numbers, sides = range(turn, games, seatings), seated(game, entrants[turn:] + entrants[:turn], chance)
         for first in range(0, len(numbers), _AT_A_TIME):
             batch = {
-                n: Episode(game, game.starts[n // size % len(game.starts)])
+                n: Episode(game, game.starts[n // seatings % len(game.starts)])
                 for n in numbers[first:][:_AT_A_TIME]
             }
             for _ in play_out(list(batch.values()), sides, max_steps):
@@ -181,15 +191,18 @@ def match(
                 number: episode.record(game.rulebook.name, sides) for number, episode in batch.items()
             }
     in_order = tuple(records[number] for number in range(games))
-    return MatchResult(_standings(in_order, roles, entrants), in_order)
+    return MatchResult(_standings(in_order, roles, entrants, seatings), in_order)
 
 
 def _standings(
-    records: Sequence[MatchRecord], roles: list[Term], players: list[Player]
+    records: Sequence[MatchRecord], roles: list[Term], players: list[Player], seatings: int
 ) -> tuple[Standing, ...]:
-    """Each player's results. In game g, the players have moved g places to the left."""
+    """Each player's results. In game g, the players have moved g mod `seatings` places to the left."""
     goals = np.array(
-        [np.roll([_goal(record, role) for role in roles], number) for number, record in enumerate(records)]
+        [
+            np.roll([_goal(record, role) for role in roles], number % seatings)
+            for number, record in enumerate(records)
+        ]
     )
     finished = np.array([[bool(record.finished)] for record in records])
     if len(roles) == 1:

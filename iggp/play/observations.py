@@ -1,11 +1,13 @@
 """What a role may observe of a game, as an array: all the facts, or with hidden information only what it knows."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gdl import Game, Term
+from iggp.play.players import InformationState
 from iggp.runtime.arrays import Bools, Ints
 from iggp.runtime.errors import InputError, unknown
 
@@ -37,6 +39,7 @@ class Observer:
         if view == "planes" and (game.has_percepts or not game.board):
             reason = "its state is hidden" if game.has_percepts else "its facts form no board"
             raise InputError(f"{game.rulebook.name} cannot be observed as planes, since {reason}")
+        self._moves, self._percepts = moves[role], percepts.get(role)
         seen, own = percepts[role].terms if percepts else (), moves[role].terms
         parts = {"sees": seen, "saw": seen, "chose": own, "did": own}
         remembered = tuple(Term(name, [term]) for name, terms in parts.items() for term in terms)
@@ -66,6 +69,19 @@ class Observer:
         if percepts is not None:
             self.memory[:, self._sees] |= percepts
             self.memory[:, self._saw] |= percepts
+
+    def recall(self, known: Sequence[InformationState]) -> NDArray[np.int8]:
+        """Return the observations of `count` information states, by remembering each history from its start."""
+        self.memory[:] = False
+        for step in range(max(len(each.history) for each in known)):
+            moved = np.array([step < len(each.history) for each in known])
+            chose, actions = np.zeros_like(moved), np.zeros(len(known), np.int64)
+            percepts: list[tuple[Term, ...]] = [()] * len(known)
+            for row in np.flatnonzero(moved).tolist():
+                move, percepts[row] = known[row].history[step]
+                chose[row], actions[row] = known[row].had_choice[step], self._moves[move]
+            self.remember(moved, chose, actions, self._percepts.holding(percepts) if self._percepts else None)
+        return self.memory.astype(np.int8)
 
     def observe(self, facts: Bools, games: Any = slice(None)) -> NDArray[np.int8]:
         """Return the observations of some games, by default all, given the `facts` of all, of shape (count, facts)."""

@@ -19,6 +19,8 @@ class InformationState(NamedTuple):
     """The role's legal moves now."""
     history: tuple[tuple[Term, tuple[Term, ...]], ...]
     """For each step so far, the role's own move and its percepts."""
+    had_choice: tuple[bool, ...] = ()
+    """For each step so far, whether the role had more than one legal move."""
 
 
 Situation = State | InformationState

@@ -26,9 +26,13 @@ def player(spec: PlayerSpec, *, seed: int = 0) -> Player:
 
     Args:
         spec: `random`, `minimax` or `mcts`, perhaps with settings, as in `mcts:seconds=0.05` or
-            `mcts:simulations=500,exploration=1`. Or a function of a game, a state and a role that returns a move,
-            which `python:FILE.py:NAME` or `python:MODULE:NAME` can also name. A `Player` is returned as it is.
+            `mcts:simulations=500,exploration=1`. Or a function of a game, a state and a role that returns a move.
+            Or a `Player`, which is returned as it is. `python:FILE.py:NAME` and `python:MODULE:NAME` name either of
+            the last two.
         seed: What decides its random choices.
+
+    Returns:
+        The player.
 
     Raises:
         InputError: If there is no such player, or a setting is wrong.
@@ -38,10 +42,16 @@ def player(spec: PlayerSpec, *, seed: int = 0) -> Player:
         return spec
     if callable(spec):
         return FunctionPlayer(spec, getattr(spec, "__name__", type(spec).__name__))
-    kind, _, rest = str(spec).partition(":")
+    if not isinstance(spec, str):
+        raise InputError(
+            f"a player is a name, a function or a Player, not a {type(spec).__name__}: "
+            "to play a trained model, pass it to as_player of its environment"
+        )
+    kind, _, rest = spec.partition(":")
     kind = kind.strip().lower()
     if kind == "python":
-        return FunctionPlayer(_function(rest), spec)
+        found = _load(rest)
+        return found if isinstance(found, Player) else FunctionPlayer(found, spec)
     if kind not in PLAYERS:
         raise unknown("player", spec, [*PLAYERS, "python:FILE.py:NAME"])
     settings = dict(map(_setting, rest.split(","))) if rest.strip() else {}
@@ -62,12 +72,12 @@ def _setting(text: str) -> tuple[str, float]:
         ) from None
 
 
-def _function(name: str) -> Any:
-    """The function that `FILE.py:NAME` or `MODULE:NAME` names."""
+def _load(name: str) -> Any:
+    """The function or the `Player` that `FILE.py:NAME` or `MODULE:NAME` names."""
     try:
         found = plugins.load(name)
     except (ImportError, AttributeError, OSError, ValueError) as error:
         raise InputError(f"cannot find the player python:{name}: {error}") from None
-    if not callable(found):
-        raise InputError(f"the player python:{name} is not a function")
+    if not (callable(found) or isinstance(found, Player)):
+        raise InputError(f"the player python:{name} is not a function or a Player")
     return found

@@ -56,7 +56,7 @@ def play_at_terminal(
     Raises:
         InputError: If the role or the opponent is unknown, or the opponent may not play this game.
     """
-    game = game if isinstance(game, Game) else lookup.game(game)
+    game = lookup.loaded(game)
     own, can_search = agent(game, role), game.engine == "circuit" and not game.has_percepts
     other = player(opponent or (_OPPONENT if can_search else "random"), seed=seed)
     other.check(game)

@@ -21,6 +21,13 @@ def test_players_take_each_side_in_turn():
     assert result.standings[0][-2:] == pytest.approx(tuple(binomtest(3, 7).proportion_ci(method="wilson")))
 
 
+def test_players_can_keep_their_roles():
+    game = gdl.loads(FIRST_WINS + "(goal p 30) (goal q 100) (goal r 0)")
+    result = iggp.match(game, ["random", "mcts", "minimax"], games=4, swap_roles=False)
+    assert {tuple(record.players) for record in result.records} == {("random", "mcts", "minimax")}
+    assert [(each.wins, each.mean_goal) for each in result.standings] == [(0, 30), (4, 100), (0, 0)]
+
+
 def test_a_game_that_is_stopped_is_a_draw():
     result = iggp.match("tictactoe", ["random", "random"], games=4, max_steps=2)
     assert result.unfinished == 4 and [each.draws for each in result.standings] == [4, 4]

@@ -75,7 +75,7 @@ def build(
         PlayError: If play can reach a state with no legal move, or end without exactly one goal value.
         LimitError: If the game has too many states, or needs more memory than is free.
     """
-    game = game if isinstance(game, gdl.Game) else lookup.game(game)
+    game = lookup.loaded(game)
     role = roles.agent(game, None if role is None else game.term(role))
     options.checked("seed", seed, int)
     opponents.find_opponent(game, opponent, seed)  # before the slow search

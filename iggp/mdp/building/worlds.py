@@ -14,11 +14,13 @@ from iggp.mdp.building.dynamics import list_outcomes, reach
 from iggp.mdp.building.opponents import Opposition, Strategy, opposing, uniform
 from iggp.play.minimax.joint_moves import JointMoves
 from iggp.play.players import InformationState, Player
-from iggp.runtime.arrays import Bytes, Floats, Ints
+from iggp.runtime.arrays import Bools, Bytes, Floats, Ints
 from iggp.runtime.errors import InputError
 from iggp.runtime.graphs import topological_order
 
-_History: TypeAlias = tuple[tuple[Term, tuple[Term, ...]], ...]
+_Event: TypeAlias = tuple[Term, tuple[Term, ...], bool]
+"""A role's move and percepts in one step, and whether it had a choice."""
+_History: TypeAlias = tuple[_Event, ...]
 
 _GAMES_AT_ONCE = 4096
 _BYTES_A_LINK = 400  # with its world and the opponents' histories
@@ -77,7 +79,10 @@ def _against_player(opposition: Opposition, player: Player, start: int, limit: i
             replies = _replies(graph, player, place, [(state, pasts[index]) for state, pasts in layer])
             is_played = graph.moves[edges, place] == replies[sources]
             sources, edges = sources[is_played], edges[is_played]
-        events = zip(*(_events(graph, place, edges) for place in places), strict=True)
+        events = zip(
+            *(_events(graph, place, edges, joint.counts[here[sources], place] > 1) for place in places),
+            strict=True,
+        )
         found: dict[tuple[int, tuple[_History, ...]], int] = {}
         for source, state, latest in zip(
             sources.tolist(), graph.targets[edges].tolist(), events, strict=True
@@ -141,20 +146,25 @@ def _replies(graph: Graph, player: Player, place: int, worlds: list[tuple[int, _
         )
         for state in {state for state, _ in worlds}
     }
-    known = [InformationState(legal[state], history) for state, history in worlds]
+    known = [
+        InformationState(legal[state], tuple(step[:2] for step in past), tuple(step[2] for step in past))
+        for state, past in worlds
+    ]
     asked = [each for each in dict.fromkeys(known) if each.legal]
     numbers = {move: number for number, move in enumerate(actions)}
     answers = dict(zip(asked, map(numbers.__getitem__, player.moves(graph.game, asked, role)), strict=True))
     return np.array([answers.get(each, -1) for each in known])
 
 
-def _events(graph: Graph, place: int, edges: Ints) -> list[tuple[Term, tuple[Term, ...]]]:
-    """The move and the percepts of the role in a `place`, on each of some edges."""
+def _events(graph: Graph, place: int, edges: Ints, had_choice: Bools) -> list[_Event]:
+    """What happens to the role in a `place` on each of some edges."""
     percepts, seen = (
         graph.game.reasoner.numbering.percepts.get(graph.roles[place]),
         percepts_on(graph, place, edges),
     )
     return [
-        (graph.actions[place][move], percepts.held(np.unpackbits(row)) if percepts else ())
-        for move, row in zip(graph.moves[edges, place].tolist(), seen, strict=True)
+        (graph.actions[place][move], percepts.held(np.unpackbits(row)) if percepts else (), chose)
+        for move, row, chose in zip(
+            graph.moves[edges, place].tolist(), seen, had_choice.tolist(), strict=True
+        )
     ]

@@ -8,12 +8,15 @@ It plays the rules, so the game need not be small. Action i of a role is `env.mo
 for a move that is its only one. Its reward is its goal value, paid at the end.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from gdl import Game, PlayError, Term
+from iggp.catalogue import lookup
+from iggp.mdp.envs.policy_player import Encoding, Policy, PolicyPlayer
 from iggp.play.observations import Observer
 from iggp.play.players import Player
 from iggp.play.registry import PlayerSpec, player
@@ -39,7 +42,7 @@ class GameVectorEnv(gymnasium.vector.VectorEnv):
     which, and the other two are padded with zeros to the widest of them.
 
     Args:
-        game: The game.
+        game: A game, its name, or the path of its rules.
         num_envs: The number of games.
         role: The agent's role, or several, which the games take in turn. By default it is the first that is not
             chance, and in self-play all of them.
@@ -61,7 +64,7 @@ class GameVectorEnv(gymnasium.vector.VectorEnv):
 
     def __init__(
         self,
-        game: Game,
+        game: Game | str | Path,
         num_envs: int,
         *,
         role: str | Sequence[str] | None = None,
@@ -71,6 +74,7 @@ class GameVectorEnv(gymnasium.vector.VectorEnv):
         render_mode: str | None = None,
     ) -> None:
         checked("num_envs", num_envs, Count), checked("render_mode", render_mode, Literal["ansi", None])
+        game = lookup.loaded(game)
         self.game, self.num_envs, self.render_mode = game, num_envs, render_mode
         self._games, players = game.vector(num_envs, max_steps=max_steps), deciding(game)
         self.opponent, self._is_ours = (
@@ -79,7 +83,7 @@ class GameVectorEnv(gymnasium.vector.VectorEnv):
         )
         if self.opponent and len(players) > 1:
             self.opponent.check(game)
-        self.policy: Callable[[dict[str, Any]], Any] | None = None
+        self.policy: Policy | None = None
         """In self-play, the function from a batch of observations to their actions that plays the other roles."""
         names = [role] if isinstance(role, str) else role or players[: 1 if self.opponent else None]
         self.roles = [agent(game, name) for name in names]
@@ -90,22 +94,18 @@ class GameVectorEnv(gymnasium.vector.VectorEnv):
         self.facts, self.moves = self._games.facts, self._games.moves
         self.features = {each: observer.features for each, observer in self._observers.items()}
         """For each role, what each entry of a flat observation says. These are `facts`, unless the state is hidden."""
-        widths = {
-            "observation": max(observer.shape for observer in self._observers.values()),
-            "action_mask": (max(len(self.moves[each]) for each in self._shown),),
-        }
-        self._shapes = widths | ({"role": (len(self._shown),)} if len(self._shown) > 1 else {})
+        self._encoding = Encoding(game, self._shown, observe)
         spaces = gymnasium.spaces
         self.single_observation_space = spaces.Dict(
             {
                 key: spaces.MultiBinary(shape if len(shape) > 1 else shape[0])
-                for key, shape in self._shapes.items()
+                for key, shape in self._encoding.shapes.items()
             }
         )
-        self.single_action_space = spaces.Discrete(*self._shapes["action_mask"])
+        self.single_action_space = spaces.Discrete(*self._encoding.shapes["action_mask"])
         self.observation_space = gymnasium.vector.utils.batch_space(self.single_observation_space, num_envs)
         self.action_space = gymnasium.vector.utils.batch_space(self.single_action_space, num_envs)
-        self._endings, self._is_under_way = _Endings(num_envs, self._shapes), False
+        self._endings, self._is_under_way = _Endings(num_envs, self._encoding), False
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
         """Start every game again, or only those that `options["reset_mask"]` marks, and observe them all."""
@@ -155,6 +155,24 @@ class GameVectorEnv(gymnasium.vector.VectorEnv):
             if self.render_mode
             else None
         )
+
+    def as_player(self, policy: Policy, *, name: str = "agent") -> Player:
+        """Make a player of a policy that was trained in an environment with the same game and options.
+
+        Args:
+            policy: A function from a batch of n observations to their actions, which are integers of shape (n,).
+            name: What results call the player.
+
+        Returns:
+            A player for matches, or to be an opponent. It plays only the roles that this environment observes, and
+            raises `InputError` in any other role or game, and `PlayError` if the policy chooses an illegal action.
+
+        Raises:
+            InputError: If `policy` is not a function.
+        """
+        if not callable(policy):
+            raise InputError(f"the policy must be a function of observations, not a {type(policy).__name__}")
+        return PolicyPlayer(policy, self._encoding, name)
 
     def _pass(self, games: Bools) -> None:
         """Play on in some games while the agent has only one move. One that ends waits to be reported."""
@@ -207,14 +225,12 @@ class GameVectorEnv(gymnasium.vector.VectorEnv):
     ) -> dict[str, Any]:
         """What the roles in some `places`, by default the agent's, observe of some games, given the `facts` of all."""
         indices, owners = np.arange(self.num_envs)[games], (self._places if places is None else places)[games]
-        seen = {key: np.zeros((len(indices), *shape), np.int8) for key, shape in self._shapes.items()}
-        for number, (role, observer) in enumerate(self._observers.items()):
+        batch = self._encoding.blank(len(indices))
+        for role, observer in self._observers.items():
             rows = np.flatnonzero(owners == self.game.roles.index(role))
-            seen["observation"][rows, : observer.shape[0]] = observer.observe(facts, indices[rows])
-            seen["action_mask"][rows, : len(self.moves[role])] = self._now.legal[role][indices[rows]]
-            if "role" in seen:
-                seen["role"][rows, number] = 1
-        return seen
+            seen, legal = observer.observe(facts, indices[rows]), self._now.legal[role][indices[rows]]
+            self._encoding.fill(batch, rows, role, seen, legal)
+        return batch
 
 
 class _Endings:
@@ -223,10 +239,10 @@ class _Endings:
     A game can end before the agent has had a choice. It is then reported by the next step, whose action it ignores.
     """
 
-    def __init__(self, count: int, shapes: dict[str, tuple[int, ...]]) -> None:
+    def __init__(self, count: int, encoding: Encoding) -> None:
         self.is_waiting, self._terminated = np.zeros((2, count), np.bool_)
         self._rewards = np.zeros(count)
-        self._last = {key: np.zeros((count, *shape), np.int8) for key, shape in shapes.items()}
+        self._last = encoding.blank(count)
 
     def add(self, games: Bools, rewards: Any, terminated: Bools, last: dict[str, Any]) -> None:
         self.is_waiting[games], self._rewards[games], self._terminated[games] = True, rewards, terminated

@@ -1,13 +1,16 @@
 """A game as a vector environment of stable-baselines3, with the action masks that sb3-contrib's `MaskablePPO` needs."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gdl import Game
 from iggp.mdp.envs.game_vector import GameVectorEnv
+from iggp.mdp.envs.policy_player import Policy
+from iggp.play.players import Player
 from iggp.runtime.arrays import Bools
-from iggp.runtime.errors import require
+from iggp.runtime.errors import InputError, require
 from iggp.runtime.options import checks_options
 
 if TYPE_CHECKING:
@@ -19,14 +22,54 @@ else:
 class GameVecEnv(vec_env.VecEnv):
     """A `GameVectorEnv` in the interface of stable-baselines3. The arguments and errors are the same."""
 
-    def __init__(self, game: Game, num_envs: int, **options: Any) -> None:
+    def __init__(self, game: Game | str | Path, num_envs: int, **options: Any) -> None:
         self.env = checks_options(GameVectorEnv)(game, num_envs, **options)
         """The Gymnasium environment that does the work."""
         super().__init__(num_envs, self.env.single_observation_space, self.env.single_action_space)
 
     def play_against(self, model: Any) -> None:
-        """In self-play, let a maskable model play the other roles: the one that is learning, or an earlier copy."""
-        self.env.policy = lambda seen: model.predict(seen, action_masks=seen["action_mask"])[0]
+        """In self-play, let a model play the other roles. It draws its moves from its probabilities.
+
+        Args:
+            model: A maskable model of sb3-contrib, such as the one that is learning or an earlier copy of it.
+
+        Raises:
+            InputError: If the model was made for other observations.
+        """
+        self.env.policy = self._policy(model, deterministic=False)
+
+    def as_player(self, model: Any, *, deterministic: bool = True, name: str = "agent") -> Player:
+        """Make a player of a model that was trained in an environment with the same game and options.
+
+        Args:
+            model: A maskable model of sb3-contrib, such as `MaskablePPO`.
+            deterministic: Whether it takes its likeliest move. If not, it draws moves with PyTorch's random
+                generator, which `torch.manual_seed` seeds.
+            name: What results call the player.
+
+        Returns:
+            A player for matches, or to be an opponent. It plays only the roles that this environment observes.
+
+        Raises:
+            InputError: If the model was made for other observations.
+        """
+        player = self.env.as_player(self._policy(model, deterministic=deterministic), name=name)
+        player.is_repeatable = deterministic
+        return player
+
+    def _policy(self, model: Any, *, deterministic: bool) -> Policy:
+        if not hasattr(model, "predict"):
+            raise InputError(
+                f"expected a model, such as MaskablePPO.load returns, not a {type(model).__name__}"
+            )
+        if (space := getattr(model, "observation_space", self.observation_space)) != self.observation_space:
+            raise InputError(
+                f"the model observes {space}, but this environment gives {self.observation_space}: make it with "
+                "the game, role and observe that the model was trained with, and opponent='self' after self-play"
+            )
+        return lambda seen: model.predict(
+            seen, action_masks=seen["action_mask"], deterministic=deterministic
+        )[0]
 
     def reset(self) -> dict[str, Any]:
         """Start every game again, with any seed that `seed` was given, and return the observations."""

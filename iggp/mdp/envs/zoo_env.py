@@ -13,12 +13,14 @@ its move uniformly at each step.
 
 from copy import deepcopy
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 import gdl
 from gdl import PlayError
+from iggp.catalogue import lookup
 from iggp.play.observations import Observer
 from iggp.play.roles import deciding
 from iggp.runtime.errors import require
@@ -39,7 +41,7 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
     """A game in PettingZoo's parallel API. One with several start states draws one at each reset.
 
     Args:
-        game: The game.
+        game: A game, its name, or the path of its rules.
         max_steps: The number of steps after which a game is truncated, or None for no limit.
         observe: "facts", or "planes" for a game whose facts form a board.
         render_mode: "ansi" or None.
@@ -51,7 +53,7 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
 
     def __init__(
         self,
-        game: gdl.Game,
+        game: gdl.Game | str | Path,
         *,
         max_steps: int | None = None,
         observe: str = "facts",
@@ -59,6 +61,7 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
     ) -> None:
         checked("max_steps", max_steps, Count | None)
         checked("render_mode", render_mode, Literal["ansi", None])
+        game = lookup.loaded(game)
         self.game, self.max_steps, self.render_mode = game, max_steps, render_mode
         self.metadata = {"name": "gdl_v0", "render_modes": ["ansi"], "is_parallelizable": True}
         self._facts, moves, self._percepts = game.reasoner.numbering

@@ -53,11 +53,15 @@ def advance(game, role, move, worlds, opponent):
     for chance, state, pasts in worlds:
         options = game.legal(state) | {role: [move]}
         for other in set(game.roles) - {role, game.chance} if opponent else ():
-            options[other] = [opponent(game, InformationState(options[other], pasts[other]), other)]
+            history, had_choice = tuple(zip(*pasts[other], strict=True)) or ((), ())
+            options[other] = [opponent(game, InformationState(options[other], history, had_choice), other)]
         joints = [dict(zip(game.roles, each, strict=True)) for each in itertools.product(*options.values())]
         for joint in joints:
             after, seen = game.next(state, joint), game.percepts(state, joint)
-            histories = {each: (*pasts[each], (joint[each], seen[each])) for each in game.roles}
+            histories = {
+                each: (*pasts[each], ((joint[each], seen[each]), len(legal) > 1))
+                for each, legal in game.legal(state).items()
+            }
             news = game.goals(after)[role] if game.is_terminal(after) else game.legal(after)[role]
             groups[seen[role], news].append((chance / len(joints), after, histories))
     return groups
