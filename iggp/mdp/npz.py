@@ -141,8 +141,12 @@ def _write_converted(file: IO[bytes], array: NDArray[Any], dtype: np.dtype[Any])
 
 
 def load_policy(path: str | Path) -> NDArray[Any]:
-    """Read the exploration policy at `path`, of shape (T, S + 1, A). Raises `InputError` if it is damaged."""
+    """Read the exploration policy at `path`. Raises `InputError` if it is damaged, or not a `.npy` file."""
     with naming(path, _DAMAGE), Path(path).open("rb") as file:
+        if not file.peek().startswith(np.lib.format.MAGIC_PREFIX):
+            raise InputError(
+                "not a .npy file: write the policy with numpy.save, or convert a trained one with `iggp mdp policy`"
+            )
         return np.lib.format.read_array(file)
 
 

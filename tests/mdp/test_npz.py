@@ -87,3 +87,9 @@ def test_a_file_from_before_formats_had_versions_opens_whole(reference, tmp_path
     assert npz.is_ours(path) and load(path).source.opponent is None
     with np.load(path) as old, np.load(tmp_path / "again.npz") as new:
         np.testing.assert_equal(dict(new), dict(old) | {"format_version": 1})
+
+
+def test_an_exploration_policy_must_be_a_single_array(tmp_path):
+    np.savez(tmp_path / "policy.npz", np.ones((1, 2, 1)))
+    with pytest.raises(InputError, match=r"policy\.npz: not a \.npy file"):
+        npz.load_policy(tmp_path / "policy.npz")

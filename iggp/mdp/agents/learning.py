@@ -103,7 +103,7 @@ def learn(
         mdp: An MDP with a horizon.
         learner: A name in `iggp.mdp.registry.LEARNERS`.
         effort: The budget and the other settings, by default `Effort()`.
-        policy: An exploration policy of shape (T, S + 1, A), for a learner that can use one.
+        policy: An exploration policy as `analyze` takes it, for a learner that can use one.
 
     Returns:
         The runs of each setting that the learner tried.

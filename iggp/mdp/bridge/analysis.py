@@ -213,7 +213,8 @@ def analyze(mdp: MDP | str | Path, policy: ArrayLike | None = None, *, max_k: in
 
     Args:
         mdp: An MDP with a horizon, or the path of its file.
-        policy: An exploration policy of shape (T, S + 1, A). By default the legal actions are equally likely.
+        policy: An exploration policy of shape (T, S + 1, A), (T, S, A) or (S, A). By default the legal actions are
+            equally likely.
         max_k: The longest lookahead to try for the effective horizon. By default A^k runs up to 1,000.
 
     Returns:

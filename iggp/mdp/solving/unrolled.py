@@ -59,8 +59,8 @@ def unroll(mdp: MDP, policy: ArrayLike | None = None) -> Unrolled:
 
     Args:
         mdp: An MDP with a horizon.
-        policy: An exploration policy in BRIDGE's layout, of shape (T, S + 1, A) with the last state unused. By
-            default the legal actions are equally likely.
+        policy: An exploration policy in BRIDGE's layout, of shape (T, S + 1, A) with the last state unused, or of
+            shape (T, S, A) or (S, A). By default the legal actions are equally likely.
 
     Returns:
         The nodes that some policy can reach from the start.
@@ -85,9 +85,14 @@ def unroll(mdp: MDP, policy: ArrayLike | None = None) -> Unrolled:
 
 
 def _by_node(mdp: MDP, policy: ArrayLike, layers: Ints, states: Ints) -> Floats:
-    shape = mdp.steps, mdp.num_states + 1, mdp.num_actions
+    table, shape = mdp.legal.shape, np.shape(policy)
+    shapes = (mdp.steps, mdp.num_states + 1, mdp.num_actions), (mdp.steps, *table), table
+    if shape not in shapes:
+        wanted = " or ".join(map(str, shapes))
+        raise InputError(f"the exploration policy has shape {shape}, but must have shape {wanted}")
     steps = np.repeat(np.arange(len(layers) - 1), np.diff(layers))
-    weights = arrays.distributions("the exploration policy", policy, shape)[steps, states]
+    checked = arrays.distributions("the exploration policy", policy, shape)
+    weights = checked[states] if shape == table else checked[steps, states]
     if weights[~mdp.legal[states]].any():
         raise InputError("the exploration policy gives weight to an action that is only a copy")
     return weights

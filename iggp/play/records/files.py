@@ -97,6 +97,10 @@ def _xml_transcripts(content: bytes, path: str | PathLike[str]) -> list[tuple[st
 
 def _json_transcripts(content: bytes, path: str | PathLike[str]) -> Iterator[tuple[str, Transcript]]:
     for origin, value in _json_values(content, path):
+        if isinstance(
+            value, dict
+        ):  # a table, such as one of pandas, writes null for a field that a row lacks
+            value = {name: field for name, field in value.items() if field is not None}
         version = value.get("format") if isinstance(value, dict) else None
         if isinstance(version, int) and version > FORMAT:
             raise InputError(

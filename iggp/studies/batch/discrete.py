@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy, huber_loss
 from iggp.runtime import arrays
 from iggp.runtime.errors import InputError
 from iggp.runtime.options import Count, Discount, NonNegative, checked
-from iggp.studies.batch.transitions import Batch
+from iggp.studies.batch.transitions import Batch, indices
 from iggp.studies.deep.core import (
     DISCOUNT,
     Array,
@@ -139,7 +139,7 @@ class DiscreteBCQ(Storable):
         rewards, terminals = batch.outcomes()
         before = self._rows("states", batch.states, len(rewards))
         after = self._rows("next_states", batch.next_states, len(rewards))
-        actions = arrays.integers("actions", batch.actions, rewards.shape, range(self.actions))
+        actions = indices("actions", batch.actions, len(rewards), range(self.actions))
         legal = self._describe(before)[1]
         if legal is not None and not (allowed := legal.numpy()[np.arange(len(actions)), actions]).all():
             raise InputError(f"row {allowed.argmin()}: action {actions[allowed.argmin()]} is not legal")

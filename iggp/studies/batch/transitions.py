@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from iggp.mdp import END
@@ -39,18 +40,22 @@ class Batch(NamedTuple):
 
         Args:
             steps: For each transition, the state, the action, the reward, the next state, and whether the episode
-                ended.
+                ended. A pandas table with those five columns, in that order, will do too.
 
         Returns:
             The batch.
 
         Raises:
-            InputError: If there are no transitions.
+            InputError: If there are no transitions, or one does not have five parts.
         """
-        columns = list(zip(*steps, strict=True))
-        if not columns:
+        rows = list(steps.itertuples(index=False) if isinstance(steps, pd.DataFrame) else steps)
+        if not rows:
             raise InputError("a batch needs at least one transition")
-        return cls(*map(np.array, columns))
+        for number, row in enumerate(rows):
+            if len(row) != len(cls._fields):
+                parts = "a state, an action, a reward, a next state and whether the episode terminated"
+                raise InputError(f"row {number} has {len(row)} parts, but a transition has five: {parts}")
+        return cls(*map(np.array, zip(*rows, strict=True)))
 
     def first(self, count: int) -> "Batch":
         """Return the batch of the first `count` transitions."""
@@ -63,10 +68,13 @@ class Batch(NamedTuple):
         """
         rewards, terminals = self.outcomes()
         shape, (states, actions) = rewards.shape, legal.shape
-        next_states = arrays.integers("next_states", self.next_states, shape, range(END, states))
+        following = _column(self.next_states)
+        if following.shape == shape and following.dtype.kind in "fO":  # an ended step may have NaN or None
+            following = np.array(np.where(terminals, END, following).tolist())
+        next_states = indices("next_states", following, len(rewards), range(END, states))
         batch = Batch(
-            arrays.integers("states", self.states, shape, range(states)),
-            arrays.integers("actions", self.actions, shape, range(actions)),
+            indices("states", self.states, len(rewards), range(states)),
+            indices("actions", self.actions, len(rewards), range(actions)),
             rewards,
             np.where(terminals, END, next_states),
             terminals | (next_states == END),
@@ -85,9 +93,8 @@ class Batch(NamedTuple):
         shape = np.shape(self.rewards)[:1]
         if shape in [(), (0,)]:
             raise InputError("a batch needs at least one transition")
-        return arrays.reals("rewards", self.rewards, shape), arrays.reals(
-            "terminals", self.terminals, shape
-        ) != 0
+        rewards = arrays.reals("rewards", _column(self.rewards), shape)
+        return rewards, arrays.reals("terminals", _column(self.terminals), shape) != 0
 
     def seen(self, legal: Bools) -> Bools:
         """Return which pairs the batch holds, with the shape (S, A) of `legal`."""
@@ -105,3 +112,20 @@ class Batch(NamedTuple):
     def coherent(self) -> bool:
         """Whether every state of a table that the batch leads to is also one that it acts in."""
         return not len(self.dead_ends)
+
+
+def indices(name: str, values: Any, count: int, allowed: range) -> Ints:
+    """Return a batch's column of states or actions as `count` integers. They may be stored as whole floats.
+
+    Raises an `InputError` about `name` unless they are whole numbers in the `allowed` range.
+    """
+    column = _column(values)
+    if column.dtype.kind == "f" and ((column == column.round()) & (np.abs(column) < 2**31)).all():
+        column = column.astype(np.int64)
+    return arrays.integers(name, column, (count,), allowed)
+
+
+def _column(values: Any) -> NDArray[Any]:
+    """The values with shape (N,) in place of (N, 1), which is how replay buffers often store them."""
+    array = np.asarray(values)
+    return array[:, 0] if array.shape[1:] == (1,) else array

@@ -14,6 +14,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ from iggp.studies.study import write_csv
 COLUMNS = "pair", "segment", "step", "state", "action", "label"
 _SIDES = "first", "second"
 _MAX_CELLS = 100_000_000  # steps in all, once each segment is padded to the length of the longest
+_HEADER_WITHIN = 100  # lines from the top
 _MISSING = {"", "na", "nan", "n/a", "#n/a", "<na>", "null", "none"}  # as R, pandas and spreadsheets write it
 _NAMES = "state", "action"  # the columns in which such a word is a name like any other
 _FORMULA_GUARD = re.compile(r"^'(?=[-+=@])")
@@ -187,7 +189,7 @@ def _steps(path: str) -> Iterator[tuple[int, list[str]]]:
     header = [name.lower() for name in next(rows, (0, []))[1]]
     if any(header.count(name) != 1 for name in COLUMNS):
         found = ",".join(header)[:80]
-        raise InputError(f"{path}: the first row must name {','.join(COLUMNS)}, once each, but has {found!r}")
+        raise InputError(f"{path}: the header must name {','.join(COLUMNS)}, once each, but has {found!r}")
     places = [header.index(name) for name in COLUMNS]
     for line, row in rows:
         if any(row[len(header) :]):
@@ -203,17 +205,28 @@ def _value(column: str, cell: str) -> str:
 
 
 def _rows(path: str) -> Iterator[tuple[int, list[str]]]:
-    """Yield the rows that are not blank, with their line numbers. Commas, semicolons or tabs divide the cells."""
+    """Yield the rows that are not blank, from the header on, with their line numbers."""
     try:
         with Path(path).open(encoding="utf-8-sig", newline="") as file:
             lines = file.readlines()
-        delimiter = max(",;\t", key=next(filter(str.strip, lines), "").count)
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        skipped, delimiter = _find_header(lines)
+        reader = csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True, strict=True)
         for row in reader:
             if any(cells := [" ".join(cell.split()) for cell in row]):
-                yield reader.line_num, cells
+                yield skipped + reader.line_num, cells
     except (UnicodeDecodeError, csv.Error) as error:
         raise InputError(f"{path} is not a CSV file in UTF-8: {error}") from error
+
+
+def _find_header(lines: list[str]) -> tuple[int, str]:
+    """Return how many lines, such as a title, come before the one that names the most columns, and its delimiter."""
+
+    def named(place: int, delimiter: str) -> int:
+        cells = {cell.strip().strip('"').strip().lower() for cell in lines[place].split(delimiter)}
+        return len(cells.intersection(COLUMNS))
+
+    choices = product(range(min(len(lines), _HEADER_WITHIN)), ",;\t")
+    return max(choices, key=lambda choice: named(*choice), default=(0, ","))
 
 
 def _probability(text: str) -> float:

@@ -129,7 +129,15 @@ def test_what_cannot_be_analysed_is_refused():
         analyze(MDP([[0]], [[1]]))
     with pytest.raises(InputError, match="need a deterministic MDP"):
         analyze(random_mdp(0, outcomes=2)).rollouts(1)
-    with pytest.raises(InputError, match=r"policy has shape \(4, 7, 3\), but must have shape \(4, 8, 3\)"):
-        analyze(random_mdp(0), np.full((4, 7, 3), 1 / 3))
+    with pytest.raises(InputError, match=r"policy has shape \(4, 6, 3\), but must have shape \(4, 8, 3\)"):
+        analyze(random_mdp(0), np.full((4, 6, 3), 1 / 3))
     with pytest.raises(InputError, match="k is 30"):
         analyze(random_mdp(0), max_k=30)
+
+
+def test_a_policy_may_leave_out_the_end_or_the_steps():
+    mdp, table = random_mdp(0), np.random.default_rng(0).dirichlet([1, 1, 1], (4, 8))
+    full, without_end = analyze(mdp, table), analyze(mdp, table[:, :-1])
+    assert full.reward_exploration == without_end.reward_exploration
+    repeated, stationary = analyze(mdp, table[[0] * 4]), analyze(mdp, table[0, :-1])
+    assert repeated.reward_exploration == stationary.reward_exploration != full.reward_exploration

@@ -126,6 +126,12 @@ def test_bad_files(read, text, message):
         read(text)
 
 
+def test_a_field_that_is_null_is_not_known(read):
+    nulls = dict.fromkeys(["game", "roles", "players", "goals", "states", "legal", "finished"])
+    assert read(json.dumps({"moves": [["a"]], **nulls})) == read('{"moves": [["a"]]}')
+    assert read(json.dumps(GGP_BASE | {"gameName": None, "playerNamesFromHost": None}))[0].goals == (100,)
+
+
 def test_a_file_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 100)
     with pytest.raises(gdl.LimitError, match="limit of 100 bytes"):

@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -226,12 +227,25 @@ def test_copies_of_an_action_stay_copies_and_are_never_chosen():
         ((0, 2, 0, END, True), "actions"),
         ((0, 0, np.nan, END, True), "rewards"),
         ((0, 0, 0, 5, False), "next_states"),
+        ((0, 0, 0, np.nan, False), "next_states"),
+        ((0, 0.5, 0, END, True), "actions"),
+        ((0, 0, 0, END, True, False), "row 0 has 6 parts"),
         ((1, 1, 0, END, True), "not legal"),
     ],
 )
 def test_a_batch_that_does_not_fit_the_table_is_refused(step, message):
     with pytest.raises(InputError, match=message):
         trained(QLearning(np.array([[1, 1], [1, 0]], bool)), Batch.of([step]))
+
+
+def test_a_batch_may_come_from_a_csv_file_or_a_replay_buffer(tmp_path):
+    rows = [(0, 0, 0, 1, False), (0, 1, 1, None, True), (1, 0, 2, None, True)]
+    pd.DataFrame(rows).to_csv(tmp_path / "batch.csv", index=False)
+    table = pd.read_csv(tmp_path / "batch.csv")
+    buffer = Batch._make(table.to_numpy(np.float32).T[:, :, None])
+    for batch in Batch.of(rows), Batch.of(table), buffer:
+        columns = [column.tolist() for column in batch.checked(EXAMPLE.legal)]
+        assert columns == [[0, 0, 1], [0, 1, 0], [0, 1, 2], [1, END, END], [False, True, True]]
 
 
 @pytest.mark.parametrize(

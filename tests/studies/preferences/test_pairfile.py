@@ -69,6 +69,9 @@ def test_the_prior_balances_the_evidence(tmp_path, prior):
         CLEAN.replace(",", " , ").replace("first", "First").replace("pair", "PAIR"),
         "\n" + CLEAN.replace("\n", ",\n,,,,,,\n\n"),
         CLEAN.replace(",", ";"),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        '"Round 2" of labelling,,,,,\n# columns: pair, segment, step, state, action, label\n\n' + CLEAN,
+        HEADER + "".join(sorted(CLEAN.splitlines(keepends=True)[1:], key=lambda row: row[0] + row[::-1])),
         CLEAN.replace("dig,1", "dig").replace("wait,1", "wait,"),
         CLEAN.replace("dig,1", "dig,NA").replace("wait,1", "wait,#N/A") + "NA,NA,NA,NA,NA,NA\n",
         "".join(f'"{row or ""}",{line}\n' for row, line in enumerate(CLEAN.replace("t,0", "t,NaN").split())),
@@ -82,7 +85,9 @@ def test_a_file_as_people_save_it_gives_the_same_table(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "the first row must name"),
+        ("", "the header must name"),
+        ("A title\n" + CLEAN.replace("label", "winner"), "but has 'pair,segment,step,state,action,winner'"),
+        ("A title\n" + CLEAN + "3,left,1,hall,wait,1\n", ":9:1: the segment"),
         (CLEAN.replace("wait", '"wait'), "not a CSV file"),
         (HEADER, "holds no pairs"),
         (CLEAN + "2,first,1,hall,wait,0\n", ":8:1: pair 2 already has a step 1"),
