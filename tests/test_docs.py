@@ -45,7 +45,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 STUDIES = sorted(path.parent.name for path in ROOT.glob("iggp/studies/*/study.py"))
 HELD_BACK = """
 README.md cluster.md covering.md datasets.md fresh.md games.md gdl.md ilp-scoring.md ilp-systems.md
-ilp.md language-models.md learner.md matches.md mdp-analysis.md mdp.md networks.md play.md proofs.md
+ilp.md language-models.md learner.md matches.md networks.md proofs.md
 protocols.md speed.md study-batch.md study-horizon.md study-learned-game.md study-preferences.md
 study-reward-access.md timings.md types.md
 """.split()  # noqa: SIM905
