@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
@@ -14,6 +15,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.runtime.nrt import rtsys
 from numpy.typing import NDArray
 
 from gdl.errors import GameWarning
@@ -57,8 +59,12 @@ class _OptionalCache(FunctionCache):
     """Numba's cache, except that a kernel still runs if its files are damaged or cannot be written."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba's own method first loads its whole compiler, and SciPy, which is a quarter of a short command's time.
+        # Machine code needs only the runtime's symbols, and those that `hashing` adds when it is imported.
+        import_module("numba.cpython.hashing")
+        rtsys.initialize(target_context)
         try:
-            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
         except Exception:  # a damaged file can raise nearly anything
             with suppress(OSError):
                 for file in Path(self.cache_path).glob(f"{self._impl.filename_base}.*nb[ic]"):

@@ -13,6 +13,7 @@ from iggp.cli.ilp import doctor, evaluate, export, prompts, score
 from iggp.cli.options import ListsCommand
 
 _BAD_INPUT, _INTERRUPTED = 2, 130  # exit statuses: the second is a shell's for SIGINT
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # at Python's default, imports spend a tenth of their time collecting
 
 app = typer.Typer(
     help="Turn a game's GDL rules into benchmarks for rule learning and reinforcement learning.",
@@ -47,6 +48,7 @@ app.add_typer(study.app, name="study")
 def main() -> None:
     """Run the command. Bad input exits with status 2 and a message."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # or Python spends longer collecting Numba's objects than many commands work
     try:
         app()

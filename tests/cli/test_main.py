@@ -24,3 +24,10 @@ def test_ctrl_c_inside_a_kernel_ends_quietly_but_a_fault_does_not(monkeypatch, c
     with pytest.raises(outcome) as ended:
         cli.main()
     assert outcome is SystemError or ended.value.code == 130
+
+
+def test_generating_by_random_play_loads_no_player():
+    script = (
+        "import sys, iggp; iggp.generate; print(*{'iggp.play.registry', 'scipy.sparse'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

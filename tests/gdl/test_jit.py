@@ -1,6 +1,7 @@
 import errno
 import importlib
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -111,3 +112,13 @@ def test_a_kernel_runs_when_a_file_takes_the_place_of_its_cache(load, tmp_path):
     with pytest.warns(GameWarning, match="NUMBA_CACHE_DIR"):
         assert add(10) == 11
     assert (tmp_path / "cache").read_text() == "mine"
+
+
+def test_a_new_process_runs_a_cached_kernel_without_loading_the_compiler(tmp_path):
+    (tmp_path / "toy.py").write_text(
+        "import sys, numpy, gdl.jit\n"
+        "same = gdl.jit.kernel(lambda text: numpy.ones(2) * (hash(text) == hash('a')))\n"
+        "print(same('a').sum(), 'numba.np.linalg' in sys.modules)"
+    )
+    printed = [subprocess.check_output([sys.executable, tmp_path / "toy.py"], text=True) for _ in range(2)]
+    assert printed == ["2.0 True\n", "2.0 False\n"]

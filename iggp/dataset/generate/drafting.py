@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from iggp.dataset.formats.manifest import NO_ENGINE, Record, checksum
 from iggp.dataset.generate.labelling import label, label_observed
 from iggp.dataset.generate.matches.dealing import deal_matches
 from iggp.dataset.generate.matches.observing import Observations
-from iggp.dataset.generate.playing import play_with
 from iggp.dataset.generate.renaming import Renaming
 from iggp.dataset.generate.samplers import SAMPLERS
 from iggp.dataset.generate.sampling import Dealt, Settings
@@ -30,8 +29,10 @@ from iggp.dataset.typing.signature import Signature
 from iggp.dataset.typing.typ import format_types, parse_types
 from iggp.play.records.files import match_line
 from iggp.play.records.record import MatchRecord
-from iggp.play.registry import PlayerSpec
 from iggp.runtime import files
+
+if TYPE_CHECKING:
+    from iggp.play.registry import PlayerSpec
 
 
 class GameJob(NamedTuple):
@@ -44,7 +45,7 @@ class GameJob(NamedTuple):
     """Where its examples come from, if not from a sampler."""
     has_rules: bool = True
     """If not, the source has only a name, and perhaps types."""
-    player: PlayerSpec | None = None
+    player: "PlayerSpec | None" = None
     """Who plays its episodes, if they are not random."""
     drafts: Path = Path()
     """The folder to write its files to."""
@@ -100,8 +101,11 @@ def _from_rules(job: GameJob) -> Record:
     if job.matches:
         dealt = deal_matches(game, job.matches, settings)
     else:
-        random = np.random.default_rng(settings.seed)
-        played = [] if job.player is None else [play_with(game, job.player, settings, random)]
+        random, played = np.random.default_rng(settings.seed), []
+        if job.player is not None:
+            from iggp.dataset.generate.playing import play_with
+
+            played = [play_with(game, job.player, settings, random)]
         dealt = SAMPLERS[settings.sampler](game, settings, random, *played)
     if settings.rename:
         source, game, dealt = _renamed(job, dealt)

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from gdl import Engine, Error, Game, GameWarning
 from iggp.catalogue.lookup import Source
@@ -19,14 +19,15 @@ from iggp.dataset.generate.drafting import GameJob, draft
 from iggp.dataset.generate.matches.grouping import Match
 from iggp.dataset.generate.output import DatasetWriter, claim
 from iggp.dataset.generate.planning import plan, with_hidden, with_types
-from iggp.dataset.generate.playing import is_our_player, player_name
 from iggp.dataset.generate.renaming import read_key, write_key
 from iggp.dataset.generate.samplers import SAMPLERS
 from iggp.dataset.generate.sampling import Settings
-from iggp.play.registry import PlayerSpec
 from iggp.runtime import jobs
 from iggp.runtime.errors import InputError, unknown
 from iggp.runtime.options import checks_options
+
+if TYPE_CHECKING:
+    from iggp.play.registry import PlayerSpec
 
 _Attempted: TypeAlias = tuple[Record | Error, list[str]]
 """A game's record or its error, and its warnings, all of which can travel between processes."""
@@ -45,7 +46,7 @@ def generate(
     sampler: str = Settings.sampler,
     split_by: str = Settings.split_by,
     rename: bool = Settings.rename,
-    player: PlayerSpec | None = None,
+    player: "PlayerSpec | None" = None,
     chance: bool = Settings.chance,
     hide_statics: str | Iterable[str] = (),
     overwrite: bool = False,
@@ -93,13 +94,17 @@ def generate(
         raise InputError("a loaded game has no types: give its name, its path or an iggp.Source")
     if sampler not in SAMPLERS:
         raise unknown("sampler", sampler, SAMPLERS)
-    played_by = None if player is None else player_name(player)
+    played_by, is_decided = None, True
+    if player is not None:
+        from iggp.dataset.generate.playing import is_our_player, player_name  # the players load SciPy
+
+        played_by = player_name(player)
+        is_decided = is_our_player(played_by)  # a user's function may have changed
     settings = Settings(episodes, max_steps, seed, sampler, split_by, rename, player=played_by, chance=chance)
     planned = with_hidden(with_types(plan(games, matches, settings, engine), types), hide_statics)
     with claim(Path(out), overwrite) as output:
         wanted = [job._replace(player=player, drafts=output.drafts) for job in planned]
         there = {job.source.name for job in wanted if output.has(job.source.name, job.origin)}
-        is_decided = played_by is None or is_our_player(played_by)  # a user's function may have changed
         missing = [job for job in wanted if not (is_decided and job.source.name in there)]
         key = read_key(out) if rename else {}
         results = jobs.run(_attempt, missing, workers=workers, scheduler=scheduler, progress=progress)
