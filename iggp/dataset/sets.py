@@ -24,8 +24,9 @@ Indices: TypeAlias = NDArray[np.integer[Any]]
 
 def check_sample(count: int | None, seed: int) -> None:
     """Raise an `InputError` unless a sample of negatives can have this `count` and this `seed`."""
-    if not all(isinstance(each, (int, np.integer)) and each >= 0 for each in (count or 0, seed)):
-        raise InputError("the number of negatives and the seed must be whole, and cannot be below 0")
+    for each in count or 0, seed:
+        if not (isinstance(each, (int, np.integer)) and each >= 0):
+            raise InputError("the number of negatives and the seed must be whole, and cannot be below 0")
 
 
 def places_in(chosen: Sequence[int] | Indices, total: int) -> NDArray[np.int32]:
@@ -36,20 +37,31 @@ def places_in(chosen: Sequence[int] | Indices, total: int) -> NDArray[np.int32]:
 
 
 class AtomSet(Set[Atom]):
-    """An immutable set that iterates in the file's order. Its operators give frozensets."""
+    """An immutable set that iterates in the file's order. Its operators give frozensets.
 
-    def __init__(self, *parts: Collection[Atom]) -> None:
-        """The union of disjoint parts, which are shared and not copied."""
-        self._parts = parts
+    It is a view of a row of a table, after any `shared` atoms that the row lacks. Nothing is copied until it is used.
+    """
+
+    __slots__ = "_example", "_looked_up", "_shared", "_table"
+
+    def __init__(self, table: "AtomTable", example: int, shared: Collection[Atom] = ()) -> None:
+        self._table, self._example, self._shared = table, example, shared
+        self._looked_up: frozenset[Atom] | None = None
+
+    @property
+    def _held(self) -> frozenset[Atom]:
+        if self._looked_up is None:
+            self._looked_up = frozenset(self._table.held(self._example))
+        return self._looked_up
 
     def __contains__(self, atom: object) -> bool:
-        return any(atom in part for part in self._parts)
+        return atom in self._held or atom in self._shared
 
     def __iter__(self) -> Iterator[Atom]:
-        return chain(*self._parts)
+        return chain(self._shared, self._table.held(self._example))
 
     def __len__(self) -> int:
-        return sum(map(len, self._parts))
+        return len(self._shared) + len(self._table.row(self._example))
 
     def __hash__(self) -> int:
         return hash(frozenset(self))
@@ -121,17 +133,18 @@ class AtomTable:
         return len(self.offsets) - 1
 
     def __getitem__(self, example: int) -> AtomSet:
-        return AtomSet(self.held(example))
+        return AtomSet(self, range(len(self))[example])
 
-    def held(self, example: int) -> dict[Atom, None]:
-        """Return one example's atoms as the keys of a dictionary, which is a set that keeps their order."""
-        return dict.fromkeys(self._column_array[self.row(example)].tolist())
+    def held(self, example: int) -> list[Atom]:
+        """Return one example's atoms, in the file's order."""
+        atoms: list[Atom] = self._column_array.take(self.row(example)).tolist()
+        return atoms
 
     def row(self, example: int) -> NDArray[np.int32]:
         """Return the columns that one example holds, as a flat array. Raises `IndexError` if there is no such
         example.
         """
-        example = range(len(self))[example]
+        example = range(len(self.offsets) - 1)[example]
         return self.indices[self.offsets[example] : self.offsets[example + 1]]
 
     def take(self, examples: Indices) -> "AtomTable":
@@ -171,7 +184,7 @@ class AtomTable:
 
         Args:
             example: The example's index.
-            count: The most to return, as a uniform sample that costs no more than its size. By default, all.
+            count: The most to return, as a uniform sample. By default, all.
             seed: What the sample depends on, beside the example's index.
 
         Raises:
@@ -179,37 +192,40 @@ class AtomTable:
         """
         check_sample(count, seed)
         held = self.row(example)
-        total = len(self.spellings) - len(held)
-        if count is None or count >= total:
+        if count is None or count >= len(self.spellings) - len(held):
             lacking = np.ones(len(self.spellings), np.bool_)
             lacking[held] = False
             return lacking.nonzero()[0].astype(np.int32)
-        if count == 0:
-            return held[:0]
-        random = np.random.default_rng([seed, example % len(self)])
-        ranks = np.sort(random.choice(total, count, replace=False))
-        return ranks + np.searchsorted(np.sort(held) - np.arange(len(held)), ranks, side="right")
+        return self._drawn(example % len(self), 1, count, seed)
+
+    def sampled(self, count: int, seed: int) -> "AtomTable":
+        """Return a table with `absent(example, count, seed)` for every example."""
+        width, cells = len(self.spellings), self._drawn(0, len(self), count, seed)
+        return AtomTable.from_sizes(self.spellings, np.minimum(width - self.sizes, count), cells % width)
+
+    def _drawn(self, first: int, rows: int, count: int, seed: int) -> Indices:
+        """What `draw_absent` gives for some rows, in order."""
+        from iggp.dataset import negatives  # which loads Numba
+
+        offsets, key = self.offsets[first : first + rows + 1], negatives.key_of(seed)
+        cells = negatives.draw_absent(offsets, self.indices, len(self.spellings), int(first), int(count), key)
+        cells.sort()
+        return cells
 
 
 class Negatives(AtomSet):
-    """The atoms that are not among one example's positives. They are never stored."""
+    """The atoms that are not among one example's positives, which are the row of its table. They are never stored."""
 
-    def __init__(self, positives: AtomTable, example: int) -> None:
-        self._table = positives
-        self._example = example
-
-    @cached_property
-    def _positives(self) -> frozenset[Atom]:
-        return frozenset(self._table.held(self._example))
+    __slots__ = ()
 
     def __contains__(self, atom: object) -> bool:
-        return atom in self._table.column_of and atom not in self._positives
+        return atom in self._table.column_of and atom not in self._held
 
     def __iter__(self) -> Iterator[Atom]:
-        return filterfalse(self._positives.__contains__, self._table.columns)
+        return filterfalse(self._held.__contains__, self._table.columns)
 
     def __len__(self) -> int:
-        return len(self._table.spellings) - len(self._positives)
+        return len(self._table.spellings) - super().__len__()
 
     def __repr__(self) -> str:
         return f"<{len(self):,} negatives>"
@@ -219,5 +235,11 @@ class Negatives(AtomSet):
 
         The same `seed` gives the same sample. Raises `InputError` if either number is below 0.
         """
-        columns = self._table.absent(self._example, count, seed).tolist()
-        return AtomSet(dict.fromkeys(Atom(self._table.spellings[column]) for column in columns))
+        atoms = [
+            Atom(self._table.spellings[column])
+            for column in self._table.absent(self._example, count, seed).tolist()
+        ]
+        return AtomSet(_NOTHING, 0, dict.fromkeys(atoms))
+
+
+_NOTHING = AtomTable.from_rows([], [[]])

@@ -1,6 +1,6 @@
 """One split of one task: a sequence of triples, with views of it as arrays and tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -93,8 +93,14 @@ class Task(Sequence[Triple]):
             return self.take(range(len(self))[index])
         if not -len(self) <= index < len(self):
             raise IndexError(f"there is no example {index}: the task has {len(self)}, counted from 0")
-        background = AtomSet(self._statics, self._varying.held(index))
-        return Triple(background, self.positives[index], Negatives(self.positives, index))
+        return self._triple(index)
+
+    def __iter__(self) -> Iterator[Triple]:
+        return map(self._triple, range(len(self)))
+
+    def _triple(self, example: int) -> Triple:
+        background = AtomSet(self._varying, example, self._statics)
+        return Triple(background, AtomSet(self.positives, example), Negatives(self.positives, example))
 
     def take(self, examples: Sequence[int] | Indices) -> "Task":
         """Return a task of the examples with these indices, in that order. Raises `IndexError` for one that it
@@ -118,12 +124,11 @@ class Task(Sequence[Triple]):
         sizes = len(self.positives.spellings) - self.positives.sizes
         if (total := np.minimum(sizes, sizes if count is None else count).sum()) > MAX_LISTED:
             raise LimitError(f"{total:,} negatives are over the {MAX_LISTED:,} that can be listed: sample")
-        if count is None:
+        if count is None or count >= sizes.max(initial=0):
             lacking = ~self.positives.dense()
             columns = np.broadcast_to(np.arange(lacking.shape[1], dtype=np.int32), lacking.shape)
             return AtomTable.from_sizes(self.positives.spellings, sizes, columns[lacking])
-        rows = [self.positives.absent(example, count, seed) for example in range(len(self))]
-        return AtomTable.from_rows(self.positives.spellings, rows)
+        return self.positives.sampled(count, seed)
 
     def to_numpy(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Return the backgrounds and the labels as Boolean matrices, with the same columns in every split.

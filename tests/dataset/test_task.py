@@ -1,10 +1,12 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 
 import gdl
 import iggp
 from iggp.dataset import task as task_module
+from iggp.dataset.sets import AtomTable
 
 
 @pytest.fixture
@@ -74,3 +76,15 @@ def test_too_many_negatives_are_refused(task, monkeypatch):
     with pytest.raises(gdl.LimitError, match="9 negatives"):
         task.negatives()
     assert task.negatives(2).sizes.tolist() == [2, 2, 2]
+
+
+def test_an_example_s_sample_is_its_own_however_it_is_asked_for():
+    atoms = [f"next_at({number})" for number in range(30)]
+    labels = AtomTable.from_rows(atoms, [np.arange(size % 31)[::-1] for size in range(310)])
+    task, seed = iggp.Task([], labels, labels), 2**70
+    table = task.negatives(5, seed)
+    assert [list(table[example]) for example in range(310)] == [list(n.sample(5, seed)) for _, _, n in task]
+    assert task[-2].negatives.sample(1, seed) == task[:309].negatives(1, seed)[308]
+    assert (table.dense().sum(1) == np.minimum(5, 30 - labels.sizes)).all()
+    assert not (table.dense() & labels.dense()).any()
+    assert len({table[example] for example in range(0, 310, 31)}) == 10

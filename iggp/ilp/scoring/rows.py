@@ -4,7 +4,9 @@ A row lists the atoms that hold, maps atoms to probabilities, or has a number fo
 are truth values if they are whole, and probabilities if they are floats.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, filterfalse
 from numbers import Number
 from typing import Any
 
@@ -12,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdl import Position
-from iggp.dataset.sets import AtomTable, Indices
+from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
 from iggp.ilp.scoring.predictions import spelling_of
 from iggp.ilp.scoring.probabilities import Probabilities
@@ -33,42 +35,72 @@ def read_rows(rows: Iterable[Any], task: Task, name: str = "<predictions>") -> A
     atoms = task.positives.spellings
     if isinstance(rows, str | Mapping) or not isinstance(rows, Iterable):
         raise InputError(f"predictions need a row for each example, and cannot be a {type(rows).__name__}")
-    if isinstance(rows, np.ndarray) and rows.ndim == 2 and rows.dtype.kind in "biuf":
-        numbers = _checked(rows, atoms, name)
-        held = numbers != 0
+    listed = rows if isinstance(rows, np.ndarray) else list(map(_plain, rows))
+    if (matrix := _matrix(listed)) is not None:
+        held = _checked(matrix, atoms, name) != 0
         table = AtomTable.from_sizes(atoms, held.sum(1), held.nonzero()[1])
-        return Probabilities(table, numbers[held].astype(np.float64)) if rows.dtype.kind == "f" else table
-    spellings = list(atoms)
-    written: dict[str, int] = {}
-    columns: list[Indices] = []
-    values: dict[int, NDArray[Any]] = {}
+        return Probabilities(table, matrix[held].astype(np.float64)) if matrix.dtype.kind == "f" else table
+    return _read_each(map(_plain, listed) if listed is rows else listed, atoms, name)
 
-    def numbered(listed: Sequence[str]) -> Indices:
-        for atom in listed:
-            if atom not in written:
-                written[atom] = len(spellings)
-                spellings.append(spelling_of(atom, Position(name, len(columns) + 1)))
-        return np.array([written[atom] for atom in listed], np.int32)
 
+def _plain(row: Any) -> Collection[Any]:
+    """A row as a collection of Python's own values. A single atom or number is a row of one."""
+    if isinstance(row, (list, set, dict)):
+        return row
+    row = row.tolist() if hasattr(row, "tolist") else row
+    if isinstance(row, Mapping):
+        return dict(row)
+    return [row] if isinstance(row, str) or not isinstance(row, Iterable) else list(row)
+
+
+def _has_numbers(row: Collection[Any]) -> bool:
+    first = next(iter(row), "")
+    return not isinstance(first, str) and isinstance(first, Number | np.bool_)
+
+
+def _matrix(rows: NDArray[Any] | Sequence[Collection[Any]]) -> NDArray[Any] | None:
+    """The rows as one array of shape (examples, atoms), if they are all numbers, and all of one length."""
+    if isinstance(rows, np.ndarray) or (rows and _has_numbers(rows[0])):
+        with suppress(ValueError, TypeError, RuntimeError):
+            matrix = np.asarray(rows)
+            return matrix if matrix.ndim == 2 and matrix.dtype.kind in "biuf" else None
+    return None
+
+
+def _read_each(rows: Iterable[Collection[Any]], atoms: Sequence[str], name: str) -> AtomTable:
+    """Rows of any kinds. An atom that is written gets a column after the task's `atoms`."""
+    spellings, written = list(atoms), dict[str, int]()
+    offsets, columns, values = [0], list[int](), dict[int, list[float]]()
     for place, row in enumerate(rows):
-        plain = row.tolist() if hasattr(row, "tolist") else row
-        items = [plain] if isinstance(plain, str) or not isinstance(plain, Iterable) else list(plain)
-        if isinstance(plain, Mapping):
-            listed = list(map(str, items))
-            values[place] = _checked(_array(plain.values()), listed, name, place)[0]
-            columns.append(numbered(listed))
-        elif items and isinstance(items[0], Number | np.bool_):
-            numbers = _checked(_array(items), atoms, name, place)[0]
-            columns.append(np.flatnonzero(numbers))
-            if numbers.dtype.kind == "f":
-                values[place] = numbers[columns[-1]]
+        if isinstance(row, dict) or not _has_numbers(row):
+            texts: Collection[str]
+            if isinstance(row, dict):
+                texts = list(map(str, row))
+                values[place] = _probabilities(list(row.values()), texts, name, place)
+            else:
+                texts = dict.fromkeys(map(str, row))
+            for text in filterfalse(written.__contains__, texts):
+                written[text] = len(spellings)
+                spellings.append(spelling_of(text, Position(name, place + 1)))
+            columns += map(written.__getitem__, texts)
         else:
-            columns.append(numbered(list(dict.fromkeys(map(str, items)))))
-    table = AtomTable.from_rows(spellings, columns)
+            numbers = _checked(_array(row), atoms, name, place)[0]
+            columns += np.flatnonzero(numbers).tolist()
+            if numbers.dtype.kind == "f":
+                values[place] = numbers[numbers != 0].tolist()
+        offsets.append(len(columns))
+    table = AtomTable(spellings, np.array(offsets), np.array(columns, np.int32))
     if not values:
         return table
-    filled = [values.get(place, np.ones(len(row))) for place, row in enumerate(columns)]
-    return Probabilities(table, np.concatenate(filled, dtype=np.float64))
+    filled = (values.get(place) or [1.0] * size for place, size in enumerate(table.sizes.tolist()))
+    return Probabilities(table, np.fromiter(chain.from_iterable(filled), np.float64))
+
+
+def _probabilities(given: list[Any], atoms: Sequence[str], name: str, place: int) -> list[float]:
+    """The values of one row's dictionary, once each is known to be from 0 to 1."""
+    if not all(type(each) is float and 0 <= each <= 1 for each in given):
+        given = _checked(_array(given), atoms, name, place)[0].tolist()
+    return given
 
 
 def _array(numbers: Iterable[Any]) -> NDArray[Any]:
