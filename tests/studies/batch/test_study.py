@@ -94,7 +94,21 @@ def test_the_theorems_hold_on_a_puzzle_and_optimism_fails(tmp_path, no_torch):
 
 def test_without_torch_the_default_run_does_the_tables_and_names_the_extra(tmp_path, no_torch):
     result = CliRunner().invoke(
-        app, ["study", "batch", "--out", str(tmp_path), "--seeds", "1", "--updates", "20", "--jobs", "1"]
+        app,
+        [
+            "study",
+            "batch",
+            "--out",
+            str(tmp_path),
+            "--seeds",
+            "1",
+            "--steps",
+            "500",
+            "--updates",
+            "20",
+            "--jobs",
+            "1",
+        ],
     )
     assert result.exit_code == 0, result.output
     table = pd.read_csv(tmp_path / "claims.csv")
@@ -104,8 +118,9 @@ def test_without_torch_the_default_run_does_the_tables_and_names_the_extra(tmp_p
 
 
 @pytest.mark.parametrize("env", ["Pendulum-v1", "CartPole-v1"])
-def test_an_environments_run_is_repeatable_and_resumes(tmp_path, env):
+def test_an_environments_run_is_repeatable_and_resumes(tmp_path, monkeypatch, env):
     pytest.importorskip("stable_baselines3")
+    monkeypatch.setattr("iggp.studies.batch.experiments.environments._HORIZON", 20)
     size = study.BatchStudySize(steps=30, updates=4, evaluations=1, width=8, max_env_seeds=1)
     results = batch.run(tmp_path, size, env=env, workers=1)
     table = results.tables["environment"]
@@ -114,6 +129,7 @@ def test_an_environments_run_is_repeatable_and_resumes(tmp_path, env):
     before, (lost, kept, *_) = (tmp_path / "environment.csv").read_bytes(), sorted(tmp_path.glob("jobs/*"))
     lost.unlink()
     written = kept.stat().st_mtime_ns
+    monkeypatch.setattr(study.figures, "draw", lambda *_, **__: None)  # the first run has drawn them
     batch.run(tmp_path, size, env=env, workers=1)
     assert (tmp_path / "environment.csv").read_bytes() == before and kept.stat().st_mtime_ns == written
 
