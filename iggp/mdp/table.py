@@ -35,7 +35,13 @@ PERCEPTS, WHOLE_STATE = "percepts", "state"
 
 
 class Outcomes(NamedTuple):
-    """What each pair can lead to, as three arrays of shape (S, A, K). Spare outcomes have probability 0."""
+    """What each state-action pair can lead to, as three arrays of shape (S, A, K).
+
+    Attributes:
+        states: The next state of each outcome, or `END`.
+        rewards: The reward of each outcome.
+        probabilities: The probability of each outcome. It is 0 for those that only pad a pair to K outcomes.
+    """
 
     states: Ints
     rewards: Floats
@@ -54,11 +60,19 @@ class Labels:
     bits: Bytes
     """Row s says which facts hold in state s, packed by `np.packbits`. The shape is (S, ceil(facts / 8))."""
     moves: tuple[str, ...]
+    """The agent's moves."""
     move_ids: Ints
     """Action a of state s plays `moves[move_ids[s, a]]`. The shape is (S, A)."""
 
     def features(self, states: ArrayLike) -> Bools:
-        """Return whether each fact holds in each of `states`, with the shape of `states` and then (facts,)."""
+        """Unpack the facts of some states.
+
+        Args:
+            states: The number of a state, or an array of such numbers.
+
+        Returns:
+            Whether each fact holds in each state. The shape is that of `states`, followed by (facts,).
+        """
         return np.unpackbits(self.bits[np.asarray(states)], axis=-1, count=len(self.facts)).view(np.bool_)
 
 
@@ -152,9 +166,16 @@ class MDP:
         return f"<{kind} MDP: {self.num_states} states, {self.num_actions} actions, horizon {self.horizon}>"
 
     def replace(self, **changes: Any) -> "MDP":
-        """Return a copy with `changes` to the constructor's arguments, such as `rewards=...`.
+        """Make a copy of the MDP with some parts changed.
 
-        Raises `InputError` for any other name, and for values that the constructor refuses.
+        Args:
+            **changes: New values for the constructor's arguments, such as `rewards=...`.
+
+        Returns:
+            The new MDP.
+
+        Raises:
+            InputError: If a name is not one of those arguments, or the constructor refuses a value.
         """
         tables = "transitions", "rewards", "probabilities", "legal_counts"
         names = *tables, "horizon", "labels", "screens", "source"
@@ -163,7 +184,14 @@ class MDP:
         return MDP(**{name: getattr(self, name) for name in names} | changes)
 
     def descriptions(self, states: Ints) -> dict[str, Any]:
-        """Return the arguments of `replace` that give state i the moves, facts and screen of `states[i]`."""
+        """Select the legal moves, facts and screens of some states, for an MDP that is derived from this one.
+
+        Args:
+            states: For each state of the new MDP, the state of this one that it stands for.
+
+        Returns:
+            The arguments `legal_counts`, `labels` and `screens` for `replace`.
+        """
         labels, screens = self.labels, self.screens
         labels = labels and replace(labels, bits=labels.bits[states], move_ids=labels.move_ids[states])
         screens = screens and Screens(screens.images, screens.mapping[states])
@@ -263,12 +291,33 @@ class MDP:
         return self.transitions[*pairs, drawn], self.rewards[*pairs, drawn]
 
     def state(self, state: int) -> tuple["gdl.Term", ...]:
-        """Return the facts that hold in `state`. Raises `InputError` if the MDP is not a game's."""
+        """Look up what a state stands for in the game.
+
+        Args:
+            state: The number of the state.
+
+        Returns:
+            The facts that hold in it or, with hidden information, the features that the agent observes.
+
+        Raises:
+            InputError: If the MDP was not built from a game.
+        """
         labels = self._labels()
         return tuple(gdl.term(labels.facts[fact]) for fact in np.flatnonzero(labels.features(state)))
 
     def move(self, state: int, action: int) -> "gdl.Term":
-        """Return the move that `action` plays in `state`. Raises `InputError` if the MDP is not a game's."""
+        """Look up what an action stands for in the game.
+
+        Args:
+            state: The number of the state.
+            action: The number of the action.
+
+        Returns:
+            The move that the action plays in that state.
+
+        Raises:
+            InputError: If the MDP was not built from a game.
+        """
         return gdl.term(self._labels().moves[self.move_ids[state, action]])
 
     def _labels(self) -> Labels:

@@ -118,7 +118,7 @@ class Standing(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class MatchResult:
-    """What came of a match."""
+    """The result of a match: how each player did, and the games that were played."""
 
     standings: tuple[Standing, ...]
     """One for each player, in the order in which they were given."""

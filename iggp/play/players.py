@@ -13,7 +13,7 @@ from iggp.runtime.errors import InputError
 
 
 class InformationState(NamedTuple):
-    """All that a role knows in a game with hidden information. In a match, its player gets this in place of a state."""
+    """All that a role knows in a game with hidden information. A player is given this in place of the state."""
 
     legal: tuple[Term, ...]
     """The role's legal moves now."""
@@ -53,7 +53,14 @@ class Player(ABC):
         return f"<Player {self.name}>"
 
     def check(self, game: Game) -> None:
-        """Raise an `InputError` if the player would act on facts that its role in `game` cannot know."""
+        """Check that the player can play a game.
+
+        Args:
+            game: The game.
+
+        Raises:
+            InputError: If the player would act on facts that its role cannot know.
+        """
         if self.reads_state and game.has_percepts:
             raise InputError(
                 f"{self.name} reads the whole state, which no role of {game.rulebook.name} may know, since the "
@@ -61,12 +68,15 @@ class Player(ABC):
             )
 
     def move(self, game: Game, state: Situation, role: str) -> Term:
-        """Return the player's move for a role.
+        """Choose a move for a role.
 
         Args:
             game: The game.
             state: A state that is not terminal, or the role's information state.
             role: Any role but chance.
+
+        Returns:
+            One of the role's legal moves.
 
         Raises:
             InputError: If the role is unknown, or the player may not play a game with hidden information.
@@ -76,7 +86,16 @@ class Player(ABC):
         return self.moves(game, [state], role)[0]
 
     def moves(self, game: Game, states: Sequence[Situation], role: str) -> list[Term]:
-        """Return what `move` does for each of some states, which is quicker than asking for them one by one."""
+        """Choose a move in each of some states, which is faster than asking one by one. The errors are those of `move`.
+
+        Args:
+            game: The game.
+            states: States that are not terminal, or the role's information states.
+            role: Any role but chance.
+
+        Returns:
+            A legal move for each state.
+        """
         self.check(game)
         name = agent(game, role)
         legal = [legal_moves(game, state, name) for state in states]
@@ -88,13 +107,16 @@ class Player(ABC):
         return [next(chosen) if len(options) > 1 else options[0] for options in legal]
 
     def actions(self, game: Game, observation: Bools, legal: Bools, role: str) -> Ints:
-        """Return the player's moves in the games of a vector, as indices of shape (n,). Raises as `move` does.
+        """Choose a move in each copy of a vector game. The errors are those of `move`.
 
         Args:
             game: The game.
-            observation: Which facts hold in each game, of shape (n, facts).
-            legal: Which of the role's moves are legal in each, of shape (n, its moves).
+            observation: Which facts hold in each copy, of shape (n, facts).
+            legal: Which of the role's moves are legal in each copy, of shape (n, its moves).
             role: Any role but chance.
+
+        Returns:
+            The index of each move, of shape (n,).
         """
         self.check(game)
         actions, rows = legal.argmax(axis=1), np.flatnonzero(np.count_nonzero(legal, axis=1) > 1)
@@ -104,10 +126,25 @@ class Player(ABC):
 
     @abstractmethod
     def choose(self, game: Game, states: Sequence[Situation], role: Term) -> list[Term]:
-        """Return a legal move for each of some states, in all of which the role has several."""
+        """Make the player's real choices. A subclass defines this, and users call `move` or `moves`.
+
+        Args:
+            game: The game.
+            states: States, or information states, in each of which the role has several legal moves.
+            role: The role, as the rules spell it.
+
+        Returns:
+            A legal move for each state.
+        """
 
     def choose_actions(self, game: Game, observation: Bools, legal: Bools, role: Term) -> Ints:
-        """Do as `choose` does, with the arguments and the result of `actions`."""
+        """Make the real choices for `actions`, whose arguments and result it has.
+
+        By default it turns the arrays into states and calls `choose`. A subclass that works on arrays can do better.
+
+        Raises:
+            InputError: If the game has hidden information, since the arrays hold no histories.
+        """
         if game.has_percepts:
             raise InputError(
                 f"{self.name} needs information states, which only a match keeps: see iggp.match"

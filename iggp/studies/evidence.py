@@ -37,14 +37,21 @@ class Check(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """A named measure with its interval. The ends are infinite if the units cannot bound the measure."""
+    """A measure with its 95% interval. Its methods compare that interval with a threshold, and return a `Check`.
+
+    Attributes:
+        name: What is measured.
+        value: The estimate itself.
+        low: The lower end of the interval. It is infinite if the units cannot bound the measure.
+        high: The upper end, likewise.
+        units: How many units the estimate rests on, or None if the value is exact.
+    """
 
     name: str
     value: float
     low: float = -math.inf
     high: float = math.inf
     units: int | None = None
-    """How many units the estimate rests on, or None if the value is exact."""
 
     def __str__(self) -> str:
         if self.units is None:
@@ -103,7 +110,14 @@ def judged(claim: str, source: str, *checks: Check, note: str = "") -> Claim:
 
 
 def any_of(*checks: Check) -> Check:
-    """Return the first of some checks that holds. Without one, the result fails only if they all do."""
+    """Combine checks of which one is enough.
+
+    Args:
+        *checks: The alternatives.
+
+    Returns:
+        The first check that holds. If none does, the result fails if they all fail, and is otherwise undecided.
+    """
     unmet = Check(" or ".join(check.text for check in checks), False)
     if any(check.holds is None for check in checks):
         unmet = unmet._replace(holds=None)
@@ -111,7 +125,15 @@ def any_of(*checks: Check) -> Check:
 
 
 def exact(name: str, value: float) -> Estimate:
-    """Return a value that was computed, with no sampling, and so needs no units."""
+    """Make an estimate of a value that was computed without sampling, and so needs no units.
+
+    Args:
+        name: What is measured.
+        value: Its value.
+
+    Returns:
+        An estimate whose interval has no width.
+    """
     return Estimate(name, float(value), float(value), float(value))
 
 

@@ -16,7 +16,7 @@ _CYCLIC_DISCOUNT = 0.99
 
 
 class GameSetup(NamedTuple):
-    """A game, the role that learns, and how the other roles play."""
+    """A game, the role that learns, and how the other roles play. Make one with `GameSetup.of`."""
 
     source: lookup.Source
     role: str | None
@@ -47,7 +47,14 @@ class GameSetup(NamedTuple):
     def mdp(self, seed: int) -> MDP:
         """Build the role's MDP, which is over its information states if the game hides anything.
 
-        `seed` is that of the opponent. Raises `gdl.Error` if the MDP cannot be built.
+        Args:
+            seed: The opponent's seed.
+
+        Returns:
+            The MDP.
+
+        Raises:
+            gdl.Error: If the MDP cannot be built, as when the game has more than 500,000 states.
         """
         game = self.source.load()
         return build(game, role=self.role, opponent=self.opponent, seed=seed, max_states=MAX_STATES)

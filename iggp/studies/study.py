@@ -14,13 +14,19 @@ from iggp.studies.runs import Row, StudyRun, Tables, open_run
 
 
 class Claim(NamedTuple):
-    """A statement, with the result that the study's source gives for it and the result of this run."""
+    """A statement that a study tests, with its verdict.
+
+    Attributes:
+        claim: The statement.
+        source: What the study's source found.
+        ours: What this run found, with its intervals and thresholds.
+        holds: Whether the statement holds, or None if the run cannot tell.
+    """
 
     claim: str
     source: str
     ours: str
     holds: bool | None
-    """None if the run cannot tell."""
 
     @property
     def verdict(self) -> str:
@@ -29,7 +35,12 @@ class Claim(NamedTuple):
 
 
 class StudyResults(NamedTuple):
-    """A study's tables by name, and its claims."""
+    """What a study's `run` returns.
+
+    Attributes:
+        tables: A pandas table for each of the study's CSV files, by the file's name without `.csv`.
+        claims: The claims, as in `claims.csv`.
+    """
 
     tables: Tables
     claims: Sequence[Claim]

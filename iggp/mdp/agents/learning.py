@@ -27,7 +27,11 @@ from iggp.runtime.errors import InputError
 
 @dataclass(frozen=True, kw_only=True)
 class Effort(options.CheckedRecord):
-    """The budget and the other settings of a measurement, by keyword. Raises `InputError` for a wrong value."""
+    """The budget and the other settings with which `learn` measures a learner. Give them by keyword.
+
+    Raises:
+        InputError: If a value has the wrong type, or is out of range.
+    """
 
     budget: Annotated[int, Meta(ge=1, le=10**12)] = DEFAULT_BUDGET
     """The most steps that one run may take."""
@@ -36,6 +40,7 @@ class Effort(options.CheckedRecord):
     max_k: options.Count | None = None
     """The longest lookahead of GORP and SQIRL."""
     seed: options.NonNegative = 0
+    """The same seed gives the same runs."""
     rank_by_best: bool = False
     """GORP ranks a sequence by its best return, and not by its mean."""
     discount: Annotated[float, Meta(gt=0, le=1)] = 1.0

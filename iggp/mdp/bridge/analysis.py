@@ -36,9 +36,15 @@ MAX_SEQUENCES = 1_000_000
 class Analysis:
     """The figures of one MDP under one exploration policy, named as the columns of `summary.csv`.
 
-    `reward_min`, `reward_exploration` and `reward_optimal` are the returns of the worst, the exploring and the
-    best policy. The arguments and errors are those of `analyze`. `effective_horizon_simple` and the figures
-    of rollouts are about GORP, so they raise `InputError` if the MDP is stochastic.
+    Get one from `analyze`, whose arguments and errors it shares. `effective_horizon_simple` and the numbers of rollouts
+    are about GORP, so reading them raises `InputError` if the MDP is stochastic.
+
+    Attributes:
+        mdp: The MDP.
+        lookaheads: The values of k that are tried for the effective horizon.
+        reward_min: The return of the worst policy.
+        reward_exploration: The return of the exploration policy.
+        reward_optimal: The return of the best policy.
     """
 
     def __init__(self, mdp: MDP, policy: ArrayLike | None = None, *, max_k: int | None = None) -> None:
@@ -132,13 +138,31 @@ class Analysis:
         return failure_probability.scale(self._unrolled, self._values)
 
     def rollouts(self, k: int) -> int | None:
-        """Return how many rollouts the tighter bound proves enough for GORP with lookahead `k`, or None."""
+        """Find how many rollouts are enough for GORP, by the tighter bound.
+
+        Args:
+            k: GORP's lookahead.
+
+        Returns:
+            The number of rollouts m, or None if the bound proves no number to be enough.
+
+        Raises:
+            InputError: If the MDP is stochastic, or `k` is too large.
+        """
         if k not in self._rollouts:
             self._rollouts[k] = rollouts.rollouts_needed(self._scaled, lookaheads(self.mdp, k)[-1])
         return self._rollouts[k]
 
     def horizon_of(self, k: int, m: int | None) -> float:
-        """Return k + log_A m for lookahead `k` and `m` rollouts, or infinity if `m` is None."""
+        """Convert a setting of GORP into a bound on the effective horizon.
+
+        Args:
+            k: The lookahead.
+            m: The number of rollouts, or None if no number is enough.
+
+        Returns:
+            k + log_A m, or infinity if `m` is None.
+        """
         return math.inf if m is None else k + gap_bounds.log_actions(self._unrolled, m)
 
     @cached_property
@@ -188,10 +212,17 @@ class Analysis:
 
 
 class StickyAnalysis(Analysis):
-    """The figures of `mdp` under uniform exploration, when its actions stick with this `probability`.
+    """The figures of an MDP with sticky actions, under uniform exploration.
 
-    `num_states` is BRIDGE's count of the sticky states. The errors are those of `with_sticky_actions` and
-    `analyze`.
+    It has the attributes of `Analysis`. `num_states` is BRIDGE's count of the states with sticky actions.
+
+    Args:
+        mdp: An MDP with a horizon, and without sticky actions.
+        probability: The probability that the last move is repeated in place of the chosen one.
+
+    Raises:
+        InputError: If the MDP has no horizon, or the probability is out of range.
+        LimitError: If the MDP with sticky actions is too large.
     """
 
     def __init__(self, mdp: MDP, probability: float = 0.25) -> None:

@@ -94,9 +94,22 @@ def build(
 
 
 class View:
-    """A game's graph as one role sees it. One view gives an MDP for each table of goal values.
+    """A game's state graph as one role sees it. One view can give MDPs with many different goal values.
 
-    The arguments after the graph, and the errors, are those of `build`.
+    Args:
+        graph: The game's state graph, from `game.graph()`.
+        role: The agent. By default it is the first role that is not chance.
+        opponent: How the other players move, as in `build`.
+        seed: The seed of the "seeded" opponent, or of a player that is given by name.
+        start: Which of the game's start states play starts from.
+        whole_state: Whether the agent sees the whole state of a game with hidden information.
+        max_states: The most information states that there may be. By default it is 1,000,000.
+        progress: A function that is told how the search of the information states is going.
+
+    Raises:
+        InputError: If the role or the opponent is unknown or unsuitable, or an option is out of range.
+        PlayError: If play can reach a state with no legal move, or end without exactly one goal value.
+        LimitError: If there are too many information states, or the tables do not fit in the free memory.
     """
 
     @memory.refusing("the game's MDP")
@@ -157,7 +170,7 @@ class View:
         self.legal_counts = dynamics.legal_counts[self.states]
         arrivals, self.probabilities = _tabulate(dynamics, self.states, self.legal_counts)
         self.arrivals: Ints = arrivals
-        """The same for each outcome, whether or not the game goes on there: (S, A) or (S, A, K)."""
+        """The same index for where each outcome leads, even if the game ends there: (S, A) or (S, A, K)."""
         self.labels = dynamics.labels(self.states, arrivals.shape[1])
 
     @property
@@ -173,6 +186,9 @@ class View:
             goals: A goal value for each of the graph's N states, with shape (N,), in place of the rules'. With
                 hidden information, each is averaged over the states that the role cannot tell apart.
             shaped: Whether to pay each change in the goal value as it happens, and not all at the end.
+
+        Returns:
+            The MDP. Its horizon is its longest path, or None if it has a cycle.
 
         Raises:
             InputError: If `goals` has the wrong shape, or is not finite.

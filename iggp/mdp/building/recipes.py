@@ -25,9 +25,12 @@ _FOR_GAMES = "role", "opponent", "seed", "start", "shaped", "whole_state"
 class Recipe(options.CheckedRecord):
     """The options of `iggp mdp build`, given by keyword. Exactly one of `game` and `env` is needed.
 
-    `game`, `role`, `opponent`, `seed`, `start`, `shaped` and `whole_state` are as in `build`, and `chance` is as in
-    `iggp.game`. `env` is the name that `from_emulator` takes. `horizon` takes the place of the MDP's own. Raises
-    `InputError` if an option is wrong, or the options do not go together.
+    `game`, `role`, `opponent`, `seed`, `start`, `shaped`, `whole_state` and `max_states` are as in `build`, and
+    `chance` is as in `iggp.game`. `env` is the name that `from_emulator` takes. `horizon` takes the place of the MDP's
+    own.
+
+    Raises:
+        InputError: If an option is wrong, or the options do not go together.
     """
 
     game: str | None = None
@@ -58,10 +61,17 @@ class Recipe(options.CheckedRecord):
 
     @memory.refusing("building the MDP")
     def build(self, *, progress: Progress | None = None) -> MDP:
-        """Return the MDP, consolidated and with a horizon. `progress` is told how the search is going.
+        """Build the MDP, and merge its equivalent states.
 
-        Raises what `build` or `from_emulator` does, and `InputError` if a game with a cycle was given no
-        horizon.
+        Args:
+            progress: A function that is told how the search of the states is going.
+
+        Returns:
+            The MDP, which always has a horizon.
+
+        Raises:
+            InputError: If a game with a cycle was given no horizon. The errors of `build` or `from_emulator` are raised
+                too.
         """
         by_observations = self.consolidate == "observations"
         if self.game:

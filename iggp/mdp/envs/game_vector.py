@@ -108,7 +108,18 @@ class GameVectorEnv(gymnasium.vector.VectorEnv):
         self._endings, self._is_under_way = _Endings(num_envs, self._encoding), False
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Start every game again, or only those that `options["reset_mask"]` marks, and observe them all."""
+        """Start the games again, and play on until the agent has a choice in each.
+
+        Args:
+            seed: What decides all random draws from now on, or None to go on with the present ones.
+            options: If it has a "reset_mask" of Booleans with shape (num_envs,), only the marked ones start again.
+
+        Returns:
+            The observations of all the games, and an empty dictionary.
+
+        Raises:
+            InputError: If the opponent must move first in self-play, and `policy` is not set yet.
+        """
         super().reset(seed=seed)
         if seed is not None or not self._is_under_way:
             seed = int(self.np_random.integers(2**32))

@@ -95,9 +95,17 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
         self.action_space = gymnasium.vector.utils.batch_space(self.single_action_space, num_envs)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Start every episode again, or only those that `options["reset_mask"]` marks, and observe them all.
+        """Start the episodes again in state 0.
 
-        Raises `InputError` unless the mask is Boolean, with shape (num_envs,).
+        Args:
+            seed: What decides all random draws from now on, or None to go on with the present ones.
+            options: If it has a "reset_mask" of Booleans with shape (num_envs,), only the marked ones start again.
+
+        Returns:
+            The observations of all the episodes, and an empty dictionary.
+
+        Raises:
+            InputError: If the mask is not Boolean, or has another shape.
         """
         mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
         if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
@@ -148,12 +156,31 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
         return None
 
     def set_state(self, states: Any, steps: Any = 0, last_moves: Any = -1) -> dict[str, Any]:
-        """Do as `TableEnv.set_state` does. Each argument is one value for all episodes, or one for each."""
+        """Put the episodes in any states. Each argument is one value for all episodes, or an array with one for each.
+
+        Args:
+            states: The numbers of the states.
+            steps: How many steps of the horizon count as taken.
+            last_moves: The moves that sticky actions would repeat, as in `mdp.move_ids`, or -1 for none.
+
+        Returns:
+            The observations.
+
+        Raises:
+            InputError: If the MDP has no such state.
+        """
         self._place(slice(None), states, steps, last_moves)
         return self.observe(self._states)
 
     def observe(self, states: Any) -> dict[str, Any]:
-        """Return the observation and the action mask of one state, or of each of an array of shape (n,)."""
+        """Observe some states, without moving any episode.
+
+        Args:
+            states: The number of one state, or an array of shape (n,).
+
+        Returns:
+            A dictionary of "observation" and "action_mask", with a row for each state if an array was given.
+        """
         mdp = self.mdp
         if self._by_move:
             masks = np.zeros((*np.shape(states), self._width), np.int8)
@@ -170,9 +197,17 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
         return {"observation": seen, "action_mask": masks}
 
     def columns(self, states: Ints, actions: Ints) -> Ints:
-        """Return the columns of the table that `actions` stand for in `states`, all with shape (n,).
+        """Convert actions of this environment into columns of the table.
 
-        Raises `PlayError` if an action is not allowed.
+        Args:
+            states: The numbers of n states, with shape (n,).
+            actions: An action for each state.
+
+        Returns:
+            The columns, with shape (n,).
+
+        Raises:
+            PlayError: If an action is not allowed.
         """
         if actions.dtype.kind not in "iu" or not ((actions >= 0) & (actions < self._width)).all():
             raise PlayError(f"an action must be an integer from 0 to {self._width - 1}, not {actions}")
@@ -198,7 +233,18 @@ class TableVectorEnv(gymnasium.vector.VectorEnv):
 
 
 class TableEnv(gymnasium.Env):
-    """One episode of an MDP at a time. The arguments and errors are those of `TableVectorEnv`."""
+    """A Gymnasium environment that plays one episode of a tabular MDP at a time.
+
+    Args:
+        mdp: The MDP. An episode is truncated at its horizon, if it has one.
+        sticky: The probability that the last move is played again in place of the chosen one.
+        actions: "slots" if an action is a column of the table, or "moves" if it is the same move in every state.
+        observe: "facts", "planes" of a board, "state" or "screen". By default it is the facts, if the MDP has any.
+        render_mode: "ansi", "rgb_array" or None.
+
+    Raises:
+        InputError: If an option is wrong, or the MDP lacks the facts or the screens that it asks for.
+    """
 
     metadata = _METADATA
 
@@ -219,7 +265,15 @@ class TableEnv(gymnasium.Env):
         self.action_space = self._episode.single_action_space
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Start an episode in state 0, and return its observation and `{"state": 0}`. `options` is not used."""
+        """Start an episode in state 0.
+
+        Args:
+            seed: What decides all random draws from now on, or None to go on with the present ones.
+            options: It is ignored.
+
+        Returns:
+            The observation, and `{"state": 0}`.
+        """
         super().reset(seed=seed)
         self._episode._episodes[0] = 0, 0, -1, _UNDER_WAY
         return self._episode.observe(0), {"state": 0}
@@ -263,9 +317,18 @@ class TableEnv(gymnasium.Env):
         return state, steps, last_move
 
     def set_state(self, state: int, steps: int = 0, last_move: int = -1) -> dict[str, Any]:
-        """Go to `state`, as if after so many `steps` and with `last_move` ready to stick, and observe it.
+        """Go to any state, or back to a point that `get_state` returned.
 
-        Raises `InputError` if the MDP has no such state.
+        Args:
+            state: The number of the state.
+            steps: How many steps of the horizon count as taken.
+            last_move: The move that sticky actions would repeat, as in `mdp.move_ids`, or -1 for none.
+
+        Returns:
+            The observation of that state.
+
+        Raises:
+            InputError: If the MDP has no such state.
         """
         self._episode._place(0, checked("state", state, int), steps, last_move)
         return self._episode.observe(state)

@@ -20,7 +20,20 @@ else:
 
 
 class GameVecEnv(vec_env.VecEnv):
-    """A `GameVectorEnv` in the interface of stable-baselines3. The arguments and errors are the same."""
+    """Many games at once, as a vector environment of stable-baselines3 that has action masks.
+
+    The agent plays one role, and its reward is that role's goal value at the end of a game. Train it with a learner
+    that uses the masks, such as sb3-contrib's `MaskablePPO`.
+
+    Args:
+        game: A game, its name, or the path of its rules.
+        num_envs: The number of games.
+        **options: `role`, `opponent`, `observe`, `max_steps` and `render_mode`, as in `GameVectorEnv`.
+
+    Raises:
+        InputError: If an option is wrong, or the opponent may not play a game with hidden information.
+        LimitError: If the game's facts or moves are too many to number.
+    """
 
     def __init__(self, game: Game | str | Path, num_envs: int, **options: Any) -> None:
         self.env = checks_options(GameVectorEnv)(game, num_envs, **options)

@@ -97,11 +97,14 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Start a game, and return each agent's observation and an empty info.
+        """Start a game.
 
         Args:
             seed: What decides the start states and the moves of chance from now on, or None to go on drawing.
-            options: Is ignored.
+            options: It is ignored.
+
+        Returns:
+            Each agent's observation, and an empty info for each.
 
         Raises:
             PlayError: If the start state is terminal, or a role cannot move in it.
@@ -161,12 +164,17 @@ class GameEnv(pettingzoo.ParallelEnv):  # type: ignore[misc]
         return self.game_state, self._steps, self.agents.copy(), memories, self._rng.bit_generator.state
 
     def set_state(self, saved: Any) -> dict[str, Any]:
-        """Go back to a point that `get_state` gave, or to any `gdl.State`, and return each agent's observation.
+        """Go back to a saved point, or go to any state of the game.
 
-        A bare state starts a new game there, in which the roles have seen nothing yet.
+        Args:
+            saved: What `get_state` returned, or a `gdl.State`. A bare state starts a new game there, in which the roles
+                have seen nothing yet.
+
+        Returns:
+            Each agent's observation.
 
         Raises:
-            PlayError: If play cannot reach one of a state's facts.
+            PlayError: If play cannot reach one of the state's facts.
         """
         if isinstance(saved, gdl.State):
             if strange := [fact for fact in saved if fact not in self._facts]:

@@ -250,9 +250,17 @@ class BCQ(_ContinuousLearner, Storable):
 
     @torch.no_grad()
     def act(self, observations: Observations) -> Array:
-        """Return the best of 100 candidate actions, with shape (N, outputs), for N observations.
+        """Choose the best of 100 candidate actions that resemble those of the batch.
 
-        Raises `InputError` if they do not fit the learner.
+        Args:
+            observations: N observations, as an array with a row for each, or as the dictionaries that our environments
+                give.
+
+        Returns:
+            An action for each observation, with shape (N, outputs).
+
+        Raises:
+            InputError: If the observations do not fit the learner.
         """
         seen = self._seen(observations)
         (repeated, candidates), rows = self._candidates(self._online, seen, _ACTING_CANDIDATES), len(seen)
@@ -261,7 +269,19 @@ class BCQ(_ContinuousLearner, Storable):
 
     @torch.no_grad()
     def value(self, observations: Observations, actions: Array) -> Array:
-        """Return the first critic's value of each of N observations with its action, with shape (N,)."""
+        """Estimate the values of some actions, by the first critic.
+
+        Args:
+            observations: N observations, as an array with a row for each, or as the dictionaries that our environments
+                give.
+            actions: An action for each observation, with shape (N, outputs).
+
+        Returns:
+            The estimates, with shape (N,).
+
+        Raises:
+            InputError: If the observations or the actions do not fit the learner.
+        """
         return self._online.q(*self._pairs(observations, actions), 1)[0].numpy()[:, 0]
 
     def _settings(self) -> dict[str, Any]:

@@ -29,7 +29,14 @@ Facts: TypeAlias = frozenset[Term]
 
 
 class Recording(NamedTuple):
-    """A game of a dataset, whose files in some splits make one role's batch. The dataset has the rules too."""
+    """Where a batch is to be taken from in an IGGP dataset. The dataset must have the game's rules too.
+
+    Attributes:
+        folder: The dataset's folder.
+        game: The name of one of its games.
+        role: The role whose moves are the actions. By default it is the first that is not chance.
+        splits: The splits whose examples are used.
+    """
 
     folder: str | Path
     game: str

@@ -117,17 +117,34 @@ class DiscreteBCQ(Storable):
                 self._target.follow()
 
     def act(self, observations: Observations) -> Array:
-        """Return the best allowed action for each of N observations, with shape (N,).
+        """Choose the best action among those that are legal, and likely enough in the batch.
 
-        Raises `InputError` if they do not fit the learner.
+        Args:
+            observations: N observations, as an array with a row for each, or as the dictionaries that our environments
+                give.
+
+        Returns:
+            An action for each observation, with shape (N,).
+
+        Raises:
+            InputError: If the observations do not fit the learner.
         """
         return self._choose(*self._describe(self._rows("observations", observations))).numpy()[:, 0]
 
     @torch.no_grad()
     def value(self, observations: Observations, actions: Array) -> Array:
-        """Return the value of each of N observations with its action, with shape (N,). Cloning gives NaN.
+        """Estimate the values of some actions.
 
-        Raises `InputError` if they do not fit the learner.
+        Args:
+            observations: N observations, as an array with a row for each, or as the dictionaries that our environments
+                give.
+            actions: An action for each observation, with shape (N,).
+
+        Returns:
+            The estimates, with shape (N,). They are NaN if the threshold is 1, since cloning learns no values.
+
+        Raises:
+            InputError: If the observations or the actions do not fit the learner.
         """
         inputs, _ = self._describe(self._rows("observations", observations))
         actions = arrays.integers("actions", actions, (len(inputs),), range(self.actions))

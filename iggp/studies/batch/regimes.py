@@ -27,11 +27,15 @@ class Regime(NamedTuple):
 
 
 FINAL_BUFFER = Regime("final-buffer", True, epsilon=0.5, noise=0.5)
+"""The batch is everything that the behaviour saw while it learned, with much exploration."""
 CONCURRENT = Regime("concurrent", True, epsilon=0.1, noise=0.1, growing=True)
+"""The learners see the batch grow as the behaviour does, with little exploration."""
 IMITATION = Regime("imitation", False, epsilon=0.0)
+"""The batch is an expert's play."""
 IMPERFECT = Regime("imperfect", False, epsilon=0.3, noise=0.3, uniform=0.3, max_steps=100_000)
+"""The batch is an expert's play, with noise."""
 MIXED = Regime("mixed", False, epsilon=0.2, clean=0.2)
-"""The batch of the discrete BCQ paper."""
+"""As in the discrete BCQ paper, the batch is an expert's play, with noise in all but a fifth of the episodes."""
 DATASET = Regime("dataset", False, epsilon=1.0)
 """A batch that comes ready made, from random play."""
 

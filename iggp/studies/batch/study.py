@@ -47,7 +47,9 @@ class BatchStudySize(NamedTuple):
 
 
 DEFAULT = BatchStudySize(max_env_seeds=1)
+"""The default size, with small batches and networks, and one seed in an environment."""
 FULL = BatchStudySize(seeds=5, steps=1_000_000, updates=1_000_000, evaluations=200, width=None)
+"""The paper's size."""
 
 
 def run(

@@ -63,7 +63,14 @@ class QLearning:
             self._update(batch, rng.integers(len(batch.rewards), size=min(_CHUNK, samples - done)), decay)
 
     def follow(self, batch: Batch) -> None:
-        """Update once on each of a batch's transitions, in order, as an agent that met them would have."""
+        """Update once on each transition in order, as an agent that met them would have.
+
+        Args:
+            batch: The transitions.
+
+        Raises:
+            InputError: If the batch does not fit the table.
+        """
         self._update(self._take(batch), np.arange(len(batch.rewards)), DECAY)
 
     def policy(self) -> Floats:

@@ -21,10 +21,18 @@ TransitionRow: TypeAlias = tuple[Any, Any, float, Any, bool]
 
 
 class Batch(NamedTuple):
-    """N transitions, with a row of each array for each.
+    """A fixed set of N transitions, as five arrays with a row for each. `Batch.of` makes one from its rows.
 
-    In a table, states and actions are indices with shape (N,). For a network, they may have more axes, and the
-    states may be the dictionaries that our environments give.
+    For a tabular learner, states and actions are indices. For a network they may have more axes, and the states may be
+    the dictionaries that our environments give. A column of single numbers may have the shape (N,) or (N, 1), and
+    indices may be stored as whole floats.
+
+    Attributes:
+        states: The state in which each step began.
+        actions: The action that was taken.
+        rewards: The reward that was paid.
+        next_states: The state that each step led to. In a table, it may be `END`, NaN or None if the episode ended.
+        terminals: Whether the episode ended. Reaching a time limit does not count.
     """
 
     states: NDArray[Any]
@@ -32,7 +40,6 @@ class Batch(NamedTuple):
     rewards: NDArray[np.float64]
     next_states: NDArray[Any]
     terminals: NDArray[np.bool_]
-    """Whether the episode ended. A time limit does not count."""
 
     @classmethod
     def of(cls, steps: Iterable[TransitionRow]) -> Self:
@@ -62,9 +69,16 @@ class Batch(NamedTuple):
         return Batch._make(column[:count] for column in self)
 
     def checked(self, legal: Bools) -> "Batch":
-        """Return this batch as one over a table, with `END` as the next state of each last step.
+        """Check the batch against a table, and convert it to the form that tabular learners use.
 
-        Raises `InputError` if a transition does not fit `legal`, the table's legal pairs with shape (S, A).
+        Args:
+            legal: Which actions are legal in each state of the table, with shape (S, A).
+
+        Returns:
+            A batch of indices, in which `END` is the next state of every step that ends an episode.
+
+        Raises:
+            InputError: If a state or an action is out of range or not legal, or a reward is not a finite number.
         """
         rewards, terminals = self.outcomes()
         shape, (states, actions) = rewards.shape, legal.shape
@@ -86,9 +100,13 @@ class Batch(NamedTuple):
         return batch
 
     def outcomes(self) -> tuple[Floats, Bools]:
-        """Return the rewards and the terminal flags, each with shape (N,).
+        """Check and convert the rewards and the terminal flags.
 
-        Raises `InputError` if there are none, they differ in number, or one is not a finite number.
+        Returns:
+            Those two arrays, each with shape (N,).
+
+        Raises:
+            InputError: If there are none, they differ in number, or one is not a finite number.
         """
         shape = np.shape(self.rewards)[:1]
         if shape in [(), (0,)]:

@@ -28,7 +28,10 @@ class Storable(ABC):
         """Return all that training changes, always in the same order."""
 
     def save(self, path: str | Path) -> None:
-        """Write the learner to an `.npz` file, which is replaced if it exists.
+        """Write the learner to a file of plain arrays.
+
+        Args:
+            path: The `.npz` file, which is replaced if it exists.
 
         Raises:
             InputError: If `path` is a folder.

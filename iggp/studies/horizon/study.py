@@ -49,9 +49,11 @@ class HorizonSize(NamedTuple):
 
 
 DEFAULT = HorizonSize(fresh_games=60, opponent_games=20, runs=5, budget=100_000)
+"""The default size, which has only the tabular learners."""
 FULL = HorizonSize(
     fresh_games=150, opponent_games=80, runs=11, budget=1_000_000, neural_games=200, neural_opponent_games=40
 )
+"""The full size, which has more games and adds PPO and DQN."""
 
 
 def run(

@@ -32,7 +32,9 @@ class LearnedGameSize(NamedTuple):
 
 
 DEFAULT = LearnedGameSize((3, 100), trials=5, mutants=20, seconds=3)
+"""The default size."""
 FULL = LearnedGameSize((1, 3, 10, 30, 100), trials=5, mutants=1000, seconds=10)
+"""The full size, which has more sizes of dataset, more mutants and more time for the learner."""
 
 
 def run(

@@ -90,7 +90,14 @@ class Gridworld(World):
 
 
 def delivery_world(rng: np.random.Generator) -> Gridworld:
-    """Draw a gridworld of the main family from `rng`. It has 15 to 150 cells, and its goal may be out of reach."""
+    """Draw a gridworld of the paper's main family.
+
+    Args:
+        rng: The source of randomness.
+
+    Returns:
+        A gridworld of 15 to 150 cells. Its goal may be out of reach.
+    """
     shape = rng.choice([3, 6, 10, 15]), rng.choice([5, 6, 10])
     cells, taken = np.full(np.prod(shape), Cell.BLANK), 0
     for item, tenths in {Cell.SHEEP: [0, 1, 3], Cell.ROADBLOCK: [0, 1, 5, 8], Cell.COIN: [0, 1, 2]}.items():

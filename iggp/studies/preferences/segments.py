@@ -35,7 +35,12 @@ class Segments(NamedTuple):
 
 
 class Pairs(NamedTuple):
-    """The segments of n pairs, and for each the probability that its first is preferred, with shape (n,)."""
+    """Labelled pairs of segments.
+
+    Attributes:
+        segments: The two segments of each of n pairs.
+        labels: For each pair, the probability that its first segment is preferred, with shape (n,).
+    """
 
     segments: Segments
     labels: Floats

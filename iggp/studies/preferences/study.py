@@ -19,6 +19,7 @@ from iggp.studies.study import Claim, Study, StudyResults, check_size
 DEFAULT = PreferencesSize(
     60, (300, 3000, 30_000), loop_trials=90, shaping_trials=30, shaping_pairs=30_000, regret_trials=20
 )
+"""The default size on gridworlds."""
 GAME_DEFAULT = DEFAULT._replace(trials=40, loop_trials=10, shaping_trials=10, regret_trials=5)
 FULL = PreferencesSize(
     trials=30,
@@ -28,6 +29,7 @@ FULL = PreferencesSize(
     shaping_pairs=100_000,
     regret_trials=30,
 )
+"""The paper's size, which has fewer gridworlds and more pairs."""
 
 
 def run(

@@ -69,11 +69,31 @@ class World:
         return self.expected_return(self.mdp.uniform_policy())
 
     def expected_return(self, policy: Floats) -> float:
-        """Return the exact mean return of a policy, from the start states."""
+        """Compute a policy's return exactly.
+
+        Args:
+            policy: The probability of each action in each state, with shape (S, A).
+
+        Returns:
+            The mean return over the start states.
+
+        Raises:
+            InputError: If the policy has another shape, or its rows are not distributions.
+        """
         return expected_return(self.mdp, policy, discount=self.discount, starts=self.starts)
 
     def expected_length(self, policy: Floats) -> float:
-        """Return the mean number of steps in a policy's episodes, discounted as rewards are."""
+        """Compute how long a policy's episodes last.
+
+        Args:
+            policy: The probability of each action in each state, with shape (S, A).
+
+        Returns:
+            The mean number of steps, discounted as rewards are.
+
+        Raises:
+            InputError: If the policy has another shape, or its rows are not distributions.
+        """
         counting = self._paying(np.ones(self.shape))
         return expected_return(counting, policy, discount=self.discount, starts=self.starts)
 
@@ -95,11 +115,25 @@ class World:
         return (self.expected_return(policy) - self.uniform_return) / gap
 
     def greedy(self, table: Floats) -> Floats:
-        """Return the policy that takes the legal actions with the highest entries of `table`, without planning."""
+        """Make the policy that acts greedily on a table, without planning.
+
+        Args:
+            table: A number for each state and action, such as g, with shape (S, A).
+
+        Returns:
+            The policy, with shape (S, A). It takes the legal actions that have the highest entries.
+        """
         return greedy(table, self.mdp.legal, NOISE)
 
     def plan(self, rewards: Floats) -> Floats:
-        """Return the policy that would be optimal if each pair paid its entry of `rewards`."""
+        """Make the policy that would be optimal under another reward.
+
+        Args:
+            rewards: What each action would pay in each state, with shape (S, A).
+
+        Returns:
+            The policy, with shape (S, A).
+        """
         return self.greedy(solve(self._paying(rewards), self.discount).q)
 
     def state_terms(self, state: int) -> list[str]:

@@ -45,7 +45,15 @@ class RewardAccessEnv(gymnasium.Env[Observation, Any]):
         self.action_space = spaces.Box(-1, 1, (count,)) if family.continuous else spaces.Discrete(count)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Observation, dict[str, Any]]:
-        """Draw a task, and return the first observation with an empty info. `options` has no effect."""
+        """Draw a task, and start an episode of it.
+
+        Args:
+            seed: If it is given, the whole run starts again from that seed.
+            options: It is ignored.
+
+        Returns:
+            The first observation, and an empty info.
+        """
         super().reset(seed=seed)
         self._playing = True
         return np.array(self._episodes.reset(seed), np.float32), {}
@@ -72,7 +80,14 @@ class RewardAccessEnv(gymnasium.Env[Observation, Any]):
         return np.array(observation, np.float32), reward, ended, cut, info
 
     def query(self, transition: Transition) -> float:
-        """Return the present task's reward for any transition, feasible or not. It costs no step."""
+        """Ask what the present task pays for a transition. This costs no step.
+
+        Args:
+            transition: Any transition, even one that cannot happen.
+
+        Returns:
+            The reward.
+        """
         return self._episodes.query(transition)
 
     def _checked(self, action: Any) -> Any:

@@ -32,7 +32,9 @@ class RewardAccessSize(NamedTuple):
 
 
 DEFAULT = RewardAccessSize()
+"""The default size, which is the source's on the grid and the slider, and leaves out HalfCheetah."""
 FULL = RewardAccessSize(cheetah_seeds=5, cheetah_episodes=200, game_seeds=25, game_episodes=500_000)
+"""The full size, which adds HalfCheetah at the source's size, and has more seeds and episodes on a game."""
 
 
 def run(

@@ -39,6 +39,7 @@ class TrainedPolicy:
     heads: tuple[int, ...]
     """The sizes of the network's groups of outputs. The first outputs are the scores of the moves."""
     weights: Singles
+    """All the network's weights, in one flat array."""
     samples: bool
     """Whether it draws a move by the softmax of the scores, as PPO does. Otherwise it takes the best."""
     fixed: Ints
@@ -100,7 +101,18 @@ class TrainedPolicy:
 
     @classmethod
     def load(cls, path: str | Path) -> "TrainedPolicy":
-        """Read the policy at `path`. Raises `InputError` if the file is damaged, or holds something else."""
+        """Read a policy that `iggp mdp learn` has stored. Nothing in the file is run.
+
+        Args:
+            path: The `.npz` file.
+
+        Returns:
+            The policy.
+
+        Raises:
+            InputError: If the file is damaged, holds something else, or has a later format.
+            OSError: If it cannot be opened.
+        """
         with npz.opened(path, FORMAT_VERSION) as archive:
             if "weights" not in archive:
                 raise InputError(

@@ -108,9 +108,14 @@ class Episodes:
         self._begin(None)
 
     def reset(self, seed: int | None = None) -> Numbers:
-        """Start an episode, and return its first observation.
+        """Draw a task, and start an episode of it.
 
-        A `seed` starts a whole run again, without the probes that the automatic query has kept.
+        Args:
+            seed: If it is given, the whole run starts again, and the automatic query forgets the transitions that it
+                kept.
+
+        Returns:
+            The first observation.
         """
         if seed is not None:
             self._begin(seed)
@@ -121,7 +126,14 @@ class Episodes:
         return self.family.observe(self.state) + self._features
 
     def step(self, action: Any) -> tuple[Numbers, float, bool, bool]:
-        """Take an action. Return the observation, the reward, and whether the episode is terminated or truncated."""
+        """Take one step.
+
+        Args:
+            action: An action of the family.
+
+        Returns:
+            The observation, the reward, whether the episode has terminated, and whether it is truncated.
+        """
         family = self.family
         transition = Transition(self.state, action, family.move(self.state, action, self._rng))
         self.state = transition.next_state
@@ -134,7 +146,14 @@ class Episodes:
         return observation, self.query(transition), ended, not ended and self._steps >= family.limit
 
     def query(self, transition: Transition) -> float:
-        """Return the present task's reward for any transition. It costs no step."""
+        """Ask what the present task pays for a transition. This costs no step.
+
+        Args:
+            transition: Any transition, even one that cannot happen.
+
+        Returns:
+            The reward.
+        """
         return self.family.reward(self.task, transition)
 
     def features(self, task: Any) -> Numbers:
