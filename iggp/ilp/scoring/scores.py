@@ -89,7 +89,7 @@ def score(
     programs = [answer for answer in read if isinstance(answer, Program)]
     if len(programs) < len(read):
         raise InputError("predictions say nothing of other states: only programs can be compared with a game")
-    rules = game if isinstance(game, Game) else lookup.game(game)
+    rules = lookup.loaded(game)
     verdict = compare(programs, vocabulary, rules)
     return replace(result, verdict=verdict, true_literals=true_literals(rules.rulebook, vocabulary))
 

@@ -22,10 +22,9 @@ from iggp.play.records.transcript import FORMAT, Transcript
 from iggp.play.records.xml_forms import from_xml
 from iggp.runtime import files
 from iggp.runtime.errors import InputError
+from iggp.runtime.json_lines import json_values
 
 MAX_BYTES = 1 << 28
-
-_NOT_SPACE = re.compile(r"\S")
 
 
 def read_matches(path: str | PathLike[str]) -> list[MatchRecord]:
@@ -97,39 +96,29 @@ def _xml_transcripts(content: bytes, path: str | PathLike[str]) -> list[tuple[st
 
 def _json_transcripts(content: bytes, path: str | PathLike[str]) -> Iterator[tuple[str, Transcript]]:
     for origin, value in _json_values(content, path):
-        if isinstance(
-            value, dict
-        ):  # a table, such as one of pandas, writes null for a field that a row lacks
-            value = {name: field for name, field in value.items() if field is not None}
-        version = value.get("format") if isinstance(value, dict) else None
+        # A table, such as one of pandas, writes null for a field that a row lacks.
+        known = (
+            {name: each for name, each in value.items() if each is not None}
+            if isinstance(value, dict)
+            else value
+        )
+        version = known.get("format") if isinstance(known, dict) else None
         if isinstance(version, int) and version > FORMAT:
             raise InputError(
                 f"{origin} has format {version}, and this iggp reads formats up to {FORMAT}: upgrade it"
             )
         try:
+            is_ours = not is_ggp_base(value)
             yield (
                 origin,
-                from_ggp_base(value)
-                if is_ggp_base(value)
-                else msgspec.convert(value, Transcript, strict=False),
+                msgspec.convert(known, Transcript, strict=False) if is_ours else from_ggp_base(known),
             )
         except (msgspec.ValidationError, UnicodeError) as error:
             raise InputError(f"{origin} is not a record of a match: {error}") from None
 
 
 def _json_values(content: bytes, path: str | PathLike[str]) -> Iterator[tuple[str, Any]]:
-    """Each match, after where it starts. They may follow each other on any lines, or stand in a list."""
     try:
-        text, decoder, end, line = content.decode(json.detect_encoding(content)), json.JSONDecoder(), 0, 1
-        while start := _NOT_SPACE.search(text, end):
-            line += text.count("\n", end, start.start())
-            value, end = decoder.raw_decode(text, start.start())
-            if isinstance(value, list):
-                yield from ((f"{path}:{line}, match {n}", each) for n, each in enumerate(value, 1))
-            else:
-                yield f"{path}:{line}", value
-            line += text.count("\n", start.start(), end)
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not a record of a match: it is not XML, nor JSON in UTF-8 ({error})"
-        ) from None
+        yield from json_values(content, str(path))
+    except InputError as error:
+        raise InputError(f"{path} is not a record of a match: it is not XML, nor JSON ({error})") from None
