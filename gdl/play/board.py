@@ -3,25 +3,33 @@
 Two neighbouring arguments of a kind of fact are its column and its row if each ranges over numerals, over letters
 or over names such as `c1, c2`. A kind like `(heap a 3)`, which gives each column one value at the start, is a set
 of counters and not a board.
+
+Failing that, one argument may name the squares: as in chess, by `a1, b1, a2`, or along one row by `s1, s2`.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import product
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gdl.errors import PlayError
-from gdl.language.terms import Symbol, Term
+from gdl.language.terms import Term
 
 _MAX_SIDE = 40
 _LEAST_COVERED = 0.3  # of the squares, by the facts: draughts uses half of them
 _EMPTY = {"blank", "empty"}
 _SHORT = 2  # characters of a label that is never abbreviated
 _NUMBERED = re.compile(r"(\D*?)(-?[0-9]{1,9})")
+_SQUARE = re.compile(r"([a-zA-Z])([0-9]{1,2})")
+_ONLY_ROW = Term("1")
+
+_Grid: TypeAlias = dict[Term, tuple[Term, Term, Term]]
+"""For each fact on a board, what it puts on its square, and that square's column and row."""
 
 
 class Board:
@@ -29,17 +37,17 @@ class Board:
 
     Args:
         facts: All the game's facts, in the order of an observation.
-        axes: For each kind of fact on the board, the place of its column among its arguments. The row is the next.
+        squares: Where those lie that are on the board.
+        has_gaps: Whether a square on which no fact can lie is no part of the board.
     """
 
-    def __init__(self, facts: Sequence[Term], axes: dict[Symbol, int]) -> None:
-        self._facts, self._squares = facts, {}
-        for fact in facts:
-            if (place := axes.get(fact.symbol)) is not None:
-                content = Term(fact.name, fact.args[:place] + fact.args[place + 2 :])
-                self._squares[fact] = content, fact.args[place], fact.args[place + 1]
+    def __init__(self, facts: Sequence[Term], squares: _Grid, *, has_gaps: bool) -> None:
+        self._facts, self._squares = facts, {fact: squares[fact] for fact in facts if fact in squares}
         contents, columns, rows = zip(*self._squares.values(), strict=True)
         self.columns, self.rows = sorted(set(columns), key=_rank), sorted(set(rows), key=_rank)
+        self._gaps = set(product(self.columns, self.rows) if has_gaps else ()) - set(
+            zip(columns, rows, strict=True)
+        )
         self._contents = list(dict.fromkeys(contents))
         self.layers = (*self._contents, *(fact for fact in facts if fact not in self._squares))
         """What each plane shows: first each thing that a square can hold, and then each fact that is off the board."""
@@ -66,6 +74,7 @@ class Board:
     def draw(self, state: Iterable[Term]) -> str:
         """Return a state as a grid with its first row lowest, then a key to any short labels and the other facts."""
         held: dict[tuple[Term, Term], list[str]] = defaultdict(list)
+        held |= {square: [" "] for square in self._gaps}
         key, others = {}, []
         for fact in state:
             if fact not in self._squares:
@@ -83,7 +92,8 @@ class Board:
         width = max(len(cell) for line in lines for cell in line[1:])
         margin = max(map(len, self.rows))
         grid = [
-            f"{name:>{margin}}  {' '.join(cell.rjust(width) for cell in cells)}" for name, *cells in lines
+            f"{name:>{margin}}  {' '.join(cell.rjust(width) for cell in cells)}".rstrip()
+            for name, *cells in lines
         ]
         legend = ", ".join(
             f"{label}: {meaning}" for label, meaning in sorted(key.items()) if label != meaning
@@ -129,29 +139,67 @@ def find_board(facts: Sequence[Term], start: Collection[Term]) -> Board | None:
     kinds = defaultdict(list)
     for fact in facts:
         kinds[fact.symbol].append(fact)
-    grids = {kind: grid for kind, own in kinds.items() if (grid := _grid(own, start))}
-    if not grids:
-        return None
-    _, columns, rows = grids[
-        max(grids, key=lambda kind: (len(grids[kind][1]) * len(grids[kind][2]), len(kinds[kind])))
-    ]
-    return Board(
-        facts, {kind: grid[0] for kind, grid in grids.items() if grid[1] <= columns and grid[2] <= rows}
-    )
-
-
-def _grid(facts: list[Term], start: Collection[Term]) -> tuple[int, set[Term], set[Term]] | None:
-    """The place of the column in some facts of one kind, their columns and their rows, if they lie on a grid."""
-    symbol = facts[0].symbol
-    for place in range(symbol[1] - 1):
-        columns, rows = ({fact.args[axis] for fact in facts} for axis in (place, place + 1))
-        covered = len({fact.args[place : place + 2] for fact in facts}) / (len(columns) * len(rows))
-        is_counters = symbol[1] == 2 and Counter(f.args[0] for f in start if f.symbol == symbol) == Counter(
-            columns
-        )
-        if _is_axis(columns) and _is_axis(rows) and covered >= _LEAST_COVERED and not is_counters:
-            return place, columns, rows
+    for read in _by_column_and_row, _by_name:
+        found = (read(own, [fact for fact in start if fact.symbol == kind]) for kind, own in kinds.items())
+        if grids := [(grid, *_axes(grid)) for grid in found if grid]:
+            _, columns, rows = max(grids, key=lambda each: (len(each[1]) * len(each[2]), len(each[0])))
+            inside = [grid for grid, across, up in grids if across <= columns and up <= rows]
+            placed = {fact: square for grid in inside for fact, square in grid.items()}
+            return Board(facts, placed, has_gaps=read is _by_name)
     return None
+
+
+def _by_column_and_row(facts: list[Term], start: list[Term]) -> _Grid:
+    """Where the facts of one kind lie, if two of their arguments are axes. `start` has those that hold at first."""
+    arity = len(facts[0].args)
+    if arity == 2 and _has_one_of_each(facts, start):
+        return {}  # counters
+    for place in range(arity - 1):
+        grid = {fact: (_without(fact, place, 2), fact.args[place], fact.args[place + 1]) for fact in facts}
+        if _is_grid(grid):
+            return grid
+    return {}
+
+
+def _by_name(facts: list[Term], start: list[Term]) -> _Grid:
+    """The same, if an argument names squares."""
+    for place in range(len(facts[0].args)):
+        names = {fact: match for fact in facts if (match := _SQUARE.fullmatch(fact.args[place]))}
+        if len(names) < len(facts):
+            continue
+        grid = {fact: (_without(fact, place, 1), Term(m[1]), Term(m[2])) for fact, m in names.items()}
+        if _is_grid(grid):
+            return grid
+        row = {fact: (grid[fact][0], fact.args[place], _ONLY_ROW) for fact in facts}
+        if place == 0 and _is_axis(_axes(row)[0]) and not _names_things(facts, start):
+            return row
+    return {}
+
+
+def _names_things(facts: list[Term], start: list[Term]) -> bool:
+    """Whether the first argument is a time, as in `(clock t1)`, or a thing that is somewhere, as in `(on d1 left)`."""
+    if len(facts[0].args) == 1:
+        return len(start) == 1
+    return _has_one_of_each(facts, start) and not facts[0].args[1].isdecimal()
+
+
+def _has_one_of_each(facts: list[Term], start: list[Term]) -> bool:
+    """Whether each first argument is in exactly one of the facts that hold at the start."""
+    return Counter(fact.args[0] for fact in start) == Counter({fact.args[0] for fact in facts})
+
+
+def _without(fact: Term, place: int, count: int) -> Term:
+    return Term(fact.name, fact.args[:place] + fact.args[place + count :])
+
+
+def _axes(grid: _Grid) -> tuple[set[Term], set[Term]]:
+    return {column for _, column, _ in grid.values()}, {row for _, _, row in grid.values()}
+
+
+def _is_grid(grid: _Grid) -> bool:
+    columns, rows = _axes(grid)
+    covered = len({square[1:] for square in grid.values()}) / (len(columns) * len(rows))
+    return _is_axis(columns) and _is_axis(rows) and covered >= _LEAST_COVERED
 
 
 def _is_axis(values: set[Term]) -> bool:

@@ -31,3 +31,25 @@ def test_planes_put_each_fact_on_its_square():
     assert (planes == expected).all()
     with pytest.raises(gdl.PlayError, match="86 facts"):
         board.planes(np.zeros(3))
+
+
+def placing(squares):
+    sites = " ".join(f"(site {square})" for square in squares.split())
+    return gdl.loads(f"""
+        (role red) (init (clock t0)) (later t0 t1) (later t1 t2) {sites} (goal red 0)
+        (<= (legal red (put ?x)) (site ?x)) (<= (next (stone ?x red)) (does red (put ?x)))
+        (<= (next (clock ?y)) (true (clock ?x)) (later ?x ?y)) (<= terminal (true (clock t2)))
+    """)
+
+
+@pytest.mark.parametrize(
+    ("squares", "stone", "picture"),
+    [("a1 b1 c1 b2", "b1", "2    .\n1  . r .\n   a b c"), ("s1 s2 s3", "s3", "1   .  .  r\n   s1 s2 s3")],
+)
+def test_one_argument_may_name_the_squares(squares, stone, picture):
+    game = placing(squares)
+    assert game.draw(game.state(f"(stone {stone} red) (clock t1)")) == f"{picture}\nr: red\n(clock t1)"
+
+
+def test_a_clock_is_no_row_of_squares():
+    assert placing("here there").board is None
