@@ -1,5 +1,6 @@
 """The HTML page of an ILP run, from the template `page.html`. It needs no other file, no network and no script."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ _MARKS = {
 }
 _ALIKE = ["game", "target", "entry", "program", "status", "verdict", "balanced_accuracy", "verified_round"]
 """What jobs must have in common to share a listing."""
+_DIGITS = 20
 _BLUE, _RED = 208, 12  # hues
 
 
@@ -73,7 +75,7 @@ def render(
         tasks: Its rows from `by_task`.
         sections: Its `sections`.
     """
-    largest = _largest(table)
+    largest, has_degenerate = _largest(table), bool((table["degenerate"] != "").any())
     programs = _programs(largest)
     mapped = tasks[tasks["entry"].isin(largest["entry"])]
     environment = jinja2.Environment(
@@ -89,7 +91,8 @@ def render(
         seed_count=table["seed"].nunique(),
         key=summary.KEY,
         intervals=summary.INTERVALS,
-        overview=summary.overview(table, totals),
+        overview=summary.overview(table, totals, with_sound=has_degenerate),
+        has_degenerate=has_degenerate,
         problems=summary.problems(table),
         paper=summary.beside_paper(totals) if summary.is_comparable(record) else None,
         sections=sections,
@@ -110,6 +113,11 @@ def _largest(table: pd.DataFrame) -> pd.DataFrame:
     return table[size == largest]
 
 
+def _by_number(names: "pd.Series[str]") -> "pd.Series[str]":
+    """Keys that sort `fresh_1_2` before `fresh_1_10`."""
+    return names.map(lambda name: re.sub("[0-9]+", lambda digits: digits[0].zfill(_DIGITS), name))
+
+
 def _curves(table: pd.DataFrame) -> dict[str, str]:
     """The image of each measure's learning curves."""
     from iggp.report.curves import in_base64, learning_curves
@@ -128,7 +136,7 @@ def _round_curves(numbers: pd.DataFrame) -> str:
 def _heat_maps(tasks: pd.DataFrame, programs: _Programs) -> dict[str, _HeatMap]:
     """The heat map of each target."""
     maps: dict[str, _HeatMap] = {}
-    for task in rows_of(tasks.sort_values(["target", "game"])):
+    for task in rows_of(tasks.sort_values(["target", "game"], key=_by_number)):
         row = maps.setdefault(task.target, {}).setdefault((task.game, task.degenerate), {})
         row[task.entry] = _cell(task, programs.get((task.game, task.target), []))
     return maps
@@ -157,16 +165,17 @@ def _cell(task: Any, listings: list[_Listing]) -> _Cell:
 def _programs(table: pd.DataFrame) -> _Programs:
     """The programs of each task. An empty one is listed only if it was compared with the true rules."""
     listed = table[(table["program"] != "") | table["compared"]]
-    listed = listed.sort_values(["game", "target"], kind="stable")
+    listed = listed.sort_values(["game", "target"], kind="stable", key=_by_number)
     programs: _Programs = {}
     alike = listed.groupby(_ALIKE, sort=False, dropna=False)
     for number, (_, jobs) in enumerate(alike):
         job, seeds = jobs.iloc[0], ", ".join(map(str, jobs["seed"]))
         remarks = _standing(job), job["status"].replace("_", " "), _size(job), _later(job)
+        outcome = "; ".join(filter(None, remarks))
         listing = _Listing(
             anchor=f"program-{number}",
             entry=job["entry"],
-            heading=f"{job['entry']}, seed {seeds}: {'; '.join(filter(None, remarks))}",
+            heading=f"{job['entry']} on {job['game']} {job['target']}, seed {seeds}: {outcome}",
             refuted=job["refuted"],
             text=_shortened(job["program"]) or "(the empty program)",
             explanation=_shortened(job["explanation"]),

@@ -112,15 +112,20 @@ def remarked(figure: str, *remarks: str) -> str:
     return f"{figure} ({'; '.join(filter(None, remarks))})" if any(remarks) else figure
 
 
-def overview(table: pd.DataFrame, totals: pd.DataFrame) -> TextTable:
-    """Return the main table, with a row for each entry, from an annotated `table` of results and its `totals`."""
+def overview(table: pd.DataFrame, totals: pd.DataFrame, *, with_sound: bool = True) -> TextTable:
+    """Return the main table, with a row for each entry, from an annotated `table` of results and its `totals`.
+
+    `with_sound` says whether to give the figures again for the sound tasks alone.
+    """
     overall, rows = totals[totals["target"] == "all"], []
     for entry, jobs in table.groupby("entry", sort=False):
         every, sound = rows_of(overall[overall["entry"] == entry])
         statuses = jobs["status"].value_counts().items()
         ended = ", ".join(f"{count} {str(status).replace('_', ' ')}" for status, count in statuses)
-        rows.append([str(entry), *figures_of(every), *figures_of(sound), f"{every.cpu_seconds:.1f}", ended])
-    return TextTable(["learner", *FIGURES, *(f"sound: {name}" for name in FIGURES), "CPU s", "jobs"], rows)
+        figures = figures_of(every) + figures_of(sound) * with_sound
+        rows.append([str(entry), *figures, f"{every.cpu_seconds:.1f}", ended])
+    names = FIGURES + [f"sound: {name}" for name in FIGURES] * with_sound
+    return TextTable(["learner", *names, "CPU s", "jobs"], rows)
 
 
 def by_target(totals: pd.DataFrame, which: str) -> TextTable:

@@ -288,3 +288,19 @@ def test_adjusted_p_values_reject_what_holm_s_procedure_does(p_values, level):
 def test_a_folder_that_is_not_a_run(tmp_path):
     with pytest.raises(iggp.InputError, match="not the output of `iggp evaluate`"):
         iggp.write_report(tmp_path)
+
+
+def test_games_are_in_the_order_of_their_numbers_and_figures_are_not_repeated(tmp_path, run):
+    jobs = [{"learner": "mine", "game": f"fresh_1_{seed}"} | scored(1, "proved") for seed in (10, 2)]
+    page = (stored_run(tmp_path, jobs) / "report.html").read_text()
+    assert re.findall(r"(?:<th>|<summary>)fresh_1_(\d+)", page) == ["2", "10"] * 2
+    assert "sound\nsolved" not in page and "sound\nsolved" in (run / "report.html").read_text()
+
+
+def test_a_fresh_game_s_counterexample_is_drawn_as_a_board(tmp_path):
+    dataset = iggp.generate("fresh:level=1,seed=1", tmp_path / "data", sampler="uniform", workers=1)
+    iggp.evaluate(
+        dataset, "no=shell:echo terminal.", tmp_path / "run", iggp.Plan(targets="terminal"), workers=1
+    )
+    page = iggp.write_report(tmp_path / "run")[0].read_text()
+    assert '<pre class="board">3  . . . .\n2  . . . .\n1  . . . .\n   a b c d\n' in page
