@@ -303,4 +303,4 @@ def test_a_fresh_game_s_counterexample_is_drawn_as_a_board(tmp_path):
         dataset, "no=shell:echo terminal.", tmp_path / "run", iggp.Plan(targets="terminal"), workers=1
     )
     page = iggp.write_report(tmp_path / "run")[0].read_text()
-    assert '<pre class="board">3  . . . .\n2  . . . .\n1  . . . .\n   a b c d\n' in page
+    assert '<pre class="board">3  . . s .\n2  . s . .\n1  . . . .\n   a b c d\n' in page
