@@ -62,10 +62,11 @@ nav:
           - guides/covering.md
       - Rule learning:
           - guides/learner.md
-          - guides/ilp-scoring.md
+          - guides/scoring.md
           - guides/proofs.md
-          - guides/ilp.md
+          - guides/evaluate.md
           - guides/protocols.md
+          - guides/own-learner.md
           - guides/ilp-systems.md
           - guides/language-models.md
           - guides/networks.md
@@ -84,10 +85,21 @@ nav:
           - reference/api/gdl.md
           - reference/api/search.md
       - Languages:
+          - reference/gdl.md
           - reference/syntaxes.md
           - reference/types.md
           - reference/programs.md
+      - Games and methods:
+          - reference/games.md
+          - reference/fresh.md
+          - reference/sampler.md
+          - reference/scores.md
       - Files:
+          - reference/dataset-files.md
+          - reference/match-records.md
+          - reference/exports.md
+          - reference/prompts.md
+          - reference/result-files.md
           - reference/mdp-files.md
           - reference/run-folders.md
   - Results:
@@ -95,9 +107,16 @@ nav:
       - The toolkit:
           - results/speed.md
           - results/timings.md
+          - results/compatibility.md
+      - The benchmarks:
+          - results/datasets.md
+          - results/fresh.md
+          - results/scoring.md
           - results/mdp.md
       - Learners:
           - results/learner.md
+          - results/ilp-systems.md
+          - results/language-models.md
       - Studies:
           - results/study-horizon.md
           - results/study-preferences.md

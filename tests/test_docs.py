@@ -31,7 +31,7 @@ import shlex
 import subprocess
 import sys
 import warnings
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import nullcontext, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,12 +43,6 @@ from iggp.cli import app, main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 STUDIES = sorted(path.parent.name for path in ROOT.glob("iggp/studies/*/study.py"))
-HELD_BACK = """
-README.md cluster.md covering.md datasets.md fresh.md games.md gdl.md ilp-scoring.md ilp-systems.md
-ilp.md language-models.md learner.md matches.md networks.md proofs.md
-protocols.md speed.md study-batch.md study-horizon.md study-learned-game.md study-preferences.md
-study-reward-access.md timings.md types.md
-""".split()  # noqa: SIM905
 
 BLOCK = re.compile(r"^(?:<!-- (?P<marker>.*) -->\n+)?```(?P<language>\w*)\n(?P<text>(?s:.*?))^```$", re.M)
 MARKER = re.compile(r"(file|status|smaller|not run): (.+)")
@@ -69,7 +63,7 @@ class Block(NamedTuple):
 
     def commands(self):
         """Each command, with the output that is shown for it."""
-        text = re.sub(r" *\\\n *", " ", self.text)
+        text = re.sub(r" \\\n *", " ", self.text)
         if self.language == "console":
             return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.M)
         return [(line, "") for line in text.splitlines() if line and self.language == "sh"]
@@ -94,10 +88,6 @@ def blocks(page):
             language = "console" if match["text"].startswith("$ ") else "sh"
         line = text.count("\n", 0, match.start("text"))
         found.append(Block(line, language, match["text"], dict([marker.groups()] if marker else [])))
-    # For now, a page is held back, with only its Python run, while it has a long job or a placeholder and no marker.
-    if not any(block.markers for block in found) and page.name in HELD_BACK:
-        held = {"not run": "held back"}
-        found = [block if block.language == "python" else block._replace(markers=held) for block in found]
     return found
 
 
@@ -115,16 +105,18 @@ def run_command(line, extra_options, monkeypatch):
         done = subprocess.run(shell, input="", stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         return done.returncode, done.stdout
     monkeypatch.setattr(sys, "argv", ["iggp", *shlex.split(f"{plain[1]} {extra_options}")])
-    screen = io.StringIO()
-    output = io.StringIO() if plain[2] else screen
-    with redirect_stdout(output), redirect_stderr(screen), warnings.catch_warnings():
+    screen = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True)
+    with (
+        Path(plain[2]).open("w", encoding="utf-8") if plain[2] else nullcontext(screen) as output,
+        redirect_stdout(output),
+        redirect_stderr(screen),
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("default", UserWarning)
         warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=screen)
         with pytest.raises(SystemExit) as stopped:
             main()
-    if plain[2]:
-        Path(plain[2]).write_text(output.getvalue(), encoding="utf-8")
-    return stopped.value.code, screen.getvalue()
+    return stopped.value.code, screen.buffer.getvalue().decode()
 
 
 def run_block(page, block, variables, monkeypatch):
@@ -153,6 +145,7 @@ def run_block(page, block, variables, monkeypatch):
 def test_examples_run(page, tmp_path, monkeypatch):
     (tmp_path / "page").mkdir()
     monkeypatch.chdir(tmp_path / "page")
+    monkeypatch.syspath_prepend(tmp_path / "page")
     monkeypatch.setenv("IGGP_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # so that no time goes on starting workers
     monkeypatch.setattr(sys, "stdin", io.StringIO())
