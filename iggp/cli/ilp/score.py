@@ -15,7 +15,7 @@ def score(
         list[Path],
         typer.Argument(
             metavar="PROGRAM...",
-            help="Prolog, ASP, GDL or Python; or predictions as .dat, JSON lines or .npy.",
+            help="Prolog, ASP, GDL or Python; or predictions as .dat, JSON lines, .csv or .npy.",
         ),
     ],
     on: Annotated[

@@ -57,7 +57,7 @@ def _write_predictions(predict: Callable[[Task], Any], test: Task, out: Path) ->
     table = read_rows(predict(test), test)
     if not isinstance(table, Probabilities):
         files.write(out, "".join(json.dumps(table.held(row)) + "\n" for row in range(len(table))))
-    elif len(table.spellings) == len(test.atoms):
+    elif tuple(table.spellings) == test.atoms:
         matrix = np.zeros((len(table), len(test.atoms)))
         matrix[table.given.rows, table.given.indices] = table.values
         with files.atomic(out) as file:

@@ -1,5 +1,6 @@
-"""Reading a learner's answer from a file: a program, or predictions as a `.dat` file, as JSON or as `.npy`."""
+"""Reading a learner's answer from a file: a program, or predictions as a `.dat` file, as JSON, as CSV or as `.npy`."""
 
+import io
 import json
 import re
 from collections.abc import Iterable
@@ -34,8 +35,8 @@ def read_answer(
     """Read what a learner wrote.
 
     Args:
-        path: A program, a `.dat` file with its own positives, JSON with a row for each example, or NumPy's `.npy`
-            with an array of shape (examples, atoms).
+        path: A program, a `.dat` file with its own positives, JSON with a row for each example, or an array of
+            shape (examples, atoms) as NumPy's `.npy` or as a `.csv` file, whose header may name the atoms.
         task: The examples that the answer is for.
         language: The language of a program, if it is not to be detected.
         name: What errors call the file. By default that is its path.
@@ -50,6 +51,8 @@ def read_answer(
     if path.is_file() and _is_array(path):
         return _array_rows(path, task, name)
     text = read_text(path)
+    if path.suffix.lower() == ".csv":
+        return _csv_rows(text, task, name)
     if re.match(r"\s*atoms\s*:\s", text, re.IGNORECASE):
         answer = dat.read(path)
         _check_backgrounds(answer, task, name)
@@ -71,9 +74,31 @@ def _array_rows(path: Path, task: Task, name: str) -> AtomTable:
     except (ValueError, EOFError) as error:
         raise InputError(f"{name} is not an array of numbers: {error}") from None
     shape = len(task), len(task.positives.spellings)
+    array = array[:, None] if array.ndim == shape[1] == 1 else array
     if array.shape != shape or array.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold numbers in the shape {shape}, not {array.dtype} in {array.shape}")
     return read_rows(array, task, name)
+
+
+def _csv_rows(text: str, task: Task, name: str) -> AtomTable:
+    """The rows of a table as NumPy or pandas writes it. A column with no name, such as an index, is left out."""
+    import pandas as pd
+
+    has_header = not re.match(r"\s*([-+.\d]|(true|false)\s*(,|$))", text, re.IGNORECASE | re.MULTILINE)
+    try:
+        table = pd.read_csv(io.StringIO(text), header=0 if has_header else None)
+    except ValueError as error:
+        raise InputError(f"{name} is not a table of numbers between commas: {error}") from None
+    if not isinstance(table.index, pd.RangeIndex):
+        raise InputError("the header has fewer columns than the rows", Position(name, 1))
+    table = table.drop(columns=table.filter(regex="^Unnamed: ").columns).dropna(how="all")
+    for row, column in np.argwhere(table.apply(pd.to_numeric, errors="coerce").isna().to_numpy())[
+        :1
+    ].tolist():
+        message = f"expected numbers between commas, not {str(table.iat[row, column])!r}"
+        raise InputError(message, Position(name, table.index[row] + 1 + has_header))
+    has_atoms = not all(str(column).isdecimal() for column in table.columns)
+    return read_rows(table if has_atoms else table.to_numpy(), task, name)
 
 
 def _check_backgrounds(answer: Task, task: Task, name: str) -> None:

@@ -25,7 +25,8 @@ def read_rows(rows: Iterable[Any], task: Task, name: str = "<predictions>") -> A
     """Return some rows as a table, which is `Probabilities` if any row has them.
 
     Args:
-        rows: A row for each example. An array or a tensor of shape (examples, atoms) will do.
+        rows: A row for each example. An array or a tensor of shape (examples, atoms) will do, and so will a data
+            frame, whose columns may be named by atoms.
         task: The task whose atoms the numbers of a row are for.
         name: What errors call the rows.
 
@@ -35,6 +36,10 @@ def read_rows(rows: Iterable[Any], task: Task, name: str = "<predictions>") -> A
     atoms = task.positives.spellings
     if isinstance(rows, str | Mapping) or not isinstance(rows, Iterable):
         raise InputError(f"predictions need a row for each example, and cannot be a {type(rows).__name__}")
+    if hasattr(rows, "columns") and hasattr(rows, "to_numpy"):
+        if all(isinstance(column, str) for column in rows.columns):
+            atoms = [spelling_of(column, Position(name, 1)) for column in rows.columns]
+        rows = rows.to_numpy()
     listed = rows if isinstance(rows, np.ndarray) else list(map(_plain, rows))
     if (matrix := _matrix(listed)) is not None:
         held = _checked(matrix, atoms, name) != 0

@@ -103,7 +103,8 @@ def score_predictions(
     Args:
         predicted: For each example in order, the atoms that are said to hold, or a dictionary with their
             probabilities. An array or a tensor will do too, with shape (examples, len(task.atoms)): of truth values,
-            or of probabilities if it holds floats. An atom whose probability is above 0.5 is predicted.
+            or of probabilities if it holds floats. An atom whose probability is above 0.5 is predicted. A data frame
+            may name its columns by atoms.
         on: The task, or the path of its `.dat` file.
         mistakes: How many wrong atoms to keep as examples.
 
