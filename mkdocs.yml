@@ -1,5 +1,6 @@
 site_name: iggp
 site_description: Turn a game's GDL rules into benchmarks for rule learning and reinforcement learning
+extra_css: [style.css]
 use_directory_urls: false  # so that the site can be read from a folder, with no server
 exclude_docs: hooks.py
 hooks: [docs/hooks.py]
@@ -34,18 +35,23 @@ plugins:
         python:
           paths: [.]
           options:
-            docstring_options: {returns_multiple_items: false, returns_named_value: false}
+            docstring_options: {returns_multiple_items: false}
             docstring_section_style: list
+            extensions: [docs/hooks.py]
             filters: ["!^_"]
             heading_level: 3
             inherited_members: true
+            line_length: 80
             members_order: source
             merge_init_into_class: true
             separate_signature: true
             show_bases: false
             show_if_no_docstring: true
             show_root_heading: true
+            show_labels: false
+            show_signature_annotations: true
             show_source: false
+            signature_crossrefs: true
 
 nav:
   - Home: index.md

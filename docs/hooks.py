@@ -1,4 +1,4 @@
-"""MkDocs hooks: the reference of the command line is made from the Typer app, and the changelog becomes a page."""
+"""What MkDocs needs beside the pages: the commands from the Typer app, the changelog, and a tidier Python reference."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+import griffe
 import typer
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
@@ -14,6 +15,15 @@ from iggp.cli import app
 
 COMMANDS = "<!-- commands -->"
 """What stands in a page where the commands are to be listed."""
+
+
+class HideAssignments(griffe.Extension):
+    """Keeps what `__init__` assigns to an attribute out of the Python reference, where it would look like a default."""
+
+    def on_attribute_instance(self, *, attr: griffe.Attribute, agent: Any, **_: Any) -> None:
+        """Drop the value of an attribute that is set inside a method."""
+        if agent.current.is_function:
+            attr.value = None
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
