@@ -106,7 +106,7 @@ class Learner(ABC):
     """Whether its kind alone says too little to run it, as with a shell command."""
     is_limited: ClassVar[bool] = True
     """Whether it is held to a run's time and memory limits, so that its results depend on them."""
-    default_timeout: ClassVar[float] = 600.0
+    default_timeout: ClassVar[float] = 600
     """The seconds that it has for a task in a run that sets no time limit."""
     is_quick: ClassVar[bool] = False
     """Whether it takes less time than reading its files. Quick jobs run together, and get no validation set."""
