@@ -32,6 +32,7 @@ import subprocess
 import sys
 import warnings
 from contextlib import nullcontext, redirect_stderr, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -142,12 +143,16 @@ def run_block(page, block, variables, monkeypatch):
 
 @pages(lambda page: any(block.is_run for block in blocks(page)))
 @pytest.mark.filterwarnings("ignore::gdl.GameWarning")
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, request):
     (tmp_path / "page").mkdir()
     monkeypatch.chdir(tmp_path / "page")
     monkeypatch.syspath_prepend(tmp_path / "page")
     monkeypatch.setenv("IGGP_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # so that no time goes on starting workers
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # PyTorch's threads crawl when other tests have the cores
+    if torch := sys.modules.get("torch"):
+        request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+        torch.set_num_threads(1)
     monkeypatch.setattr(sys, "stdin", io.StringIO())
     monkeypatch.setattr(warnings, "formatwarning", warnings.formatwarning)  # which `main` replaces
     variables = {"__name__": "__main__"}
