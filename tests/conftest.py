@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 import time
@@ -9,6 +10,8 @@ import pytest
 from hypothesis import settings
 
 from iggp.cli import main
+
+gc.set_threshold(100_000)  # as the command does, since each collection goes through all of Numba's objects
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")

@@ -9,6 +9,7 @@ import gdl
 
 PARTS = 8
 TOO_LARGE_TO_GROUND = {"laikLee_hex", "sudoku"}
+SLOW_TO_FALL_BACK = "sudoku"  # to the interpreter, in 8 seconds: laikLee_hex tests that sooner
 
 
 def lowered(terms):
@@ -39,7 +40,8 @@ def test_recorded_playouts(reference, part):
     assert len(paths) == 253
     for path in paths[part::PARTS]:
         with warnings.catch_warnings(action="ignore"):
-            game, plain = gdl.load(path), gdl.load(path, engine="interpreter")
+            plain = gdl.load(path, engine="interpreter")
+            game = plain if path.parent.name == SLOW_TO_FALL_BACK else gdl.load(path)
         records = path.with_name("playouts.jsonl").read_text().splitlines()
         replay(game, records)
         replay(plain, records[:3])
