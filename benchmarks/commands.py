@@ -40,7 +40,7 @@ class Command(NamedTuple):
 
     def cost(self, inputs: Inputs) -> Cost:
         with tempfile.TemporaryDirectory(dir=inputs.folder) as folder:
-            words = f"{self.name} {self.arguments}".split()[1:]
+            words = f"{self.name.removesuffix(' DATASET')} {self.arguments}".split()[1:]
             return python("-m", "iggp", *(word.format(i=inputs, out=Path(folder, "out")) for word in words))
 
     def measure(self, both: list[Inputs]) -> tuple[list[Cost], str]:
@@ -73,10 +73,12 @@ class Function(NamedTuple):
         return costs, f"{self.baseline}: {rounded(theirs)} (x{rounded(theirs / costs[1].seconds)})"
 
 
+TWO_STEPS = iggp.parse_program("two(A, B) :- edge(A, C), edge(C, B).")
 NEW = "--out {out} --jobs 1"
 ROWS = [
     Command("iggp --help", "", "", "typer"),
     Command("iggp games", "", "", "typer"),
+    Command("iggp games fresh:level=3,seed=17", "", ""),
     Command("iggp check", "cells", "{i.board}"),
     Command("iggp types", "cells", "{i.board}", "typer, lark"),
     Command("iggp generate", "examples", "{i.played} --episodes {i.episodes} " + NEW),
@@ -85,9 +87,11 @@ ROWS = [
     Command("iggp generate --matches", "episodes", "{i.records} " + NEW),
     Command("iggp match", "episodes", "{i.played} --player mcts:simulations=20 random --games {i.episodes}"),
     Command("iggp prompts", "examples", "{i.dataset} " + NEW),
+    Command("iggp grade", "replies", "{i.prompts} {i.reply_file} " + NEW, "typer, numba, pandas"),
     Command("iggp triples", "examples", "{i.train}"),
     Command("iggp audit", "examples", "{i.dataset} --jobs 1"),
     Command("iggp learn", "examples", "{i.train}"),
+    Command("iggp learn DATASET", "examples", "{i.dataset} --timeout 1"),
     Command("iggp score", "examples", "{i.rules} --on {i.train}"),
     Command("iggp export", "examples", "{i.dataset} --to popper " + NEW),
     Command("iggp evaluate", "examples", "{i.dataset} --learner baselines " + NEW, "typer, numba, pandas"),
@@ -100,6 +104,7 @@ ROWS = [
     Command("iggp study reward-access", "episodes", "--game {i.studied} --seeds 1 --game-episodes {i.steps} " + NEW,
             "typer, numba, pandas"),
     Function("gdl.Rulebook", "cells", lambda i: gdl.Rulebook(i.board_text)),
+    Function("gdl.Rulebook, in Prolog", "facts", lambda i: gdl.Rulebook(i.prolog_game)),
     Function("gdl.loads", "cells", lambda i: gdl.loads(i.board_text)),
     Function("gdl.check", "cells", lambda i: gdl.check(i.board_text)),
     Function("Game.playouts", "episodes", lambda i: i.game.playouts(i.episodes), "a loop of `next`", plain.play),
@@ -120,6 +125,10 @@ ROWS = [
     Function("iggp.score", "examples", lambda i: iggp.score(i.rules, i.train)),
     Function("iggp.score_predictions", "examples", lambda i: iggp.score_predictions(i.positives, i.task),
              "set operations", plain.score),
+    Function("iggp.score_predictions, of probabilities", "examples",
+             lambda i: iggp.score_predictions(i.probabilities, i.task)),
+    Function("iggp.score, on a Popper folder", "facts", lambda i: iggp.score(TWO_STEPS, i.popper_folder)),
+    Function("Oracle.label", "episodes", lambda i: list(map(iggp.Oracle(i.game, "legal").label, i.some_states))),
     Function("iggp.grade", "examples", lambda i: iggp.grade(i.answer, i.entry)),
     Function("iggp.Tensors", "examples", lambda i: iggp.Tensors(i.task)),
     Function("for graph in iggp.Graphs", "examples", lambda i: deque(iggp.Graphs(i.task), maxlen=0)),

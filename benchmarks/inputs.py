@@ -1,5 +1,6 @@
 """The inputs of `commands.py`, each made from a built-in game when it is first asked for."""
 
+import json
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,6 +30,7 @@ class Inputs:
     def __post_init__(self):
         self.folder.mkdir()
         self.cells, self.steps, self.states = self.side**2, 10 * self.episodes, 2 * self.episodes
+        self.facts, self.replies = 2 * self.episodes, self.episodes // 50
         self.board = f"mnk:columns={self.side},rows={self.side},k=3"
         self.board_text = iggp.source(self.board).text
         self.puzzle = f"lights_out:columns={self.lights},rows=3"
@@ -77,6 +79,46 @@ class Inputs:
     @cached_property
     def answer(self):
         return f"```gdl\n{self.rules.read_text()}```"
+
+    @cached_property
+    def prompts(self):
+        (path := self.folder / "prompts.jsonl").write_text(json.dumps(self.entry))
+        return path
+
+    @cached_property
+    def reply_file(self):
+        """Right answers, each with other prose."""
+        records = ({"id": self.entry["id"], "reply": f"Try {n}.\n{self.answer}"} for n in range(self.replies))
+        (path := self.folder / "replies.jsonl").write_text("\n".join(map(json.dumps, records)))
+        return path
+
+    @cached_property
+    def edges(self):
+        return "".join(f"edge(n{n}, n{n + 1}).\n" for n in range(self.facts))
+
+    @cached_property
+    def prolog_game(self):
+        """A walk along the edges."""
+        return f"""role(r). init(at(n0)). goal(r, 100). terminal :- true(at(X)), \\+ edge(X, _).
+            legal(r, go(Y)) :- true(at(X)), edge(X, Y). next(at(Y)) :- does(r, go(Y)). {self.edges}"""
+
+    @cached_property
+    def popper_folder(self):
+        (folder := self.folder / "popper").mkdir()
+        (folder / "bk.pl").write_text(self.edges)
+        (folder / "exs.pl").write_text("".join(f"pos(two(n{n}, n{n + 2})).\n" for n in range(self.facts - 1)))
+        return folder
+
+    @cached_property
+    def some_states(self):
+        """One for each episode: its last but one."""
+        played = iggp.match(self.game, ["random", "random"], games=self.episodes).records
+        return [record.states[-2] for record in iggp.replay(self.game, played)]
+
+    @cached_property
+    def probabilities(self):
+        labels = self.task.to_numpy()[1]
+        return 0.4 * labels + 0.6 * np.random.default_rng(0).random(labels.shape)
 
     @cached_property
     def backgrounds(self):
