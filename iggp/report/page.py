@@ -10,7 +10,7 @@ import pandas as pd
 from iggp.ilp.scoring.verdict import NOT_COMPARED
 from iggp.report import summary
 from iggp.report.sections import Section
-from iggp.report.totals import rows_of
+from iggp.report.totals import has_degenerate, rows_of
 from iggp.runtime.csv_files import printable
 from iggp.runtime.limits import Status
 
@@ -75,7 +75,7 @@ def render(
         tasks: Its rows from `by_task`.
         sections: Its `sections`.
     """
-    largest, has_degenerate = _largest(table), bool((table["degenerate"] != "").any())
+    largest = _largest(table)
     programs = _programs(largest)
     mapped = tasks[tasks["entry"].isin(largest["entry"])]
     environment = jinja2.Environment(
@@ -91,8 +91,9 @@ def render(
         seed_count=table["seed"].nunique(),
         key=summary.KEY,
         intervals=summary.INTERVALS,
-        overview=summary.overview(table, totals, with_sound=has_degenerate),
-        has_degenerate=has_degenerate,
+        overview=summary.overview(table, totals, with_sound=has_degenerate(table)),
+        has_degenerate=has_degenerate(table),
+        sound=summary.SOUND,
         problems=summary.problems(table),
         paper=summary.beside_paper(totals) if summary.is_comparable(record) else None,
         sections=sections,

@@ -19,6 +19,11 @@ KEY = (
     "counterexample. Refuted: solved, but it found one."
 )
 
+SOUND = (
+    "Sound totals leave out the degenerate tasks: those that, in training or in test, have no positives, no "
+    "negatives, or the same labels in every example."
+)
+
 INTERVALS = (
     f"Each seed drew its own data. CI: the {CONFIDENCE:.0%} interval of the mean over seeds, by Student's t. It covers "
     "the data and the learner's own choices, for these games."

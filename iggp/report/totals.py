@@ -36,6 +36,11 @@ def annotated(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def has_degenerate(table: pd.DataFrame) -> bool:
+    """Return whether any task of an annotated `table` is degenerate, so that its sound totals differ."""
+    return bool((table["degenerate"] != "").any())
+
+
 def rows_of(table: pd.DataFrame) -> list[Any]:
     """Return the rows of `table` as named tuples."""
     return list(table.itertuples())

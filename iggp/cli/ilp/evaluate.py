@@ -113,8 +113,11 @@ def evaluate(
             progress=bar,
         )
     table = totals.annotated(results)
-    print_table(*summary.overview(table, totals.totals(table)))
+    with_sound = totals.has_degenerate(table)
+    print_table(*summary.overview(table, totals.totals(table), with_sound=with_sound))
     print(summary.KEY)
+    if with_sound:
+        print(summary.SOUND)
     if test_on:
         partners = dict(zip(table["game"], table["test_game"], strict=True))
         print(f"Tested on {test_on}: {', '.join(f'{game} on {other}' for game, other in partners.items())}.")

@@ -282,3 +282,13 @@ def test_each_learner_gets_its_own_default_limit_and_the_run_records_it(
     assert given == [(ours,) * 3, (others,) * 3]
     recorded = json.loads((tmp_path / "run.json").read_text())["learners"]
     assert [each["timeout"] for each in recorded.values()] == [ours, others]
+
+
+def test_the_terminal_explains_its_stars_and_shows_sound_totals_only_if_they_differ(
+    cli, dataset, stairs, tmp_path
+):
+    options = ["--learner", "true", "mean", "--jobs", 1]
+    printed = cli("evaluate", dataset.folder, *options, "--out", tmp_path / "a")[1]
+    assert "A star marks" in printed and "sound" not in printed.lower()
+    printed = cli("evaluate", stairs, *options, "--out", tmp_path / "b")[1]
+    assert "sound: solved" in printed and "Sound totals leave out" in printed
