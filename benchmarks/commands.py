@@ -7,6 +7,7 @@
 It needs the `gym` extra and no outside data. The inputs are in `inputs.py`, and the baselines in `plain.py`.
 """
 
+import gc
 import io
 import sys
 import tempfile
@@ -115,7 +116,8 @@ ROWS = [
     Function("Game.graph", "pairs", lambda i: i.puzzle_game.graph(), "a search with `next`", plain.search),
     Function("iggp.read", "examples", lambda i: iggp.read(i.train), "`str.split`", plain.read),
     Function("iggp.write", "examples", lambda i: iggp.write(i.task, i.folder / "copy.dat"), "`str.join`", plain.write),
-    Function("for triple in Task", "examples", lambda i: deque(i.task, maxlen=0), "`str.split`", plain.read),
+    Function("for triple in Task", "examples", lambda i: deque(((set(b), set(p)) for b, p, _ in i.task), maxlen=0),
+             "`str.split`", plain.read),
     Function("list(Task)", "examples", lambda i: list(i.task), "`str.split`", plain.read),
     Function("Task.to_numpy", "examples", lambda i: i.task.to_numpy(), "a loop over sets", plain.to_numpy),
     Function("Task.to_pandas", "examples", lambda i: i.task.to_pandas(), "a list of rows", plain.to_pandas),
@@ -158,6 +160,8 @@ def import_seconds(libraries: str) -> float:
 def call_seconds(work: Callable[[], object]) -> float:
     """The mean time of a call. The first is left out: it makes the inputs, and loads or compiles the kernels."""
     work()
+    gc.collect()
+    gc.freeze()  # or a call may pay for a collection that goes through the inputs of all the other rows
     once = timed(work)[1]
     calls = int(LOOP_SECONDS / once)
     return timed(lambda: deque((work() for _ in range(calls)), maxlen=0))[1] / calls if calls > 1 else once
