@@ -34,6 +34,10 @@ class Prior(StrEnum):
     """A good clause is also tried mirrored, transposed, and with one constant exchanged for another."""
     DIVISIONS = "divisions"
     """Positives are divided by whether they were true already, by an argument, or by the kind of move."""
+    LISTS = "lists"
+    """Where each role has one goal value, or each place one content, the rules may form a decision list."""
+    STUCK = "stuck"
+    """A state in which some role has no legal move is terminal, as GDL requires. It needs `legal` to be learned too."""
 
 
 def priors_named(names: Sequence[str]) -> frozenset[Prior]:

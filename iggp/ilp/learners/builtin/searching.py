@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdl import LimitError, Symbol
+from gdl import LEGAL, TERMINAL, LimitError, Symbol
 from iggp.dataset.sets import AtomTable
 from iggp.dataset.task import Task
 from iggp.ilp.learners.builtin.invention.templates import Family
 from iggp.ilp.learners.builtin.logic.clauses import BodyLiteral, Clause, variables
-from iggp.ilp.learners.builtin.options import SearchOptions, priors_named
+from iggp.ilp.learners.builtin.options import Prior, SearchOptions, priors_named
 from iggp.ilp.learners.builtin.printing import Printer
 from iggp.ilp.learners.builtin.search.deadline import Deadline
+from iggp.ilp.learners.builtin.search.playability import stuck
 from iggp.ilp.learners.builtin.search.scheduling import Schedule
 from iggp.ilp.learners.builtin.search.strategy import Strategy
 from iggp.ilp.learners.builtin.search.workshop import Workshop
@@ -72,6 +73,7 @@ def search(tasks: Mapping[str, Vocabulary], options: SearchOptions) -> dict[str,
     )
     schedule = Schedule(strategies, options.timeout, options.task_timeout, time.process_time() - start)
     schedule.run()
+    _end_when_stuck(strategies)
     theories, printer, results = _theories(strategies), Printer(strategies[0].workshop.database), {}
     for target, seconds in schedule.spent.items():
         own = [each for each in strategies if each.cases.target == target]
@@ -101,6 +103,15 @@ def _strategies(tasks: Mapping[str, Vocabulary], options: SearchOptions) -> list
     rng = np.random.default_rng(options.seed)
     workshop = Workshop(tasks, priors_named(options.without), rng)
     return [Strategy(workshop, cases, options.noise, *rng.spawn(1)) for cases in workshop.cases]
+
+
+def _end_when_stuck(strategies: Sequence[Strategy]) -> None:
+    """Let `terminal` hold where a role has no legal move, if both tasks are among those that were learned."""
+    workshop = strategies[0].workshop
+    legal = [(each.cases, each.theory) for each in strategies if each.cases.target == LEGAL[0]]
+    for terminal in (each for each in strategies if each.cases.target == TERMINAL[0]):
+        if Prior.STUCK not in workshop.without and (clause := stuck(workshop, legal)):
+            terminal.assume(clause)
 
 
 def _theories(strategies: Sequence[Strategy]) -> dict[Symbol, list[Clause]]:

@@ -66,10 +66,26 @@ def sliced(
     library: Library, cases: Cases, clauses: Sequence[Clause], values: dict[int, int]
 ) -> Iterator[Concept]:
     """Yield the concept of a sub-target with `values` for some variables of its head, such as a goal of 100."""
+    concept = _concept(library, cases, _slice_name(library, cases, values), _fixed(clauses, values))
+    yield from islice(_with_lifted(library, concept), not values, None)
+
+
+def layer(library: Library, cases: Cases, clauses: Sequence[Clause], values: dict[int, int]) -> Concept:
+    """Return the concept of one layer of a decision list. Its head has every variable that `values` leaves."""
+    name = (
+        _slice_name(library, cases, values) if values else name_of(cases).replace(_VERBS[NEXT[0]], "new", 1)
+    )
+    head = [each for each in variables(cases.arity) if each not in values]
+    return _concept(library, cases, name, _fixed(clauses, values), head)
+
+
+def _slice_name(library: Library, cases: Cases, values: dict[int, int]) -> str:
     terms = list(library.database.numbers)
-    name = "_".join([name_of(cases), *(terms[value].name for value in values.values())])
-    fixed = [each for clause in clauses if (each := _evaluated(clause.substitute(values))) is not None]
-    yield from islice(_with_lifted(library, _concept(library, cases, name, fixed)), not values, None)
+    return "_".join([name_of(cases), *(terms[value].name for value in values.values())])
+
+
+def _fixed(clauses: Sequence[Clause], values: dict[int, int]) -> list[Clause]:
+    return [each for clause in clauses if (each := _evaluated(clause.substitute(values))) is not None]
 
 
 def parts(library: Library, cases: Cases, clause: Clause) -> Iterator[Concept]:

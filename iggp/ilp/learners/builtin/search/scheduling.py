@@ -10,6 +10,7 @@ from iggp.ilp.learners.builtin.search.strategy import Strategy
 _ROUND_SHARE = 0.5  # of the time that a sub-target has left, so that one round cannot take it all
 _OVERRUN = 0.02  # of a limit, which is left for ending a round
 _RESERVE = 0.06  # of a task's time, which is kept for what other tasks find later
+_LIST_RESERVE = 0.05  # that is kept for decision lists
 _RIVALRY = 0.5  # that is divided by this power of how many sub-targets share the time, as most finish early
 _POLISH_SHARE = 0.3  # of that, for a sub-target that fits while another of its task does not
 _LEAST_SHARE = 0.1  # of a task's time that a round may take, if so much is left
@@ -31,7 +32,7 @@ class Schedule:
 
     def run(self) -> None:
         """Go on until each sub-target is finished or out of time."""
-        reserve = _OVERRUN + _RESERVE * (len(self.spent) > 1)
+        reserve = _OVERRUN + _LIST_RESERVE + _RESERVE * (len(self.spent) > 1)
         while waiting := [
             each for each in self._strategies if not each.is_finished and self._left(each, reserve) > 0
         ]:
@@ -46,7 +47,9 @@ class Schedule:
         for _ in self.spent:
             for strategy in self._strategies:
                 if strategy.has_news:
-                    self._turn(strategy, strategy.review, self._left(strategy, _OVERRUN))
+                    self._turn(strategy, strategy.review, self._left(strategy, _OVERRUN + _LIST_RESERVE))
+        for strategy in self._strategies:
+            self._turn(strategy, strategy.conclude, self._left(strategy, _OVERRUN))
 
     def _left(self, strategy: Strategy, reserve: float) -> float:
         own, task = self._own[strategy], self.spent[strategy.cases.target]

@@ -26,6 +26,7 @@ from iggp.ilp.learners.builtin.search import rounds
 from iggp.ilp.learners.builtin.search.analogies import Analogies
 from iggp.ilp.learners.builtin.search.deadline import Deadline
 from iggp.ilp.learners.builtin.search.explaining import Explainer, Tools
+from iggp.ilp.learners.builtin.search.layering import Layering
 from iggp.ilp.learners.builtin.search.offering import Offerer
 from iggp.ilp.learners.builtin.search.problem import Candidate, Problem
 from iggp.ilp.learners.builtin.search.rounds import Round
@@ -111,6 +112,24 @@ class Strategy:
     def review(self, deadline: Deadline) -> None:
         """Run a quick round with the helpers that other sub-targets have offered."""
         self._run(rounds.REVIEW, deadline)
+
+    def conclude(self, deadline: Deadline) -> None:
+        """Replace the theory by a decision list, if one is found that is about as short. No round may follow."""
+        if Prior.LISTS not in self.workshop.without:
+            layering = Layering(
+                self.workshop,
+                self._problem,
+                lambda layers: self._tools(rounds.REVIEW.effort, [*layers, *self._favoured], False, deadline),
+                deadline,
+            )
+            if (theory := layering.improved(self.theory, self._pool)) is not self.theory:
+                self.theory, self.offerer.whole = theory, None
+
+    def assume(self, clause: Clause) -> None:
+        """Add a clause that is known to be right, unless it covers a negative. It replaces those that it implies."""
+        if not (known := self._problem.judge(clause)).wrong:
+            kept = [each for each in self.theory.clauses if each.covered & ~known.covered]
+            self.theory, self.offerer.whole = self._selector(self._problem).theory([*kept, known]), None
 
     def _patience(self) -> int:
         """How many stale rounds end the search."""
