@@ -28,6 +28,8 @@ class Prior(StrEnum):
     """How many places or neighbours are in a field, and how counts compare."""
     VIEWS = "views"
     """What is on a place may be replaced by what a static relation says of it, such as its owner."""
+    REGIONS = "regions"
+    """Lines and counts may be within a set of places that a static relation marks out."""
     REUSE = "reuse"
     """The clauses that have been found become helpers."""
     ANALOGIES = "analogies"

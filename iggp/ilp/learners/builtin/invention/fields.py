@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from gdl import TRUE
 from iggp.ilp.learners.builtin.invention.library import Library, UselessError
-from iggp.ilp.learners.builtin.logic.boards import ALIKE, Board, likeness, statics
+from iggp.ilp.learners.builtin.logic.boards import ALIKE, Board, blocks, likeness, statics
 from iggp.ilp.learners.builtin.logic.clauses import ANY, EQUAL, Args, BodyLiteral, fresh, variables
 from iggp.ilp.learners.builtin.logic.database import Database
 from iggp.ilp.learners.builtin.logic.tables import Domain, Table
 
 _MOST_VIEWS = 3
 _MOST_ASPECTS = 8  # values that a view may have for what is on a place
+_LARGEST_REGION = 0.6  # of the places
 _FEW_CONTENTS = 4  # with no more, each is as good as any as the one that stands for an empty place
 
 
@@ -129,6 +131,29 @@ def _views(library: Library, plain: Field) -> Iterator[Field]:
             body = [plain.at(place, (*rest, args[key])), BodyLiteral(number, args)]
             with suppress(UselessError):
                 yield field_of(database, library.rule(f"{plain.name}_{name}", head, body), plain.axes)
+
+
+def in_regions(library: Library, field: Field) -> Iterator[Field]:
+    """Yield a field within each set of places that a static relation marks out, such as a player's home."""
+    database, width = library.database, len(field.axes)
+    for number in statics(database):
+        name, table, *_ = database.relations[number]
+        found = blocks(table.domains, field.axes)
+        if len(found) == 1 and table.arity <= width + 1 and _is_region(table, found[0], field.axes):
+            args, rest = fresh(table.arity), fresh(len(field.parameters))
+            place, kind = args[found[0].start : found[0].stop], args[: found[0].start] + args[found[0].stop :]
+            body = [field.at(place, rest), BodyLiteral(number, args)]
+            with suppress(UselessError):
+                helper = library.rule(f"{field.name}_in_{name}", (*place, *rest, *kind), body)
+                yield field_of(database, helper, field.axes)
+
+
+def _is_region(table: Table, place: range, axes: tuple[Domain, ...]) -> bool:
+    """Whether a relation has several places but not most, for each of a few kinds. A successor is not a region."""
+    kinds = len(table.projected([at for at in range(table.arity) if at not in place]).facts)
+    is_chain = len(place) > 1 and all(table.is_key([at]) for at in place)
+    most = _LARGEST_REGION * prod(map(len, axes))
+    return kinds <= _FEW_CONTENTS and 1 < len(table.facts) / kinds <= most and not is_chain
 
 
 def _describes(table: Table, key: int, contents: Domain) -> bool:

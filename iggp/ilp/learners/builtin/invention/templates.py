@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property, partial
-from itertools import pairwise, product
+from itertools import islice, pairwise, product
 from math import prod
 from typing import NamedTuple, TypeAlias
 
@@ -19,7 +19,15 @@ from iggp.ilp.learners.builtin.features.sorts import Sorts
 from iggp.ilp.learners.builtin.invention import ordering
 from iggp.ilp.learners.builtin.invention.closures import Closure, add_closure
 from iggp.ilp.learners.builtin.invention.counting import MAX_PLACES, Counting
-from iggp.ilp.learners.builtin.invention.fields import Field, field_of, fields, plain_field, stem, varies
+from iggp.ilp.learners.builtin.invention.fields import (
+    Field,
+    field_of,
+    fields,
+    in_regions,
+    plain_field,
+    stem,
+    varies,
+)
 from iggp.ilp.learners.builtin.invention.library import Library, UselessError
 from iggp.ilp.learners.builtin.invention.steps import Grid, Step, given_steps, successor
 from iggp.ilp.learners.builtin.logic.boards import (
@@ -38,7 +46,7 @@ from iggp.ilp.learners.builtin.logic.database import Origin
 from iggp.ilp.learners.builtin.logic.tables import Domain
 from iggp.ilp.learners.builtin.options import Prior
 
-_MOST_BOARDS, _MOST_STEPS = 6, 6
+_MOST_BOARDS, _MOST_STEPS, _MOST_REGIONAL = 6, 6, 6
 _MOST_VARIANTS, _FEW_VARIANTS = 32, 4  # of a field: for any helper, and for one that relates two places
 _MOST_COUNTED_VARIANTS = 200
 _MOST_LINKED, _FEW_PLACES = 125, 50  # places, for paths in a field with parameters and in one without
@@ -126,14 +134,19 @@ class Templates:
                 )
                 yield Prior.LINES, partial(self._shapes, field)
         yield from ((Prior.ALL, partial(self._all, field)) for field in self._counted)
+        for space, field in self._regional:
+            yield from ((Prior.LINES, partial(self._lines, field, step)) for step in space.lines)
 
     def _count_jobs(self) -> Iterator[tuple[Prior, Job]]:
         yield from ((Prior.COUNTS, partial(self._total, field)) for field in self._counted)
+        yield from ((Prior.COUNTS, partial(self._total, field)) for _, field in self._regional)
 
     def _neighbour_jobs(self) -> Iterator[tuple[Prior, Job]]:
         for space in self._spaces:
             for field, step in product(space.fields, space.near):
                 yield Prior.NEIGHBOURS, partial(self._near, field, step)
+            for field, step in product(space.sparse(), space.lines):
+                yield Prior.NEIGHBOURS, partial(self._flanked, field, step)
         for space in self._spaces:
             for field, step in product(space.sparse(), space.near):
                 yield Prior.COUNTS, partial(self._census, field, step)
@@ -249,6 +262,19 @@ class Templates:
             if each.variants <= _MOST_COUNTED_VARIANTS and varies(self._database, each.table)
         ]
 
+    @cached_property
+    def _regional(self) -> list[tuple[_Space, Field]]:
+        """The fields of what is on the board, within each region."""
+        found = (
+            (space, each)
+            for space in self._spaces
+            for field in space.sparse()
+            if not field.is_absence and Prior.REGIONS not in self._without
+            for each in in_regions(self._library, field)
+            if each.is_several and varies(self._database, each.table)
+        )
+        return list(islice(found, _MOST_REGIONAL))
+
     def _scale(self, most: int) -> int:
         """The order of the counts up to `most`. The sets of multiples come with it."""
         for name, factor in _FACTORS.items():
@@ -305,6 +331,14 @@ class Templates:
             (*place, *rest),
             [step.between(place, other), field.at(other, rest)],
         )
+
+    def _flanked(self, field: Field, step: Step) -> None:
+        """The neighbours on two opposite sides are in a field."""
+        rest, direction = fresh(len(field.parameters)), fresh(step.directions)
+        before, place, after = (fresh(len(field.axes)) for _ in range(3))
+        steps = step.between(before, place, direction), step.between(place, after, direction)
+        body = [*steps, field.at(before, rest), field.at(after, rest)]
+        self._library.rule(f"between_{field.name}", (*place, *rest), body)
 
     def _all(self, field: Field) -> None:
         """All places are in a field."""

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gdl import MOVE_TARGETS, LimitError, Symbol
+from gdl import LimitError, Symbol
 from iggp.ilp.learners.builtin.logic.bits import ONE, WORD_BITS, Bits, Ints, Numbers, packed
 from iggp.ilp.learners.builtin.logic.clauses import Clause
 from iggp.ilp.learners.builtin.logic.database import Database
@@ -39,7 +39,6 @@ class Cases:
         """The positives, as a table."""
         self.examples = packed(places, database.words)
         """The examples of its task, among all the database's."""
-        self.is_about_moves = target in MOVE_TARGETS
         self.ranges = Table(atoms).domains
         """The constants that each argument has among all the atoms."""
         spare = len(atoms) - len(bits)

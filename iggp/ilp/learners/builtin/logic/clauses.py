@@ -117,6 +117,23 @@ def tidied(clause: Clause, arity: int) -> Clause:
     return Clause(tidy(clause.body, arity), tuple(exceptions))
 
 
+def unnested(clause: Clause, arity: int) -> Iterator[Clause]:
+    """Yield clauses that together say what one does, with no exception to its first exception that has any.
+
+    "Unless x, unless y" is "unless x" or "y". Nothing is yielded if no exception has exceptions.
+    """
+    for place, (body, inner) in enumerate(clause.exceptions):
+        if inner:
+            others = clause.exceptions[:place] + clause.exceptions[place + 1 :]
+            if body:
+                yield Clause(clause.body, (*others, Clause(body)))
+            for each in inner:
+                own = {arg for literal in each.body for arg in literal.args if arg < -arity}
+                apart = Clause(each.body).substitute(dict(zip(own, fresh(len(own)), strict=True)))
+                yield Clause(tidy((*clause.body, *apart.body), arity), (*others, *each.exceptions))
+            return
+
+
 def in_order(body: Body, bound: Iterable[int], rank: Callable[[BodyLiteral, set[int]], Any]) -> Body:
     """Return a body in which each literal has the least `rank` of those left, given the variables `bound` so far."""
     known, waiting, order = set(bound), list(body), []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from gdl import GOAL
 from iggp.ilp.learners.builtin.invention import abstracting
 from iggp.ilp.learners.builtin.invention.abstracting import Concept
 from iggp.ilp.learners.builtin.logic.clauses import EQUAL, BodyLiteral, variables
@@ -71,9 +72,9 @@ class Offerer:
             yield from abstracting.parts(library, cases, candidate.clause)
 
     def _slices(self) -> Sequence[tuple[tuple[int, int], ...]]:
-        """Values for the head's last variable, and for all of its variables, if its atoms are few."""
+        """Values for the last variable of `goal`, and for all of its variables, if its atoms are few."""
         head, facts = variables(self._cases.arity), self._cases.labels.facts.tolist()
-        if len(facts) > _MOST_SLICES or self._cases.is_about_moves:
+        if len(facts) > _MOST_SLICES or self._cases.target != GOAL[0]:
             return []
         atoms = [tuple(zip(head, fact, strict=True)) for fact in facts]
         return list(dict.fromkeys([*(atom[-1:] for atom in atoms), *atoms]))

@@ -18,7 +18,7 @@ from iggp.ilp.learners.builtin.features.proposing import Effort, Proposals, Prop
 from iggp.ilp.learners.builtin.invention.templates import Family
 from iggp.ilp.learners.builtin.logic.bits import Ints
 from iggp.ilp.learners.builtin.logic.cases import Cases
-from iggp.ilp.learners.builtin.logic.clauses import Clause, variables
+from iggp.ilp.learners.builtin.logic.clauses import Clause, unnested, variables
 from iggp.ilp.learners.builtin.logic.database import Origin
 from iggp.ilp.learners.builtin.logic.lengths import INEXACT_BITS, label_weight
 from iggp.ilp.learners.builtin.options import Prior
@@ -40,8 +40,8 @@ _TRIVIAL_BITS = 22.0  # an exact theory that is no longer is final
 _SHORT_BITS = 60.0  # of a theory, or of the clauses for one part
 _LONG_CLAUSE_BITS = 50.0
 _PLAIN_PATIENCE = 1  # stale rounds, for an exact theory of a few short and well supported clauses
-_STRONG_PATIENCE = 2  # for one that is either short or well supported
-_WEAK_PATIENCE = 4  # for any other exact theory
+_STRONG_PATIENCE = 3  # for one that is either short or well supported
+_WEAK_PATIENCE = 8  # for any other exact theory
 _WRONG_PATIENCE = 10
 _DEVIATIONS = 2  # how far above their expected number wrong labels may be by chance
 
@@ -242,6 +242,14 @@ class Strategy:
         simpler = [simplifier.simplified(each, deadline.is_past) for each in self.theory.clauses]
         if simpler != list(self.theory.clauses):
             self.theory = selector.best(pool, simpler)
+        for nested in [each for each in self.theory.clauses if not each.wrong and not deadline.is_past()]:
+            flat = [self._problem.judge(each) for each in unnested(nested.clause, self.cases.arity)]
+            if flat := [simplifier.simplified(each, deadline.is_past) for each in flat if each.covered]:
+                found += flat
+                rival = selector.best(
+                    [*flat, *pool], [*(c for c in self.theory.clauses if c != nested), *flat]
+                )
+                self.theory = min(self.theory, rival, key=lambda theory: theory.total)
         self.fitting = (
             selector.fitting([*simpler, *pool], self.fitting.clauses) if self.theory.errors else self.theory
         )
