@@ -16,7 +16,7 @@ from iggp.runtime.options import checked
 if TYPE_CHECKING:
     from iggp.ilp.learners.builtin.searching import SearchResult
 
-VERSION = "iggp learner 2"
+VERSION = "iggp learner 3"
 """Runs with another version are never added to, so change it when, and only when, the learner learns differently."""
 
 _last_game: dict[Hashable, dict[str, "SearchResult"]] = {}

@@ -9,6 +9,8 @@ import gdl
 import iggp
 from iggp.cli import app
 from iggp.ilp.learners.builtin import searching
+from iggp.ilp.learners.builtin.options import SearchOptions
+from iggp.ilp.programs.vocabulary import Vocabulary
 
 
 @pytest.fixture(scope="module")
@@ -110,3 +112,18 @@ def test_bad_settings_are_refused(settings):
 def test_a_game_with_percepts_is_learned_with_them(tmp_path):
     data = iggp.generate("kuhn_poker", tmp_path, workers=1)
     assert "sees" in iggp.learn_game(data, "kuhn_poker", task_timeout=0.5).rulebook().targets
+
+
+def test_a_learned_game_ends_when_a_role_is_stuck_though_no_example_shows_that(tmp_path):
+    data = iggp.generate("tictactoe", tmp_path, workers=1)
+    tasks = {each: data.read("tictactoe", each, "train") for each in ("legal", "terminal")}
+    has_room = [
+        any("blank" in fact for fact in state if "true_cell" in fact) for state, _, _ in tasks["terminal"]
+    ]
+    tasks["terminal"] = tasks["terminal"].take([n for n, each in enumerate(has_room) if each])
+    oracle, outcomes = iggp.Oracle("tictactoe", "terminal"), []
+    for without in [], ["stuck"]:
+        options = SearchOptions(60, 60, without=without)
+        results = searching.search({name: Vocabulary(task) for name, task in tasks.items()}, options)
+        outcomes.append(oracle.compare(results["terminal"].program).outcome)
+    assert outcomes == ["proved", "counterexample"]

@@ -142,6 +142,29 @@ def test_it_compares_counts_unless_that_prior_is_switched_off():
         assert "count" not in iggp.learn(train, timeout=0.5, without=["counts"]).text
 
 
+def test_it_counts_within_a_region_that_a_static_relation_marks_out():
+    facts = [f"true_lit(n{n})" for n in range(24)]
+    statics = [*(f"wire(n{n}, n{n + 1})" for n in range(23)), *(f"porch(n{n})" for n in range(0, 24, 2))]
+    train, test = splits(facts, ["terminal()"], lambda state: len(state & {*facts[::2]}) > 5, statics, 0.45)
+    assert "lit_in_porch" in solves(train, test, timeout=60).text
+
+
+def test_each_role_gets_one_goal_value_even_in_states_unlike_the_examples():
+    facts = [f"true_on({name})" for name in "abcdefgh"]
+
+    def value(state):
+        a, b, c, d, e, f, g, h = (each in state for each in facts)
+        return "100" if (a and b) or (c and d) else "0" if (e and f) or (g and h) else "50"
+
+    atoms = [f"goal(me, {each})" for each in (0, 50, 100)]
+    train, test = splits(facts, atoms, lambda state, _, goal: value(state) == str(goal), density=0.5)
+    assert re.search(
+        r"^goal\(\w+, \d+\) :- \\\+ scores_\d+\(\w+\), \\\+ scores_\d+\(\w+\)\.$",
+        solves(train, test).text,
+        re.M,
+    )
+
+
 def test_a_constant_is_not_hidden_behind_a_static_relation():
     statics = [f"gt({high}, {low})" for high in range(40) for low in range(high)]
     facts = [f"true_left({n})" for n in range(40)]
@@ -187,7 +210,7 @@ def test_the_version_changes_with_what_is_learned(tmp_path):
         for target in ("legal", "next")
     ]
     learned = hashlib.sha256("".join(texts).encode()).hexdigest()[:12]
-    assert (adapter.VERSION, learned) == ("iggp learner 2", "5738c53a3475")
+    assert (adapter.VERSION, learned) == ("iggp learner 3", "5738c53a3475")
 
 
 @pytest.mark.parametrize("always", [False, True])

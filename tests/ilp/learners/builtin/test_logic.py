@@ -25,6 +25,7 @@ from iggp.ilp.learners.builtin.logic.clauses import (
     components,
     is_valid,
     tidy,
+    unnested,
     variables,
 )
 from iggp.ilp.learners.builtin.logic.database import Origin
@@ -132,6 +133,12 @@ def linked_pairs(squares):
     return len(pairs)
 
 
+def flanked(squares):
+    return sum(
+        any({(x + dx, y + dy), (x - dx, y - dy)} <= squares for dx, dy in DIRECTIONS) for x, y in SQUARES
+    )
+
+
 def rays(squares):
     def length(x, y, dx, dy):
         ahead = x + dx, y + dy
@@ -147,6 +154,7 @@ def rays(squares):
         ("cell_path", linked_pairs),
         ("ray_over_cell", rays),
         ("cell_count_above", len),
+        ("between_cell", flanked),
     ],
 )
 def test_a_helper_holds_as_often_as_plain_python_says(name, facts):
@@ -204,3 +212,13 @@ def test_selection_is_not_misled_by_the_largest_clause():
     ]
     theory = Selector(problem, lambda _: {}, inexact=100, weight=1).best(pool)
     assert (sorted(each.covered for each in theory.clauses), theory.errors) == (covers[1:], 0)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.data())
+def test_unnested_clauses_cover_what_the_nested_one_does(data):
+    (cases,), inner = workshop().cases, data.draw(st.lists(clauses(1), min_size=1, max_size=2))
+    exceptions = data.draw(clauses(0)), Clause(data.draw(clauses(0)).body, tuple(inner))
+    nested = Clause(data.draw(clauses(0)).body, exceptions)
+    covers = [cases.cover(each) for each in unnested(nested, 2)]
+    assert np.array_equal(np.bitwise_or.reduce(covers), cases.cover(nested))

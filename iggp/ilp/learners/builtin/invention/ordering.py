@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, product
 
 import numpy as np
-from scipy.special import xlogy
 
 from iggp.ilp.learners.builtin.invention.fields import Field
 from iggp.ilp.learners.builtin.logic.bits import Bits
@@ -95,9 +94,8 @@ def _information(lines: Bits, labels: Bits, examples: Bits) -> float:
         total, positives = (
             np.bitwise_count(each).sum(axis=-1, dtype=float) for each in (cases, cases & labels)
         )
-        return np.asarray(
-            xlogy(total, total) - xlogy(positives, positives) - xlogy(total - positives, total - positives)
-        )
+        whole, first, second = (n * np.log(np.maximum(n, 1)) for n in (total, positives, total - positives))
+        return np.asarray(whole - first - second)
 
     gains = entropy(examples) - entropy(examples & lines[:, None]) - entropy(examples & ~lines[:, None])
     return float(gains.max(axis=1).sum())
