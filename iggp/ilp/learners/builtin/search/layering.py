@@ -88,13 +88,12 @@ class Layering:
         return Theory(tuple(clauses), length, 0, length) if read and clauses else theory
 
     def _is_plain(self, theory: Theory) -> bool:
-        last = self._parts[-1].positives
-        own = (
-            theory.clauses
-            if self._cases.target == GOAL[0]
-            else [c for c in theory.clauses if c.covered & last]
+        if self._cases.target == GOAL[0]:
+            return theory.length <= _SHORT_BITS
+        return (
+            sum(each.length for each in theory.clauses if each.covered & self._parts[-1].positives)
+            <= _SHORT_BITS
         )
-        return sum(each.length for each in own) <= _SHORT_BITS
 
     def _extend(self, layers: tuple[_Layer, ...], everything: frozenset[int]) -> None:
         """Try each way to go on with a list, the shortest first."""

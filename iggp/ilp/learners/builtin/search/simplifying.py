@@ -7,6 +7,7 @@ from math import inf, log2
 
 import numpy as np
 
+from iggp.ilp.learners.builtin.features.sorts import Sorts
 from iggp.ilp.learners.builtin.logic.bits import drawn
 from iggp.ilp.learners.builtin.logic.cases import single_cases
 from iggp.ilp.learners.builtin.logic.clauses import (
@@ -30,12 +31,11 @@ _WITNESSES = 4  # of those, from each refuted edit
 
 
 class Simplifier:
-    """Edits the clauses of one problem. `may_join` says whether a variable of the head may fill an argument."""
+    """Edits the clauses of one problem. It joins only arguments that `sorts` allows it to."""
 
-    def __init__(
-        self, problem: Problem, may_join: Callable[[int, int, int], bool], rng: np.random.Generator
-    ) -> None:
-        self._problem, self._may_join, self._rng = problem, may_join, rng
+    def __init__(self, problem: Problem, sorts: Sorts, rng: np.random.Generator) -> None:
+        self._problem, self._sorts, self._rng = problem, sorts, rng
+        self._head = dict(zip(variables(problem.cases.arity), sorts.of_head(problem.cases), strict=True))
         self._witnesses = np.zeros(0, np.int64)
         self._results: dict[Candidate, Candidate] = {}
 
@@ -85,6 +85,7 @@ class Simplifier:
             *_merged(body, arity),
             *_loosened(body),
             *self._lifted(body),
+            *self._joined(body),
         ):
             if is_valid(tidier := tidy(edited, arity), arity):
                 yield Clause(tidier, exceptions)
@@ -115,12 +116,45 @@ class Simplifier:
             for equality in (each for each, _ in slots if each.relation == EQUAL and each.positive):
                 variable, others = equality.args[0], [slot for slot in slots if slot[0] != equality]
                 if all(
-                    is_name if each.relation == EQUAL else self._may_join(variable, each.relation, at)
+                    is_name if each.relation == EQUAL else self._may_join(self._head.get(variable), each, at)
                     for each, at in others
                 ):
                     yield tuple(each.substitute({constant: variable}) for each in body if each != equality)
             if is_name or len({(each.relation, at) for each, at in slots}) == 1:
                 yield Clause(body).substitute({constant: fresh(1)[0]}).body
+
+    def _joined(self, body: Body) -> Iterator[Body]:
+        """Bodies in which one constant has become a variable that the rest has, or one that takes the place of a `_`.
+
+        A rule that names a square is often a special case of one that reads the square from the state.
+        """
+        known, blanks, (new,) = dict(self._head), [], fresh(1)
+        for place, literal in ((place, each) for place, each in enumerate(body) if each.binds):
+            for at, (arg, sort) in enumerate(
+                zip(literal.args, self._sorts.of_relation(literal.relation), strict=True)
+            ):
+                if arg == ANY:
+                    blanks.append((place, sort, _replaced(body, place, at, new)))
+                elif arg < 0:
+                    known.setdefault(arg, sort)
+        for place, literal in ((place, each) for place, each in enumerate(body) if each.relation != EQUAL):
+            for at in (at for at, arg in enumerate(literal.args) if arg > 0):
+                for variable, sort in known.items():
+                    if variable not in literal.args and self._may_join(sort, literal, at):
+                        yield _replaced(body, place, at, variable)
+                for other, sort, opened in blanks:
+                    if other != place and self._may_join(sort, literal, at):
+                        yield _replaced(opened, place, at, new)
+
+    def _may_join(self, sort: int | None, literal: BodyLiteral, at: int) -> bool:
+        argument = self._sorts.of_relation(literal.relation)[at]
+        return sort is not None and self._sorts.links()[sort, argument] < inf
+
+
+def _replaced(body: Body, place: int, at: int, arg: int) -> Body:
+    """A body with another argument `at` some position of the literal in one `place`."""
+    args = body[place].args
+    return *body[:place], body[place]._replace(args=(*args[:at], arg, *args[at + 1 :])), *body[place + 1 :]
 
 
 def _shortened(body: Body, arity: int) -> Iterator[Body]:
@@ -134,10 +168,9 @@ def _shortened(body: Body, arity: int) -> Iterator[Body]:
 def _loosened(body: Body) -> Iterator[Body]:
     """Bodies with `_` for one argument."""
     for place, literal in enumerate(body):
-        for position, arg in enumerate(literal.args if literal.relation != EQUAL else ()):
+        for at, arg in enumerate(literal.args if literal.relation != EQUAL else ()):
             if arg != ANY:
-                args = (*literal.args[:position], ANY, *literal.args[position + 1 :])
-                yield (*body[:place], literal._replace(args=args), *body[place + 1 :])
+                yield _replaced(body, place, at, ANY)
 
 
 def _merged(body: Body, arity: int) -> Iterator[Body]:

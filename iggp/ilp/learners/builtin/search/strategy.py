@@ -7,7 +7,7 @@ not shorten the description is *stale*, and the search ends after a few of those
 
 from collections.abc import Iterable
 from functools import lru_cache, partial
-from math import inf, log2, sqrt
+from math import log2, sqrt
 from statistics import median
 
 import numpy as np
@@ -66,7 +66,7 @@ class Strategy:
         self.workshop, self.cases, self._noise, self._rng = workshop, cases, noise, rng
         self._problem = problem = Problem(cases, workshop.lengths, cases.positives, cases.negatives)
         self._sorts, self._weight = workshop.sorts.of_head(cases), label_weight(cases)
-        self._simplifier = lru_cache(maxsize=4)(lambda problem: Simplifier(problem, self._may_join, rng))
+        self._simplifier = lru_cache(maxsize=4)(lambda problem: Simplifier(problem, workshop.sorts, rng))
         self._unpaid = lru_cache(maxsize=None)(partial(workshop.unpaid, reader=cases.symbol))
         is_divided = Prior.DIVISIONS not in workshop.without
         self._plans = rounds.plans()
@@ -270,8 +270,3 @@ class Strategy:
 
     def _selector(self, problem: Problem) -> Selector:
         return Selector(problem, self._unpaid, 0.0 if self._noise else INEXACT_BITS, self._weight)
-
-    def _may_join(self, variable: int, relation: int, place: int) -> bool:
-        sorts = self.workshop.sorts
-        argument = sorts.of_relation(relation)[place]
-        return 0 <= ~variable < len(self._sorts) and sorts.links()[self._sorts[~variable], argument] < inf

@@ -80,15 +80,17 @@ class Workshop:
         """Return what a sub-target has to pay, once, for each helper of a clause.
 
         A learned helper costs its definition. A template's costs only a share of that, since the template is given.
+        So does one that another sub-target has paid for, or it would win wherever it happens to fit.
         """
         due = {}
         for helper in self.database.helpers_of([clause]):
             is_paid = any(helper in paid for payer, paid in self._paid.items() if payer != reader)
-            if not is_paid or self._owners.get(helper) == reader:
-                length = self.lengths.clauses(self.database.relations[helper].definition)
-                due[helper] = (
-                    length if helper in self._owners else min(_TEMPLATE_SHARE * length, _MOST_TEMPLATE_BITS)
-                )
+            length = self.lengths.clauses(self.database.relations[helper].definition)
+            share = min(_TEMPLATE_SHARE * length, _MOST_TEMPLATE_BITS)
+            if helper in self._owners:
+                due[helper] = share if is_paid and self._owners[helper] != reader else length
+            elif not is_paid:
+                due[helper] = share
         return due
 
     def pay(self, clauses: Iterable[Clause], payer: Symbol) -> None:
