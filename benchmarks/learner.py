@@ -32,8 +32,9 @@ POPPER_TASKS = 20
 GAMES = "hex", "connect_four", "queens", "reversi"
 NOISY = "coins", "scissors_paper_stone", "buttons_and_lights", "minimal_decay"
 NOISE, NOISE_SEEDS = 0.2, 5
-ABLATED = *GAMES, "tictactoe"
-ABLATED_PUBLIC = "quarto", "golden_rectangle"
+ABLATED = *GAMES, "tictactoe", "fresh:level=2,seed=902"
+ABLATED_PUBLIC = "quarto", "golden_rectangle", "withConviction", "gomoku_swap2_15x15"
+ABLATED_PUBLISHED = ("eight_puzzle",)
 TINY = "ggpbase_test"  # the start of the names of the tests of reasoners
 
 
@@ -131,8 +132,9 @@ def fresh(out, workers):
 
 def ablations(out, workers):
     """These games were chosen because they need helpers, so the table shows what each prior is for."""
-    public = [path for path in covering.public_games(out, 0) if path.stem in ABLATED_PUBLIC]
-    dataset = iggp.generate([*ABLATED, *public], out / "ablated", workers=workers)
+    public = [f"{name}={common.reference() / 'playouts' / name / 'rules.kif'}" for name in ABLATED_PUBLIC]
+    known = map(iggp.Dataset(common.reference() / "published").source, ABLATED_PUBLISHED)
+    dataset = iggp.generate([*ABLATED, *public, *known], out / "ablated", workers=workers)
     learners = [together("all"), together("alone", share=False)]
     learners += [together(f"no_{prior}", without=str(prior)) for prior in Prior]
     table = run(dataset, learners, out / "ablations", workers, timeout=ABLATION_SECONDS)

@@ -30,6 +30,8 @@ class Prior(StrEnum):
     """What is on a place may be replaced by what a static relation says of it, such as its owner."""
     REGIONS = "regions"
     """Lines and counts may be within a set of places that a static relation marks out."""
+    POSITIONS = "positions"
+    """If a few states that end or win the game have many facts in common, a rule may ask for them all."""
     REUSE = "reuse"
     """The clauses that have been found become helpers."""
     ANALOGIES = "analogies"

@@ -165,6 +165,23 @@ def test_each_role_gets_one_goal_value_even_in_states_unlike_the_examples():
     )
 
 
+@pytest.mark.parametrize("without", [[], ["positions"]])
+def test_a_rare_position_is_not_mistaken_for_the_few_facts_that_tell_it_from_the_examples(without):
+    facts, rng = [f"true_{name}()" for name in "abcdefghijklmnop"], np.random.default_rng(0)
+    wins = [[*range(8), *(8 + np.flatnonzero(rng.random(8) < 0.5))] for _ in range(12)]
+    others = [np.flatnonzero(rng.random(16) < 0.3) for _ in range(400)]
+    near_misses = [[each for each in range(8) if each != gone] for gone in range(8)]
+    train, test = (
+        Task(
+            (),
+            AtomTable.from_rows(facts, [*wins, *rest]),
+            AtomTable.from_rows(["terminal()"], [[0]] * 12 + [[]] * len(rest)),
+        )
+        for rest in (others, near_misses)
+    )
+    assert iggp.score(iggp.learn(train, without=without), test).solved == (not without)
+
+
 def test_a_constant_is_not_hidden_behind_a_static_relation():
     statics = [f"gt({high}, {low})" for high in range(40) for low in range(high)]
     facts = [f"true_left({n})" for n in range(40)]

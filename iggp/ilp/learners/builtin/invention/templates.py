@@ -400,7 +400,7 @@ class Templates:
             self._library.rule(f"in_line_with_{field.name}", (*place, *rest), body)
 
     def _ray(self, field: Field, step: Step) -> None:
-        """The same, and all the places between them are in a field."""
+        """The same, and all the places between them are in a field. A leap passes at least one."""
         count = len(field.parameters)
 
         def first(shared: Args, start: Args, end: Args) -> list[BodyLiteral]:
@@ -412,11 +412,14 @@ class Templates:
         def further(shared: Args, start: Args, end: Args) -> list[BodyLiteral]:
             return [field.at(start, shared[:count]), step.between(start, end, shared[count:])]
 
-        add_closure(
-            self._library,
-            f"ray_over_{field.name}",
-            Closure(count + step.directions, len(field.axes), first, further),
-        )
+        def leap(shared: Args, start: Args, end: Args) -> list[BodyLiteral]:
+            middle = fresh(len(start))
+            return [step.between(start, middle, shared[count:]), *further(shared, middle, end)]
+
+        closure = Closure(count + step.directions, len(field.axes), first, further)
+        add_closure(self._library, f"ray_over_{field.name}", closure)
+        if not field.is_absence:
+            add_closure(self._library, f"leap_over_{field.name}", closure._replace(first=leap))
 
     def _group(self, field: Field, step: Step) -> None:
         """Steps within a field lead from one of its places to another, and they do so between all its places."""

@@ -6,6 +6,7 @@ not shorten the description is *stale*, and the search ends after a few of those
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache, partial
 from math import log2, sqrt
 from statistics import median
@@ -15,10 +16,12 @@ import numpy as np
 from gdl import GOAL, TERMINAL
 from iggp.ilp.learners.builtin.features.frames import Context
 from iggp.ilp.learners.builtin.features.proposing import Effort, Proposals, Proposer
+from iggp.ilp.learners.builtin.invention.library import UselessError
+from iggp.ilp.learners.builtin.invention.positions import add_position
 from iggp.ilp.learners.builtin.invention.templates import Family
-from iggp.ilp.learners.builtin.logic.bits import Ints
+from iggp.ilp.learners.builtin.logic.bits import Ints, packed, places_of
 from iggp.ilp.learners.builtin.logic.cases import Cases
-from iggp.ilp.learners.builtin.logic.clauses import Clause, unnested, variables
+from iggp.ilp.learners.builtin.logic.clauses import EQUAL, BodyLiteral, Clause, unnested, variables
 from iggp.ilp.learners.builtin.logic.database import Origin
 from iggp.ilp.learners.builtin.logic.lengths import INEXACT_BITS, label_weight
 from iggp.ilp.learners.builtin.options import Prior
@@ -165,6 +168,9 @@ class Strategy:
                 samples = explainer.samples
                 wanted &= ~union(each for each in found if not each.wrong and each.is_strong(wanted))
         self._choose(found, deadline)
+        if positions := self._positions():
+            self._choose(positions, deadline)
+            found += positions
         self._remember(found)
         if Prior.REUSE not in self.workshop.without:
             self.offerer.offer(self.theory, self.fitting)
@@ -216,6 +222,26 @@ class Strategy:
                 break
         best = sorted(found, key=lambda each: -each.gain(start, wanted))[:_PROMISING]
         self._favour(self.workshop.database.read_by([each.clause for each in best], Origin.INVENTED))
+        return found
+
+    def _positions(self) -> list[Candidate]:
+        """For each clause whose states are all one position, the clause that asks for it. Its helper is favoured."""
+        cases, problem, found = self.cases, self._problem, []
+        if cases.target not in (GOAL[0], TERMINAL[0]) or Prior.POSITIONS in self.workshop.without:
+            return []
+        for clause in self.theory.clauses:
+            heads, examples = cases.locate(places_of(problem.cases_of(clause.covered)))
+            with suppress(UselessError):
+                helper = add_position(
+                    self.workshop.library, packed(examples, len(cases.examples)), cases.examples
+                )
+                fixed = [
+                    (~at, int(column[0])) for at, column in enumerate(heads.T) if (column == column[0]).all()
+                ]
+                found.append(
+                    problem.judge(Clause((BodyLiteral(helper, ()), *(BodyLiteral(EQUAL, x) for x in fixed))))
+                )
+                self._favour([helper])
         return found
 
     def _favour(self, helpers: Iterable[int]) -> None:
