@@ -109,7 +109,9 @@ class Game:
         for warning in rulebook.warnings:
             warnings.warn(str(warning), GameWarning, stacklevel=3)
         self.rulebook = rulebook
+        """The text of the rules, with what was found in reading it."""
         self.rules = rulebook.rules
+        """The rules and facts, as in the rulebook."""
         self._solver = Solver(self.rules, rulebook.name)
         self._parsed = lru_cache(2**16)(self._parse)
         with suppress(LimitError):  # then it is the interpreter that finds out, state by state
@@ -122,8 +124,9 @@ class Game:
         for warning in checks.added_to_starts(rulebook.starts, self.starts, rulebook.name):
             warnings.warn(str(warning), GameWarning, stacklevel=3)
         self.initial = self.starts[0]
+        """The first start state."""
         self.roles = self._roles([atom.args[0] for atom in fixed if atom.symbol == ROLE])
-        """In the order in which the rules declare them."""
+        """The roles, in the order in which the rules declare them."""
         self.chance = next((role for role in self.roles if chance and role.lower() == _CHANCE), None)
         """The role that takes each of its legal moves with equal probability, or None if there is none."""
         self.has_percepts = SEES[0] in rulebook.targets

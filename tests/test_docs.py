@@ -8,7 +8,7 @@ and its Python blocks share their variables. A page is skipped from the point wh
 | `python` | It is run. Use `assert` to show a value. |
 | `pycon` | It is run as a doctest. |
 | `sh` | Each line is run, and must succeed. A line that is only an `iggp` command, perhaps with `> FILE`, runs in this process. Any other gets a shell of its own, so `cd` and `export` do not last. |
-| `console` | The same for each line that starts with `$ `. If output is shown, it must be all that the command prints, apart from its progress bar. `...` stands for any text, and spacing does not count. |
+| `console` | The same for each line that starts with `$ `. If output is shown, it must be all that the command prints. `...` stands for any text, and spacing does not count. |
 
 A comment on the line before a block, which readers do not see, changes that:
 
@@ -49,7 +49,6 @@ BLOCK = re.compile(r"^(?:<!-- (?P<marker>.*) -->\n+)?```(?P<language>\w*)\n(?P<t
 MARKER = re.compile(r"(file|status|smaller|not run): (.+)")
 ALIASES = {"py": "python", "bash": "sh", "shell": "sh"}
 PLAIN_COMMAND = re.compile(r"iggp ((?:'[^']*'|[^'|&;<>*$~`#])*?)(?: > (\S+))?(?: +#.*)?")
-PROGRESS_BAR = re.compile(r"^.* \d+/[\d?]+ \d+:\d\d:\d\d *\n", re.M)
 MISSING_EXTRA = re.compile(
     r"this needs \S+, from the '\w+' extra|No module named '(gymnasium|pettingzoo|torch|s\w+3\w*)'"
 )
@@ -135,7 +134,6 @@ def run_block(page, block, variables, monkeypatch):
         commands = block.commands()
         for number, (line, shown) in enumerate(commands, 1):
             status, printed = run_command(line, block.markers.get("smaller", ""), monkeypatch)
-            printed = PROGRESS_BAR.sub("", printed)
             message = f"{page.name}:{block.line}: `{line}` ended with {status}, and printed:\n{printed}"
             assert status == (int(block.markers.get("status", 0)) if number == len(commands) else 0), message
             assert not shown or doctest.OutputChecker().check_output(shown, printed, COMPARISON), message

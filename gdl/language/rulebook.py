@@ -30,12 +30,18 @@ class Rulebook:
 
     def __init__(self, text: str, name: str = "<text>", starts: Iterable[str] = (), *, strict: bool = True):
         self.text = text
+        """The rules as they were given."""
         self.name = name
+        """What stands for the text in messages."""
         reader = Reader()
         self._spellings = reader.spellings
         self.errors = reader.errors
-        parsed, readings, self.syntax, is_plain = translate(text, name, reader)
+        """What is wrong with the text, in its order. With `strict`, a rulebook that exists has none."""
+        parsed, readings, syntax, is_plain = translate(text, name, reader)
+        self.syntax = syntax
+        """The syntax that the text was found to be in."""
         self.rules = tuple(dict.fromkeys(rule for _, rules in parsed for rule in rules))
+        """The rules and facts, each once. A rule with `or` is several."""
         self.kif = text if is_plain else format_rules(self.rules)
         """The rules as plain KIF, which is `text` itself unless that had to be translated."""
         if isinstance(starts, str):
@@ -56,6 +62,7 @@ class Rulebook:
         self.errors.sort(key=Error.place)
         oddities = [*readings, *checks.warnings(parsed, name, complete, bool(self.starts))]
         self.warnings = sorted({each.args: each for each in oddities}.values(), key=Error.place)
+        """What is odd about the text but has a meaning, in its order."""
         if strict and self.errors:
             raise self.errors[0]
 

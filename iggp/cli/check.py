@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from iggp.cli.options import Seed
+from iggp.cli.options import Game, Seed
 
 
 def check(
-    game: Annotated[str, typer.Argument(help="A GDL file, a built-in game or published/<name>.")],
+    game: Game,
     playouts: Annotated[int, typer.Option(min=0, help="The most random playouts to make.")] = 1000,
     seed: Seed = 0,
     chance: Annotated[bool, typer.Option(help="Whether a role named 'random' needs no goal.")] = True,

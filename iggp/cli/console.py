@@ -12,13 +12,15 @@ if TYPE_CHECKING:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator["Progress"]:
-    """Show a bar with this `label` on standard error, and yield the function that moves it."""
+    """Show a bar with this `label` on standard error, if that is a terminal, and yield the function that moves it."""
     from rich import console, progress
 
     columns = progress.TextColumn(label, markup=False), progress.BarColumn(), progress.MofNCompleteColumn()
     screen = console.Console(stderr=True)
     clock = progress.TimeElapsedColumn()
-    with progress.Progress(*columns, clock, console=screen, redirect_stdout=False) as bar:
+    with progress.Progress(
+        *columns, clock, console=screen, redirect_stdout=False, disable=not screen.is_terminal
+    ) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 

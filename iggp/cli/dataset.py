@@ -9,14 +9,12 @@ from typer import Argument, BadParameter, Option
 
 import iggp
 from iggp.cli.console import print_table, progress_bar
-from iggp.cli.options import Jobs, OverwriteFile, Scheduler, Seed, check_free
-
-_GAME = "A file of rules, a built-in game, published/NAME or fresh:level=L,seed=S."
+from iggp.cli.options import GAME_HELP, Game, Jobs, OverwriteFile, Scheduler, Seed, check_free
 
 
 def generate(
     games: Annotated[
-        list[str] | None, Argument(metavar="[GAME]...", help=f"{_GAME} NAME=GAME gives it another name.")
+        list[str] | None, Argument(metavar="GAME", help=f"{GAME_HELP} NAME=GAME gives it another name.")
     ] = None,
     suite: Annotated[
         str | None,
@@ -148,6 +146,6 @@ def triples(
         )
 
 
-def types(game: Annotated[str, Argument(metavar="GAME", help=_GAME)]) -> None:
+def types(game: Game) -> None:
     """Infer a game's types from its rules, and print them as a .typ file."""
     print(iggp.format_types(iggp.infer_types(iggp.source(game).rulebook())), end="")

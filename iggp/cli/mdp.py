@@ -21,7 +21,7 @@ app = typer.Typer(
 _OF_DIFFICULTY = "effective_horizon", "k_min", "epw", "sample_complexity"
 _DEFAULT_RUNS = ", ".join(f"{learner.runs} for {name}" for name, learner in LEARNERS.items())
 
-Files = Annotated[list[Path], typer.Argument(metavar="FILE.npz...")]
+Files = Annotated[list[Path], typer.Argument(metavar="FILE.npz")]
 Horizon = Annotated[int | None, Option("--horizon", min=1, metavar="T", help="The most steps in an episode.")]
 Sticky = Annotated[
     float | None, Option("--sticky", metavar="P", help="The chance that the last move repeats.")

@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 from typer.core import TyperCommand
 
 from iggp.runtime.errors import InputError
 
+GAME_HELP = "A file of rules, a built-in game, published/NAME or fresh:level=L,seed=S."
+Game = Annotated[str, Argument(metavar="GAME", help=GAME_HELP)]
 Jobs = Annotated[
     int | None, Option("--jobs", min=1, help="Processes to use.", show_default="one for each core")
 ]

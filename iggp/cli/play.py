@@ -4,20 +4,19 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import iggp
 from iggp.cli.console import print_table, progress_bar
-from iggp.cli.options import Json, Seed
+from iggp.cli.options import Game, Json, Seed
 from iggp.runtime.errors import InputError
 
-_Game = Annotated[str, Argument(help="A GDL file, a built-in game or published/<name>.")]
 _Chance = Annotated[bool, Option(help="Whether a role named 'random' moves at random, or is a player.")]
 _PLAYERS = "random, minimax, mcts, mcts:simulations=N, mcts:seconds=S, or python:FILE.py:NAME"
 
 
 def match(
-    game: _Game,
+    game: Game,
     player: Annotated[list[str], Option(metavar="P...", help=f"One for each role: {_PLAYERS}.")],
     games: Annotated[int, Option(min=1, help="How many games to play.")] = 100,
     max_steps: Annotated[int, Option(min=1, help="Stop a game after so many moves, as a draw.")] = 1000,
@@ -61,7 +60,7 @@ def match(
 
 
 def play(
-    game: _Game,
+    game: Game,
     role: Annotated[str | None, Option(help="Your role.", show_default="the first")] = None,
     opponent: Annotated[
         str | None, Option(metavar="P", help=f"{_PLAYERS}.", show_default="mcts:seconds=1, or else random")

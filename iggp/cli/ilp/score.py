@@ -14,7 +14,7 @@ def score(
     programs: Annotated[
         list[Path],
         typer.Argument(
-            metavar="PROGRAM...",
+            metavar="PROGRAM",
             help="Prolog, ASP, GDL or Python; or predictions as .dat, JSON lines, .csv or .npy.",
         ),
     ],
