@@ -14,7 +14,7 @@ from iggp.runtime.errors import InputError
 
 def games(
     game: Annotated[
-        str | None, typer.Argument(help="A game whose rules to print.", show_default=False)
+        str | None, typer.Argument(metavar="GAME", help="A game whose rules to print.", show_default=False)
     ] = None,
 ) -> None:
     """List the games that have names, or print one game's rules."""

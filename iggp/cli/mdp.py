@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from iggp.cli.console import print_table, progress_bar
-from iggp.cli.options import Jobs, Seed
+from iggp.cli.options import GAME_HELP, Jobs, Seed
 from iggp.mdp.registry import DEFAULT_BLIND_OPPONENT, DEFAULT_BUDGET, DEFAULT_OPPONENT, LEARNERS, OPPONENTS
 
 app = typer.Typer(
@@ -37,7 +37,7 @@ Json = Annotated[bool, Option("--json", help="Print JSON: an object for one resu
 @app.command()
 def build(
     out: Annotated[Path, Option(metavar="FILE.npz")],
-    game: Annotated[str | None, typer.Argument(help="A path, a built-in name or published/NAME.")] = None,
+    game: Annotated[str | None, typer.Argument(metavar="GAME", help=GAME_HELP)] = None,
     env: Annotated[
         str | None, Option(metavar="ID", help="Such as MiniGrid-Empty-5x5-v0, freeway_10 or maze_easy_l0_30.")
     ] = None,
