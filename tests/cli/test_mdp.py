@@ -98,7 +98,7 @@ def test_a_name_stays_text(run, tmp_path):
         ("analyze missing.npz", "No such file"),
         ("analyze a.npz other/a.npz", "a name of its own"),
         ("analyze a.npz --sticky 1", "below 1"),
-        ("analyze a.npz --policy a.npz", "a.npz: the magic string"),
+        ("analyze a.npz --policy a.npz", "a.npz: not a .npy file"),
         ("analyze a.npz --out other", "not made by this command"),
         ("learn a.npz --with a2c --out r", "choose from gorp"),
         ("build --out b.npz", "either a GAME or --env"),
