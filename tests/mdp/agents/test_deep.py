@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
+import iggp
 from iggp import InputError
-from iggp.mdp import END, MDP, Effort, TableEnv, TrainedPolicy, analyze, build, learn, with_sticky_actions
+from iggp.mdp import END, MDP, Effort, TrainedPolicy, analyze, build, learn, with_sticky_actions
 from iggp.mdp.agents.deep import dqn, ppo, sqirl
 from iggp.mdp.agents.deep.observing import choose_view, networks_for
 from iggp.mdp.agents.deep.training import Steps, best_values
@@ -36,7 +37,7 @@ def their_model(name, mdp, **settings):
     sb3, gymnasium = pytest.importorskip("stable_baselines3"), pytest.importorskip("gymnasium")
     env = gymnasium.wrappers.TransformObservation
     states = gymnasium.spaces.Discrete(mdp.num_states)
-    make = [lambda: env(TableEnv(mdp), lambda seen: seen["observation"], states)]
+    make = [lambda: env(iggp.mdp.TableEnv(mdp), lambda seen: seen["observation"], states)]
     envs = sb3.common.vec_env.DummyVecEnv(make * (8 if name == "PPO" else 1))
     relu = {"activation_fn": pytest.importorskip("torch").nn.ReLU}
     model = getattr(sb3, name)("MlpPolicy", envs, policy_kwargs=relu, gamma=0.9, seed=0, **settings)
