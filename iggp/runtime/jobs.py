@@ -7,6 +7,7 @@
 import os
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, as_completed
 from contextlib import contextmanager
@@ -68,6 +69,8 @@ def run(
 @contextmanager
 def _processes(workers: int) -> Iterator[Executor]:
     """Local workers, which are killed if the block does not run to its end."""
+    # Compiling kernels grows a worker so much that loky replaces it. No job is lost, but loky warns of a leak.
+    warnings.filterwarnings("ignore", "A worker (was restarted|stopped) while", UserWarning, "loky")
     executor = loky.ProcessPoolExecutor(workers, initializer=_exit_with, initargs=(os.getpid(),))
     interrupted = True
     try:

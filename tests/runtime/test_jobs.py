@@ -1,5 +1,7 @@
 import os
 import socket
+import sys
+import time
 
 import pytest
 
@@ -25,6 +27,21 @@ def test_each_job_comes_back_with_its_result(workers):
 
 def test_several_workers_are_other_processes():
     assert os.getpid() not in dict(jobs.run(lambda _: os.getpid(), [1, 2], workers=2)).values()
+
+
+def test_a_worker_that_has_grown_is_replaced_without_a_warning(recwarn):
+    def grow(_):
+        if hasattr(sys, "kept"):  # the pool measures a worker after its first job, and again a second later
+            sys.kept = b"x" * 320_000_000
+            time.sleep(1.1)
+        else:
+            sys.kept = b""
+        return os.getpid()
+
+    workers = dict(jobs.run(grow, range(5), workers=2))
+    assert sorted(workers) == list(range(5))
+    assert len(set(workers.values())) > 2
+    assert not [each for each in recwarn if "worker" in str(each.message)]
 
 
 def test_a_cluster_gives_the_same_results(scheduler):
